@@ -1,0 +1,69 @@
+// What kernels are told about a frame and a unit of work, and what they send back.
+#pragma once
+
+#include "shared/portable.h"
+
+#define MAX_BOUNCES 1024
+
+// For a point (x, y) of the image, both from -1 to 1 and y up, a perspective ray runs from
+// `position` along forward + x right + y up. An orthographic one starts there instead.
+typedef struct {
+    float position[3];
+    uint32_t orthographic;
+    float forward[3];
+    float focus_distance;
+    float right[3];
+    float lens_radius;
+    float up[3];
+    // Each eye's sideways offset, and the skew that makes both meet at the convergence distance,
+    // are these multiples of `right`.
+    float eye_offset;
+    float eye_skew;
+    uint32_t padding[3];
+} CameraFrame;
+ASSERT_SIZE(CameraFrame, 80);
+
+typedef struct {
+    CameraFrame camera;
+    float pixel_size[2]; // 2 / width and 2 / height.
+    uint32_t seed;
+    uint32_t bounces;
+    float film_scale; // Film steps per unit of radiance: a power of two.
+    float clamp;      // The most that indirect light may add to a sample at once.
+    uint32_t tile_width, tile_height;
+    uint32_t two; // Always 2, but the compiler cannot know: see report_if_cut_short.
+    uint32_t padding[3];
+} FrameConstants;
+ASSERT_SIZE(FrameConstants, 128);
+
+// A rectangle of one eye's image. Those at the right and bottom edges are smaller than the rest.
+typedef struct {
+    uint16_t x, y, width, height;
+    uint32_t eye;
+} Tile;
+ASSERT_SIZE(Tile, 12);
+
+// A unit's pixels are numbered tile after tile and row after row, as if all tiles were whole.
+// One launch renders a run of them.
+typedef struct {
+    uint32_t first_pixel, pixel_count;
+    uint32_t first_sample, sample_count;
+} Batch;
+ASSERT_SIZE(Batch, 16);
+
+// Heads a unit's result. A uint64_t sum for each channel of each pixel follows.
+typedef struct {
+    uint32_t samples;   // Finished, so that the host can tell if a kernel ran in full.
+    uint32_t rays;      // Closest-hit and shadow rays traced.
+    uint32_t dropped;   // Samples that were not finite.
+    uint32_t cut_short; // Work-items whose loops the driver ended early.
+    uint32_t padding[12];
+} UnitTally;
+ASSERT_SIZE(UnitTally, 64);
+
+#define FILM_CHANNELS 3
+
+// The wavefront keeps this many arrays with 16 bytes for each path.
+#define WAVEFRONT_ARRAYS 11
+// For each bounce: the length of the ray queue and of the shadow queue, and a cursor into each.
+#define WAVEFRONT_COUNTERS 4

@@ -1,0 +1,162 @@
+// The packed scene: flat arrays linked by index, as the host writes them and kernels read them.
+#pragma once
+
+#include "shared/portable.h"
+
+// A scene's arrays lie one after another in one address space, counted in words of this size.
+#define SCENE_WORD_BYTES 16
+// A device whose buffers are too small holds that space in several pages. Each page repeats the
+// start of the next, so that no record is cut in two.
+#define SCENE_MAX_PAGES 8
+#define SCENE_PAGE_OVERLAP_BYTES 512
+
+enum {
+    SECTION_NODES,           // BinaryNode or WideNode
+    SECTION_LEAVES,          // LeafTriangle or LeafPacket
+    SECTION_ROOTS,           // uint32_t: each instance's root in the tree
+    SECTION_INSTANCES,       // Instance
+    SECTION_TRIANGLES,       // Triangle
+    SECTION_VERTICES,        // Vertex
+    SECTION_EXTRAS,          // VertexExtra, parallel to the vertices, or empty
+    SECTION_MATERIALS,       // Material
+    SECTION_TEXTURES,        // Texture
+    SECTION_TEXELS,          // RGBA, 8 bits each
+    SECTION_TABLES,          // float, see tables.h
+    SECTION_LIGHTS,          // Light
+    SECTION_LIGHT_TREE,      // LightNode
+    SECTION_ENVIRONMENT,     // Four floats a texel: radiance, and density over the unit square
+    SECTION_ENVIRONMENT_CDF, // float: height + 1 for the rows, then width + 1 for each row
+    SECTION_COUNT
+};
+
+// Code that only some scenes need. The kernels are built without what a scene lacks.
+#define FEATURE_INSTANCES 1U
+#define FEATURE_ALPHA 2U
+#define FEATURE_ALL 3U
+
+typedef struct ALIGNED {
+    float position[3];
+    float normal[3]; // Zero: shade flat.
+    float uv[2];
+} Vertex;
+ASSERT_SIZE(Vertex, 32);
+
+typedef struct ALIGNED {
+    float tangent[4]; // A zero w: derive it from the texture coordinates.
+    float uv[2];      // The second set.
+    uint16_t color[4];
+} VertexExtra;
+ASSERT_SIZE(VertexExtra, 32);
+
+typedef struct ALIGNED {
+    uint32_t vertex[3];
+    uint32_t material;
+} Triangle;
+ASSERT_SIZE(Triangle, 16);
+
+// Instance 0 is the world: every mesh that is placed once, already transformed.
+typedef struct ALIGNED {
+    float to_world[3][4];
+    float to_object[3][4];
+    uint32_t light_offset; // Added to an emissive triangle's index, gives its light.
+    float handedness;      // -1 where the transform mirrors.
+    uint32_t padding[2];
+} Instance;
+ASSERT_SIZE(Instance, 112);
+
+enum { WRAP_REPEAT, WRAP_CLAMP, WRAP_MIRROR };
+
+typedef struct ALIGNED {
+    uint32_t first_word; // Of its texels, within their section. Rows run from the top.
+    uint32_t width, height;
+    uint8_t wrap[2];
+    uint8_t nearest;
+    uint8_t uv_set;
+    float uv_transform[2][3];
+    uint32_t image; // For the host.
+    uint32_t padding;
+} Texture;
+ASSERT_SIZE(Texture, 48);
+
+// Colour textures come first: they are the ones encoded as sRGB.
+enum {
+    SLOT_BASE_COLOR,
+    SLOT_EMISSION,
+    SLOT_SPECULAR_COLOR,
+    SLOT_FIRST_LINEAR,
+    SLOT_METALLIC_ROUGHNESS = SLOT_FIRST_LINEAR,
+    SLOT_NORMAL,
+    SLOT_SPECULAR,
+    SLOT_TRANSMISSION,
+    SLOT_COUNT
+};
+
+#define MATERIAL_DOUBLE_SIDED 1U
+#define MATERIAL_SOLID 2U // The surface bounds a volume, so light that enters is refracted.
+#define MATERIAL_ALPHA_MASK 4U
+#define MATERIAL_ALPHA_BLEND 8U
+#define MATERIAL_EMISSIVE 16U
+
+// What textures may change from point to point. The names and meanings are glTF's.
+typedef struct ALIGNED {
+    float base_color[3], alpha;
+    float emission[3], metallic;
+    float specular_color[3], specular;
+    float roughness, transmission, ior, normal_scale;
+} MaterialValues;
+ASSERT_SIZE(MaterialValues, 64);
+
+typedef struct ALIGNED {
+    MaterialValues values;
+    float absorption[3]; // Halvings of light per unit of length inside.
+    float alpha_cutoff;
+    uint32_t flags;
+    uint32_t texture_mask; // A bit for each slot in use.
+    uint32_t textures[SLOT_COUNT];
+    uint32_t padding[3];
+} Material;
+ASSERT_SIZE(Material, 128);
+
+enum { LIGHT_TRIANGLE, LIGHT_POINT, LIGHT_DIRECTIONAL };
+
+// A spot light is a point light whose cone falls off; for others the cone's factor is always 1.
+typedef struct ALIGNED {
+    float position[3];
+    uint32_t kind;
+    float direction[3]; // The way the light shines.
+    float range;        // Zero: unlimited.
+    float intensity[3];
+    float cone_scale;
+    float cone_offset;
+    uint32_t instance, triangle;
+    uint32_t trail; // The way from the light tree's root to here, a bit a level, lowest first.
+} Light;
+ASSERT_SIZE(Light, 64);
+
+// Bounds on where a group of lights is, where it shines and how strongly. Siblings are adjacent.
+typedef struct ALIGNED {
+    float center[3];
+    float radius;
+    float axis[3];
+    float cos_spread; // Of the cone that holds the emitters' normals.
+    float sin_spread;
+    float intensity;    // Luminous intensity along a normal, summed.
+    uint32_t child;     // The first child; or, with LIGHT_NODE_LEAF, a light.
+    uint32_t two_sided; // Also shines against the axis.
+} LightNode;
+ASSERT_SIZE(LightNode, 48);
+#define LIGHT_NODE_LEAF 0x80000000U
+
+typedef struct {
+    uint32_t section[SECTION_COUNT]; // First words.
+    uint32_t has_extras;
+    // Local lights come first and form the light tree; directional lights follow.
+    uint32_t local_light_count, directional_light_count;
+    // The chances that a light sample goes to each kind.
+    float environment_chance, directional_chance, local_chance;
+    uint32_t environment_width, environment_height; // Zero: the same radiance all round.
+    float environment_color[3];                     // That radiance, or a factor on the map.
+    float environment_turns;                        // Rotation about the up axis.
+    uint32_t padding;
+} SceneHeader;
+ASSERT_SIZE(SceneHeader, 112);

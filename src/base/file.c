@@ -1,0 +1,172 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+static bool read_open_file(int descriptor, const char *path, Buffer *content, Error *error)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return FAIL_SYSTEM(error, errno, "%s: cannot read", path);
+    if (!S_ISREG(status.st_mode))
+        return FAIL(error, STATUS_INPUT, "%s: cannot read: it is %s", path,
+                    S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    size_t size = (size_t)status.st_size;
+    if (!memory_reserve(&content->data, &content->capacity, size + 1, 1))
+        return FAIL(error, STATUS_MEMORY, "%s: no memory for its %zu bytes", path, size);
+    while (content->size < size) {
+        ssize_t got = read(descriptor, content->data + content->size, size - content->size);
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            return FAIL_SYSTEM(error, errno, "%s: cannot read", path);
+        content->size += got > 0 ? (size_t)got : 0;
+    }
+    content->data[content->size] = 0;
+    return true;
+}
+
+bool file_read(const char *path, Buffer *content, Error *error)
+{
+    *content = (Buffer){0};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0)
+        return FAIL_SYSTEM(error, errno, "%s: cannot open", path);
+    bool ok = read_open_file(descriptor, path, content, error);
+    close(descriptor);
+    if (!ok)
+        buffer_free(content);
+    return ok;
+}
+
+// A file being written beside the one that it will replace.
+typedef struct {
+    char *target;
+    char *temporary;
+    int descriptor;
+} Draft;
+
+static void draft_discard(Draft *draft)
+{
+    if (draft->descriptor >= 0) {
+        close(draft->descriptor);
+        unlink(draft->temporary);
+    }
+    free(draft->target);
+    free(draft->temporary);
+}
+
+static bool draft_open(Draft *draft, const char *path, Error *error)
+{
+    *draft = (Draft){.descriptor = -1, .target = realpath(path, NULL)};
+    if (!draft->target && errno == ENAMETOOLONG)
+        return FAIL_SYSTEM(error, errno, "%s: cannot write", path);
+    if (!draft->target)
+        draft->target = strdup(path);
+    char name[64];
+    snprintf(name, sizeof name, ".tessera-%d-%llx.tmp", gettid(), (long long)clock_now_ns());
+    draft->temporary = draft->target ? path_beside(draft->target, name) : NULL;
+    if (!draft->temporary)
+        return FAIL_MEMORY(error);
+
+    struct stat existing;
+    bool exists = stat(draft->target, &existing) == 0;
+    if (exists && !S_ISREG(existing.st_mode))
+        return FAIL(error, STATUS_SYSTEM, "%s: cannot write: it is %s", path,
+                    S_ISDIR(existing.st_mode) ? "a folder" : "not a regular file");
+    if (exists && access(draft->target, W_OK) != 0)
+        return FAIL_SYSTEM(error, errno, "%s: cannot write", path);
+    draft->descriptor = open(draft->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (draft->descriptor < 0)
+        return FAIL_SYSTEM(error, errno, "%s: cannot write", path);
+    if (exists)
+        fchmod(draft->descriptor, existing.st_mode & 0777);
+    return true;
+}
+
+static bool write_all(int descriptor, ByteView content)
+{
+    for (size_t done = 0; done < content.size;) {
+        ssize_t written = write(descriptor, content.data + done, content.size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+bool file_write_atomic(const char *path, ByteView content, Error *error)
+{
+    Draft draft;
+    bool ok = draft_open(&draft, path, error);
+    if (ok && !(write_all(draft.descriptor, content) && fsync(draft.descriptor) == 0 &&
+                rename(draft.temporary, draft.target) == 0))
+        ok = FAIL_SYSTEM(error, errno, "%s: cannot write", path);
+    if (ok) {
+        close(draft.descriptor);
+        draft.descriptor = -1;
+    }
+    draft_discard(&draft);
+    return ok;
+}
+
+bool file_check_writable(const char *path, Error *error)
+{
+    Draft draft;
+    bool ok = draft_open(&draft, path, error);
+    draft_discard(&draft);
+    return ok;
+}
+
+bool file_is_same(const char *path, const char *other_path)
+{
+    struct stat first, second;
+    return stat(path, &first) == 0 && stat(other_path, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool folder_create(const char *path, Error *error)
+{
+    char *partial = strdup(path);
+    if (!partial)
+        return FAIL_MEMORY(error);
+    bool ok = true;
+    size_t length = strlen(path);
+    for (size_t end = 1; ok && end <= length; end++) {
+        if (path[end] != '/' && path[end] != 0)
+            continue;
+        partial[end] = 0;
+        if (mkdir(partial, 0777) != 0 && errno != EEXIST)
+            ok = FAIL_SYSTEM(error, errno, "%s: cannot create the folder", partial);
+        partial[end] = path[end];
+    }
+    free(partial);
+    return ok;
+}
+
+const char *path_extension(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *dot = strrchr(slash ? slash : path, '.');
+    return dot ? dot + 1 : "";
+}
+
+bool path_has_extension(const char *path, const char *extension)
+{
+    return strcasecmp(path_extension(path), extension) == 0;
+}
+
+char *path_beside(const char *file, const char *relative)
+{
+    const char *slash = strrchr(file, '/');
+    int folder_length = slash && relative[0] != '/' ? (int)(slash - file) + 1 : 0;
+    char *joined;
+    return asprintf(&joined, "%.*s%s", folder_length, file, relative) < 0 ? NULL : joined;
+}

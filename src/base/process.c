@@ -1,0 +1,137 @@
+#include "base/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+#define POLL_INTERVAL_MS 10
+#define KILL_PATIENCE_NS NS_PER_SECOND
+
+// Returns 0 or an errno value.
+static int spawn(const char *const *arguments, int result_descriptor, pid_t *child)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    int failure = posix_spawn_file_actions_init(&actions);
+    if (failure)
+        return failure;
+    failure = posix_spawnattr_init(&attributes);
+    if (!failure) {
+        // A process group of its own keeps the terminal's Ctrl-C from looking like a crash.
+        failure = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+        if (!failure)
+            failure = posix_spawn_file_actions_adddup2(&actions, result_descriptor,
+                                                       PROCESS_RESULT_DESCRIPTOR);
+        for (int stream = 0; !failure && stream < 3; stream++)
+            failure = posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+        if (!failure)
+            failure = posix_spawn(child, arguments[0], &actions, &attributes,
+                                  (char *const *)arguments, environ);
+        posix_spawnattr_destroy(&attributes);
+    }
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+// Waits briefly for bytes. Returns false once the pipe is closed.
+static bool receive(int descriptor, Buffer *result, bool *got_any)
+{
+    struct pollfd request = {.fd = descriptor, .events = POLLIN};
+    *got_any = false;
+    if (poll(&request, 1, POLL_INTERVAL_MS) <= 0)
+        return true;
+    uint8_t chunk[65536];
+    ssize_t got = read(descriptor, chunk, sizeof chunk);
+    if (got > 0)
+        buffer_append(result, chunk, (size_t)got);
+    *got_any = got > 0;
+    return got > 0 || (got < 0 && errno == EINTR);
+}
+
+static void kill_child(pid_t child)
+{
+    kill(-child, SIGKILL);
+    // A process stuck inside a kernel driver may never die, so this wait is bounded too.
+    int64_t patience_ns = clock_now_ns() + KILL_PATIENCE_NS;
+    while (waitpid(child, NULL, WNOHANG) == 0 && clock_now_ns() < patience_ns)
+        clock_sleep_ns(NS_PER_MS);
+}
+
+static void supervise(pid_t child, int descriptor, int64_t deadline_ns, const atomic_bool *cancel,
+                      ProcessOutcome *outcome)
+{
+    bool open = true, got_any = false;
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        bool cancelled = cancel && atomic_load(cancel);
+        if (cancelled || clock_now_ns() > deadline_ns) {
+            outcome->end = cancelled ? PROCESS_CANCELLED : PROCESS_TIMED_OUT;
+            kill_child(child);
+            return;
+        }
+        if (open)
+            open = receive(descriptor, &outcome->result, &got_any);
+        else
+            clock_sleep_ns(NS_PER_MS);
+    }
+    while (open && receive(descriptor, &outcome->result, &got_any) && got_any) {
+    }
+    outcome->end = WIFSIGNALED(status) ? PROCESS_CRASHED : PROCESS_EXITED;
+    outcome->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+bool process_run(const char *const *arguments, int64_t deadline_ns, const atomic_bool *cancel,
+                 ProcessOutcome *outcome, Error *error)
+{
+    *outcome = (ProcessOutcome){0};
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return FAIL_SYSTEM(error, errno, "cannot open a pipe to a child process");
+    pid_t child = 0;
+    int failure = spawn(arguments, ends[1], &child);
+    close(ends[1]);
+    if (!failure)
+        supervise(child, ends[0], deadline_ns, cancel, outcome);
+    close(ends[0]);
+    if (failure)
+        return FAIL_SYSTEM(error, failure, "cannot start %s", arguments[0]);
+    if (outcome->result.failed) {
+        buffer_free(&outcome->result);
+        return FAIL_MEMORY(error);
+    }
+    return true;
+}
+
+void process_follow_parent(void)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+bool process_send_result(ByteView result)
+{
+    FILE *pipe = fdopen(PROCESS_RESULT_DESCRIPTOR, "w");
+    if (!pipe)
+        return false;
+    bool written = !result.size || fwrite(result.data, 1, result.size, pipe) == result.size;
+    return fclose(pipe) == 0 && written;
+}
+
+const char *process_own_program(void)
+{
+    return "/proc/self/exe";
+}
+
+uint64_t process_peak_memory_bytes(void)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_SELF, &usage) == 0 ? (uint64_t)usage.ru_maxrss * 1024 : 0;
+}

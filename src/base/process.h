@@ -1,0 +1,40 @@
+// Running a child process under a deadline.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+// The child writes its result here: drivers print to standard output as they please.
+#define PROCESS_RESULT_DESCRIPTOR 3
+
+typedef enum {
+    PROCESS_EXITED,
+    PROCESS_CRASHED,
+    PROCESS_TIMED_OUT,
+    PROCESS_CANCELLED,
+} ProcessEnd;
+
+typedef struct {
+    ProcessEnd end;
+    int code;      // The exit status, or the signal that ended it.
+    Buffer result; // What it wrote to PROCESS_RESULT_DESCRIPTOR. The caller frees it.
+} ProcessOutcome;
+
+// Runs `arguments[0]` with its standard streams closed off, and kills it at the deadline or once
+// `cancel` (optional) is set. Fails only if it could not be started or heard.
+bool process_run(const char *const *arguments, int64_t deadline_ns, const atomic_bool *cancel,
+                 ProcessOutcome *outcome, Error *error);
+
+// For the child: ends it together with its parent, also when the parent is killed.
+void process_follow_parent(void);
+
+// For the child: sends its result.
+bool process_send_result(ByteView result);
+
+// A path that runs this very program.
+const char *process_own_program(void);
+
+// The most resident memory that this process has had.
+uint64_t process_peak_memory_bytes(void);
