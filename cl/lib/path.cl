@@ -1,0 +1,172 @@
+// One step of a path, from a ray's hit to the next two rays. Both kernel structures call this and
+// add its results in the same order, which is why they give the same bits.
+#include "lib/bsdf.cl"
+#include "lib/light.cl"
+#include "lib/triangle.cl"
+#include "shared/frame_types.h"
+
+// Roulette starts with this scattering event, counted from 0.
+#ifndef FIRST_ROULETTE_BOUNCE
+#define FIRST_ROULETTE_BOUNCE 1
+#endif
+
+typedef struct {
+    Ray ray;
+    float3 throughput;
+    float pdf;   // Of the scattering that made the ray; zero from the camera or a mirror.
+    uint medium; // The material that the ray is inside, or NO_INDEX.
+} Path;
+
+typedef struct {
+    float3 emitted; // To add at once.
+    bool has_shadow_ray;
+    Ray shadow_ray;
+    float shadow_limit;
+    float3 direct; // To add next, if nothing blocks the shadow ray.
+    bool continues;
+} Step;
+
+INLINE Path path_start(Ray ray)
+{
+    Path path = {ray, (float3)(1.0f), 0.0f, NO_INDEX};
+    return path;
+}
+
+// Veach's power heuristic. An own density of zero marks a sample that has no rival.
+INLINE float mis_weight(float own_pdf, float other_pdf)
+{
+    return own_pdf > 0.0f ? reciprocal(1.0f + squared(min_of(divide(other_pdf, own_pdf), 0x1p30f)))
+                          : 1.0f;
+}
+
+INLINE float3 clamped_light(const FrameConstants *frame, float3 light, uint scatterings)
+{
+    float peak = max_component(light);
+    return scatterings > 1 && peak > frame->clamp ? light * divide(frame->clamp, peak) : light;
+}
+
+// Tilts a shading normal just enough for the mirror direction to clear the real surface.
+// Otherwise grazing views of smooth or mapped normals turn black.
+INLINE float3 normal_facing(float3 normal, float3 geometric, float3 view)
+{
+    float3 mirror = reflected(view, normal);
+    float height = dot3(mirror, geometric);
+    float least = min_of(0.9f * dot3(view, geometric), 0.01f);
+    if (height >= least && dot3(normal, view) > 0.0f)
+        return normal;
+    float3 lifted = normalized(mirror + geometric * max_of(least - height, 0.0f));
+    float3 halfway = view + lifted;
+    return dot3(halfway, halfway) > 0x1p-20f ? normalized(halfway) : geometric;
+}
+
+// What both the light sample and the scattered ray need to know of a hit.
+typedef struct {
+    Surface surface;
+    float3 facing; // The geometric normal on the viewer's side.
+    Basis basis;
+    Bsdf bsdf;
+    uint medium_beyond; // What a ray that crosses the surface is inside.
+} Junction;
+
+INLINE void path_sample_light(const Scene *scene, const Path *path, const Junction *junction,
+                              float2 u, float choice, Step *step)
+{
+    LightSample light = light_sample(scene, junction->surface.position, u, choice);
+    float3 wi = to_local(&junction->basis, light.direction);
+    bool crosses = dot3(light.direction, junction->facing) < 0.0f;
+    if (!(max_component(light.weight) > 0.0f) || crosses != (wi.z < 0.0f))
+        return;
+    Scattering scattering = bsdf_evaluate(&junction->bsdf, wi);
+    step->direct = path->throughput * scattering.value *
+                   (light.weight * mis_weight(light.pdf, scattering.pdf));
+    step->shadow_ray.origin = surface_departure(&junction->surface, light.direction);
+    step->shadow_ray.direction =
+        light.distant ? light.direction : light.target - step->shadow_ray.origin;
+    step->shadow_limit = light.distant ? FAR_AWAY : 1.0f - 0x1p-18f;
+    uint medium = crosses ? junction->medium_beyond : path->medium;
+    if (medium != NO_INDEX && !light.distant)
+        step->direct *= medium_transmittance(scene_material(scene, medium),
+                                             length3(step->shadow_ray.direction));
+    step->has_shadow_ray = max_component(step->direct) > 0.0f;
+}
+
+INLINE bool path_scatter(const Scene *scene, Path *path, const Junction *junction,
+                         const SamplePairs *random, uint bounce)
+{
+    BsdfSample sample = bsdf_sample(&junction->bsdf, (float2)(random->u.y, random->v.y),
+                                    (float2)(random->u.z, random->v.z));
+    float3 direction = from_local(&junction->basis, sample.wi);
+    bool crosses = dot3(direction, junction->facing) < 0.0f;
+    path->throughput *= sample.weight;
+    float strength = max_component(path->throughput);
+    if (!(strength > 0x1p-40f) || crosses != (sample.wi.z < 0.0f))
+        return false;
+    path->ray.origin = surface_departure(&junction->surface, direction);
+    path->ray.direction = normalized(direction);
+    path->pdf = sample.pdf;
+    path->medium = crosses ? junction->medium_beyond : path->medium;
+    if (bounce < FIRST_ROULETTE_BOUNCE)
+        return true;
+
+    // Inside a solid the throughput is low by the square of its index, until the path leaves.
+    if (path->medium != NO_INDEX)
+        strength *= squared(max_of(scene_material(scene, path->medium)->values.ior, 1.0f));
+    float survival = min_of(square_root(strength), 1.0f);
+    path->throughput *= reciprocal(survival);
+    return random->v.w < survival;
+}
+
+// `bounce` counts the scattering events before this hit.
+INLINE Step path_step(const Scene *scene, const FrameConstants *frame, Sampler sampler, uint bounce,
+                      Hit hit, Path *path)
+{
+    Step step = {0};
+    if (hit.triangle == NO_INDEX) {
+        EnvironmentValue sky = environment_toward(scene, path->ray.direction);
+        float weight = mis_weight(path->pdf, sky.pdf * scene->header.environment_chance);
+        step.emitted = clamped_light(frame, path->throughput * sky.radiance * weight, bounce);
+        return step;
+    }
+
+    Junction junction;
+    junction.surface = surface_at(scene, hit.instance, hit.triangle, hit.weights);
+    const Surface *surface = &junction.surface;
+    __global const Material *material = scene_material(scene, surface->triangle.material);
+    float3 view = -path->ray.direction;
+    float front_cosine = dot3(view, surface->normal);
+    bool behind = front_cosine < 0.0f;
+    if (path->medium != NO_INDEX)
+        path->throughput *= medium_transmittance(scene_material(scene, path->medium),
+                                                 length3(surface->position - path->ray.origin));
+
+    if ((material->flags & MATERIAL_EMISSIVE) && emits_toward(material, front_cosine)) {
+        float weight = 1.0f;
+        if (path->pdf > 0.0f)
+            weight =
+                mis_weight(path->pdf, light_triangle_pdf(scene, path->ray, surface, hit.triangle));
+        float3 emitted = path->throughput * material_emission(scene, material, surface) * weight;
+        step.emitted = clamped_light(frame, emitted, bounce);
+    }
+    if (bounce == frame->bounces)
+        return step;
+
+    LocalMaterial here = material_at(scene, material, surface);
+    junction.facing = behind ? -surface->normal : surface->normal;
+    junction.basis =
+        basis_around(normal_facing(behind ? -here.normal : here.normal, junction.facing, view));
+    junction.medium_beyond = !here.solid ? path->medium
+                             : behind    ? NO_INDEX
+                                         : surface->triangle.material;
+    float3 wo = to_local(&junction.basis, view);
+    wo.z = max_of(wo.z, 0x1p-14f);
+    junction.bsdf = bsdf_create(scene, &here, wo, behind);
+
+    SamplePairs random = sampler_draw(sampler, bounce + 1);
+    if (bsdf_spreads_light(&junction.bsdf)) {
+        path_sample_light(scene, path, &junction, (float2)(random.u.x, random.v.x), random.u.w,
+                          &step);
+        step.direct = clamped_light(frame, step.direct, bounce + 1);
+    }
+    step.continues = path_scatter(scene, path, &junction, &random, bounce);
+    return step;
+}

@@ -1,0 +1,71 @@
+// Finding records in the packed scene.
+//
+// Build options: FEATURES, a set of FEATURE_ bits; PAGE_BYTES, only where the scene is split.
+#include "lib/vector.cl"
+#include "shared/scene_types.h"
+
+#define HAS_FEATURE(feature) ((FEATURES & (feature)) != 0)
+
+typedef __global const uchar *ScenePage;
+
+typedef struct {
+    ScenePage page0, page1, page2, page3, page4, page5, page6, page7;
+    SceneHeader header;
+} Scene;
+
+// Every kernel that reads the scene starts with these parameters, and gathers them with the other.
+#define SCENE_PARAMETERS                                                                           \
+    __global const uchar *restrict page0, __global const uchar *restrict page1,                    \
+        __global const uchar *restrict page2, __global const uchar *restrict page3,                \
+        __global const uchar *restrict page4, __global const uchar *restrict page5,                \
+        __global const uchar *restrict page6, __global const uchar *restrict page7,                \
+        SceneHeader header
+#define SCENE_FROM_PARAMETERS                                                                      \
+    {                                                                                              \
+        page0, page1, page2, page3, page4, page5, page6, page7, header                             \
+    }
+
+INLINE ScenePage scene_address(const Scene *scene, uint first_word, ulong offset_bytes)
+{
+#ifdef PAGE_BYTES
+    ulong address = (ulong)first_word * SCENE_WORD_BYTES + offset_bytes;
+    uint page = (uint)(address / PAGE_BYTES);
+    ScenePage low = page & 2 ? (page & 1 ? scene->page3 : scene->page2)
+                             : (page & 1 ? scene->page1 : scene->page0);
+    ScenePage high = page & 2 ? (page & 1 ? scene->page7 : scene->page6)
+                              : (page & 1 ? scene->page5 : scene->page4);
+    return (page & 4 ? high : low) + address % PAGE_BYTES;
+#else
+    return scene->page0 + (ulong)first_word * SCENE_WORD_BYTES + offset_bytes;
+#endif
+}
+
+// A pointer to one record. Its neighbours may be on another page, so never index past it.
+#define SCENE_RECORD(scene, type, which, index)                                                    \
+    ((__global const type *)scene_address(scene, (scene)->header.section[which],                   \
+                                          (ulong)(index) * sizeof(type)))
+
+INLINE __global const Material *scene_material(const Scene *scene, uint index)
+{
+    return SCENE_RECORD(scene, Material, SECTION_MATERIALS, index);
+}
+
+INLINE __global const Instance *scene_instance(const Scene *scene, uint index)
+{
+    return SCENE_RECORD(scene, Instance, SECTION_INSTANCES, index);
+}
+
+INLINE Triangle scene_triangle(const Scene *scene, uint index)
+{
+    return *SCENE_RECORD(scene, Triangle, SECTION_TRIANGLES, index);
+}
+
+INLINE __global const Vertex *scene_vertex(const Scene *scene, uint index)
+{
+    return SCENE_RECORD(scene, Vertex, SECTION_VERTICES, index);
+}
+
+INLINE float scene_table(const Scene *scene, uint index)
+{
+    return *SCENE_RECORD(scene, float, SECTION_TABLES, index);
+}

@@ -1,0 +1,83 @@
+// Traversal of the binary tree, one ray for each work-item (after Aila and Laine, 2009).
+#include "lib/triangle.cl"
+
+typedef struct {
+    float3 scale, offset;
+} SlabRay;
+
+INLINE SlabRay slab_ray(Ray ray)
+{
+    float3 inverse = inverse_direction(ray.direction);
+    SlabRay slabs = {inverse, -ray.origin * inverse};
+    return slabs;
+}
+
+// Centre and extent need half the min and max instructions of low and high corners, and GPUs run
+// those at half the rate of multiply-adds.
+INLINE bool enters_box(const SlabRay *ray, float3 center, float3 extent, float limit, float *entry)
+{
+    float3 middle = mad(center, ray->scale, ray->offset);
+    float3 near = mad(extent, -fabs(ray->scale), middle);
+    float3 far = mad(extent, fabs(ray->scale), middle);
+    *entry = fmax(fmax(near.x, near.y), fmax(near.z, 0.0f));
+    return *entry <= fmin(fmin(far.x, far.y), fmin(far.z, limit)) * BOX_SLACK;
+}
+
+// The closest hit within `limit`; or, with `any_hit`, whichever is found first.
+INLINE Hit traverse_binary(const Scene *scene, Ray ray, float limit, bool any_hit)
+{
+    Hit closest = no_hit_within(limit);
+    SlabRay slabs = slab_ray(ray);
+    ShearedRay sheared = shear_ray(ray);
+    uint stack[TREE_LEVELS + 2];
+    stack[0] = STACK_BOTTOM;
+    uint height = 1, child = 0, instance = 0;
+
+    while (child != STACK_BOTTOM) {
+        while (child < CHILD_LEAF) {
+            __global const float4 *node =
+                (__global const float4 *)SCENE_RECORD(scene, BinaryNode, SECTION_NODES, child);
+            float4 x = node[0], y = node[1], z = node[2];
+            uint2 children = *(__global const uint2 *)(node + 3);
+            float first_entry, second_entry;
+            bool first = enters_box(&slabs, (float3)(x.x, y.x, z.x), (float3)(x.y, y.y, z.y),
+                                    closest.distance, &first_entry);
+            bool second = enters_box(&slabs, (float3)(x.z, y.z, z.z), (float3)(x.w, y.w, z.w),
+                                     closest.distance, &second_entry);
+            bool swap = second && (!first || second_entry < first_entry);
+            child = swap ? children.y : children.x;
+            if (first && second)
+                stack[height++] = swap ? children.x : children.y;
+            if (!first && !second)
+                child = stack[--height];
+        }
+        if (child == STACK_BOTTOM)
+            break;
+
+        if (HAS_FEATURE(FEATURE_INSTANCES) && child >= CHILD_INSTANCE) {
+            Ray local_ray = ray;
+            if (child == STACK_LEAVE_INSTANCE) {
+                instance = 0;
+                child = stack[--height];
+            } else {
+                instance = child & CHILD_INDEX;
+                local_ray = ray_into_instance(scene, instance, ray);
+                stack[height++] = STACK_LEAVE_INSTANCE;
+                child = *SCENE_RECORD(scene, uint, SECTION_ROOTS, instance);
+            }
+            slabs = slab_ray(local_ray);
+            sheared = shear_ray(local_ray);
+            continue;
+        }
+
+        __global const float4 *axes = (__global const float4 *)SCENE_RECORD(
+            scene, LeafTriangle, SECTION_LEAVES, child & CHILD_INDEX);
+        for (uint id = 0; !(id & TRIANGLE_LAST); axes += 3) {
+            float4 x = axes[sheared.axis_x], y = axes[sheared.axis_y], z = axes[sheared.axis_z];
+            id = as_uint(z.w);
+            intersect_triangle(scene, &ray, &sheared, x.xyz, y.xyz, z.xyz, id, instance, &closest);
+        }
+        child = any_hit && closest.triangle != NO_INDEX ? STACK_BOTTOM : stack[--height];
+    }
+    return closest;
+}

@@ -1,0 +1,132 @@
+// The ray-triangle test, which alone defines what a ray hits.
+//
+// It is watertight (Woop, Benthin and Wald, 2013). Its edge functions are corrected for their
+// rounding errors, so a reported hit lies within a few ulps of the true triangle even at grazing
+// angles. The builder pads boxes by more than that, so no tree can change the closest hit.
+#include "lib/material.cl"
+#include "shared/bvh_types.h"
+
+// Covers the part of the error that grows with the distance along the ray.
+#define BOX_SLACK (1.0f + 0x1p-19f)
+
+typedef struct {
+    float distance; // In lengths of the ray's direction.
+    float2 weights; // Of the second and third corner.
+    uint triangle;  // NO_INDEX for a miss.
+    uint instance;
+} Hit;
+
+// A ray in the space where it runs along the third axis.
+typedef struct {
+    uint axis_x, axis_y, axis_z;
+    float3 origin;
+    float3 shear; // Minus the two slopes, and the scale of the third axis.
+} ShearedRay;
+
+INLINE ShearedRay shear_ray(Ray ray)
+{
+    float3 size = magnitude3(ray.direction);
+    uint major = size.x > size.y ? (size.x > size.z ? 0 : 2) : (size.y > size.z ? 1 : 2);
+    float3 direction = major == 0   ? ray.direction.yzx
+                       : major == 1 ? ray.direction.zxy
+                                    : ray.direction;
+    ShearedRay sheared;
+    sheared.axis_x = major == 2 ? 0 : major + 1;
+    sheared.axis_y = major == 0 ? 2 : major - 1;
+    sheared.axis_z = major;
+    sheared.origin = major == 0 ? ray.origin.yzx : major == 1 ? ray.origin.zxy : ray.origin;
+    float scale = reciprocal(direction.z);
+    sheared.shear = (float3)(-direction.x * scale, -direction.y * scale, scale);
+    return sheared;
+}
+
+// For box tests only, so it need not be exact.
+INLINE float3 inverse_direction(float3 direction)
+{
+    uint3 sign = as_uint3(direction) & FLOAT_SIGN;
+    return 1.0f / as_float3(as_uint3(max3(magnitude3(direction), 0x1p-60f)) | sign);
+}
+
+INLINE Ray ray_into_instance(const Scene *scene, uint instance, Ray ray)
+{
+    Affine to_object = load_affine(scene_instance(scene, instance)->to_object[0]);
+    Ray local_ray = {transform_point(&to_object, ray.origin),
+                     transform_vector(&to_object, ray.direction)};
+    return local_ray;
+}
+
+// A random number for the ray that needs no sampler. The shifts drop the signs of zeroes.
+INLINE uint ray_key(Ray ray)
+{
+    uint3 bits = (as_uint3(ray.direction) << 1) + (as_uint3(ray.origin) << 1) * 0x9e3779b9U;
+    return mix_bits(mix_bits(mix_bits(bits.x) + bits.y) + bits.z);
+}
+
+// Decides by ray and triangle alone, never by the order in which the tree offers them.
+INLINE bool alpha_stops_ray(const Scene *scene, uint key, const Hit *hit)
+{
+    Triangle triangle = scene_triangle(scene, hit->triangle);
+    float coverage =
+        material_coverage(scene, scene_material(scene, triangle.material), triangle, hit->weights);
+    return unit_from_bits(mix_bits(mix_bits(key + hit->triangle) + hit->instance)) < coverage;
+}
+
+INLINE float3 fma3(float3 a, float3 b, float3 c)
+{
+    return (float3)(fma(a.x, b.x, c.x), fma(a.y, b.y, c.y), fma(a.z, b.z, c.z));
+}
+
+INLINE bool signs_differ(float3 edges)
+{
+    return fmin(fmin(edges.x, edges.y), edges.z) < 0.0f &&
+           fmax(fmax(edges.x, edges.y), edges.z) > 0.0f;
+}
+
+// `x`, `y` and `z` hold the three corners as seen from the sheared ray. Replaces `closest` if this
+// triangle is nearer. Of two at one distance, the lower instance and then triangle index wins.
+INLINE bool intersect_sheared(const Scene *scene, const Ray *world_ray, float z_scale, float3 x,
+                              float3 y, float3 z, uint id, uint instance, Hit *closest)
+{
+    float3 left = x.zxy * y.yzx, right = y.zxy * x.yzx;
+    float3 edges = left - right;
+    if (signs_differ(edges))
+        return false;
+    edges += fma3(x.zxy, y.yzx, -left) - fma3(y.zxy, x.yzx, -right);
+    float area = edges.x + edges.y + edges.z;
+    if (signs_differ(edges) || !(magnitude(area) > 0x1p-96f))
+        return false;
+
+    float3 weights = edges * reciprocal(area);
+    Hit hit = {dot3(weights, z) * z_scale, weights.yz, id & TRIANGLE_INDEX, instance};
+    bool wins_tie = instance == closest->instance ? hit.triangle < closest->triangle
+                                                  : instance < closest->instance;
+    if (!(hit.distance > 0.0f) || hit.distance > closest->distance ||
+        (hit.distance == closest->distance && !wins_tie))
+        return false;
+    if (HAS_FEATURE(FEATURE_ALPHA) && (id & TRIANGLE_ALPHA) &&
+        !alpha_stops_ray(scene, ray_key(*world_ray), &hit))
+        return false;
+    *closest = hit;
+    return true;
+}
+
+// `x`, `y` and `z` hold the corners' coordinates along the sheared ray's three axes.
+INLINE bool intersect_triangle(const Scene *scene, const Ray *world_ray, const ShearedRay *ray,
+                               float3 x, float3 y, float3 z, uint id, uint instance, Hit *closest)
+{
+    z -= ray->origin.z;
+    x = fma3(ray->shear.x, z, x - ray->origin.x);
+    y = fma3(ray->shear.y, z, y - ray->origin.y);
+    return intersect_sheared(scene, world_ray, ray->shear.z, x, y, z, id, instance, closest);
+}
+
+INLINE Hit no_hit_within(float distance)
+{
+    Hit hit = {distance, (float2)(0.0f), NO_INDEX, NO_INDEX};
+    return hit;
+}
+
+// Marks on a traversal stack.
+#define STACK_BOTTOM 0xffffffffU
+#define STACK_LEAVE_INSTANCE 0xfffffffeU
+#define TREE_LEVELS (HAS_FEATURE(FEATURE_INSTANCES) ? 2 * BVH_MAX_DEPTH : BVH_MAX_DEPTH)

@@ -1,0 +1,61 @@
+// A unit of work: where its pixels are, and how their samples are summed.
+#include "lib/camera.cl"
+
+typedef struct {
+    uint x, y, eye;
+    bool exists; // False in the part of an edge tile that is outside the image.
+} Pixel;
+
+INLINE Pixel unit_pixel(const FrameConstants *frame, __global const Tile *tiles, uint index)
+{
+    uint row = index / frame->tile_width;
+    uint x = index % frame->tile_width, y = row % frame->tile_height;
+    __global const Tile *tile = &tiles[row / frame->tile_height];
+    Pixel pixel = {tile->x + x, tile->y + y, tile->eye, x < tile->width && y < tile->height};
+    return pixel;
+}
+
+// Integer sums do not depend on the order of their terms, so samples can be split in any way.
+typedef struct {
+    ulong red, green, blue;
+    uint dropped;
+} PixelSum;
+
+INLINE ulong add_steps(ulong sum, float steps)
+{
+    ulong total = sum + (ulong)(long)(clamp_to(steps, 0.0f, 0x1p62f) + 0.5f);
+    return total < sum ? ULONG_MAX : total;
+}
+
+INLINE void pixel_add_sample(PixelSum *sum, const FrameConstants *frame, float3 radiance)
+{
+    if (!is_finite(radiance.x) || !is_finite(radiance.y) || !is_finite(radiance.z)) {
+        sum->dropped++;
+        return;
+    }
+    sum->red = add_steps(sum->red, radiance.x * frame->film_scale);
+    sum->green = add_steps(sum->green, radiance.y * frame->film_scale);
+    sum->blue = add_steps(sum->blue, radiance.z * frame->film_scale);
+}
+
+INLINE void pixel_store(__global UnitTally *tally, uint index, const PixelSum *sum)
+{
+    __global ulong *channels = (__global ulong *)(tally + 1) + (ulong)index * FILM_CHANNELS;
+    channels[0] = sum->red;
+    channels[1] = sum->green;
+    channels[2] = sum->blue;
+    if (sum->dropped)
+        atomic_add(&tally->dropped, sum->dropped);
+}
+
+// Rusticl gives a work-item about 65,535 loop iterations in all, and then ends each loop after one
+// round without telling. So every kernel ends with a loop that must go round twice. The count
+// comes from a kernel argument, to keep the compiler from working the loop out.
+INLINE void report_if_cut_short(__global UnitTally *tally, const FrameConstants *frame)
+{
+    uint rounds = 0;
+    for (uint left = frame->two; left; left /= frame->two)
+        rounds++;
+    if (rounds != 2)
+        atomic_inc(&tally->cut_short);
+}
