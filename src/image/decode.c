@@ -1,0 +1,85 @@
+// Texture formats. Colour profiles and gamma chunks are ignored, as glTF requires.
+#include <spng.h>
+#include <string.h>
+#include <turbojpeg.h>
+
+#include "image/image.h"
+
+static bool starts_with(ByteView bytes, const char *magic)
+{
+    return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
+}
+
+static bool decode_png(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
+{
+    spng_ctx *decoder = spng_ctx_new(0);
+    if (!decoder)
+        return FAIL_MEMORY(error);
+    struct spng_ihdr header;
+    int failure = spng_set_png_buffer(decoder, encoded.data, encoded.size);
+    if (!failure)
+        failure = spng_set_chunk_limits(decoder, 64 * MEBIBYTE, 64 * MEBIBYTE);
+    if (!failure)
+        failure = spng_get_ihdr(decoder, &header);
+    bool ok = !failure && image_check_size(header.width, header.height, max_pixels, error) &&
+              byte_image_create(image, header.width, header.height, error);
+    if (ok)
+        failure = spng_decode_image(decoder, image->rgba, (size_t)image->width * image->height * 4,
+                                    SPNG_FMT_RGBA8, SPNG_DECODE_TRNS);
+    spng_ctx_free(decoder);
+    return failure ? FAIL(error, STATUS_INPUT, "damaged PNG: %s", spng_strerror(failure)) : ok;
+}
+
+// Print software stores inverted inks, so each colour is its channel times the last.
+static void rgba_from_cmyk(ByteImage *image)
+{
+    for (size_t i = 0; i < (size_t)image->width * image->height; i++) {
+        uint8_t *pixel = &image->rgba[4 * i];
+        for (int channel = 0; channel < 3; channel++)
+            pixel[channel] = (uint8_t)((pixel[channel] * pixel[3] + 127) / 255);
+        pixel[3] = 255;
+    }
+}
+
+static bool decode_jpeg(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
+{
+    tjhandle decoder = tjInitDecompress();
+    if (!decoder)
+        return FAIL_MEMORY(error);
+    int width = 0, height = 0, subsampling = 0, space = 0;
+    bool damaged = tjDecompressHeader3(decoder, encoded.data, encoded.size, &width, &height,
+                                       &subsampling, &space) != 0 &&
+                   (tjGetErrorCode(decoder) == TJERR_FATAL || width <= 0);
+    bool ok = !damaged && image_check_size((uint64_t)width, (uint64_t)height, max_pixels, error) &&
+              byte_image_create(image, (uint32_t)width, (uint32_t)height, error);
+    bool cmyk = space == TJCS_CMYK || space == TJCS_YCCK;
+    // Only the accurate transform gives the same bits on every processor.
+    if (ok &&
+        tjDecompress2(decoder, encoded.data, encoded.size, image->rgba, width, 0, height,
+                      cmyk ? TJPF_CMYK : TJPF_RGBA, TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS) != 0)
+        // Cameras often leave harmless extra bytes, which are only a warning; a cut is not
+        // harmless.
+        damaged = tjGetErrorCode(decoder) == TJERR_FATAL ||
+                  strstr(tjGetErrorStr2(decoder), "remature") != NULL;
+    if (damaged)
+        ok = FAIL(error, STATUS_INPUT, "damaged JPEG: %s", tjGetErrorStr2(decoder));
+    if (ok && cmyk)
+        rgba_from_cmyk(image);
+    tjDestroy(decoder);
+    return ok;
+}
+
+bool image_decode(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
+{
+    *image = (ByteImage){0};
+    bool ok;
+    if (starts_with(encoded, "\x89PNG"))
+        ok = decode_png(encoded, max_pixels, image, error);
+    else if (starts_with(encoded, "\xff\xd8\xff"))
+        ok = decode_jpeg(encoded, max_pixels, image, error);
+    else
+        ok = FAIL(error, STATUS_INPUT, "not a PNG or JPEG image");
+    if (!ok)
+        byte_image_free(image);
+    return ok;
+}

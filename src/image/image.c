@@ -1,0 +1,46 @@
+#include "image/image.h"
+
+#include <inttypes.h>
+
+static bool fail_to_allocate(uint32_t width, uint32_t height, Error *error)
+{
+    return FAIL(error, STATUS_MEMORY, "no memory for an image of %ux%u", width, height);
+}
+
+bool byte_image_create(ByteImage *image, uint32_t width, uint32_t height, Error *error)
+{
+    *image = (ByteImage){width, height, memory_zeroed((size_t)width * height, 4)};
+    return image->rgba || fail_to_allocate(width, height, error);
+}
+
+bool float_image_create(FloatImage *image, uint32_t width, uint32_t height, Error *error)
+{
+    *image = (FloatImage){width, height, memory_zeroed((size_t)width * height, 3 * sizeof(float))};
+    return image->rgb || fail_to_allocate(width, height, error);
+}
+
+void byte_image_free(ByteImage *image)
+{
+    free(image->rgba);
+    *image = (ByteImage){0};
+}
+
+void float_image_free(FloatImage *image)
+{
+    free(image->rgb);
+    *image = (FloatImage){0};
+}
+
+bool image_check_size(uint64_t width, uint64_t height, uint64_t max_pixels, Error *error)
+{
+    // Beyond this edge a float no longer places a texture coordinate within its texel.
+    const uint64_t max_edge = 1 << 20;
+    if (!width || !height)
+        return FAIL(error, STATUS_INPUT, "the image has no pixels");
+    if (width > max_edge || height > max_edge || width * height > max_pixels)
+        return FAIL(error, STATUS_INPUT,
+                    "an image of %" PRIu64 "x%" PRIu64 " is over the limit of %" PRIu64
+                    " pixels (image-pixels) or %" PRIu64 " along an edge",
+                    width, height, max_pixels, max_edge);
+    return true;
+}

@@ -1,0 +1,155 @@
+// Radiance and PFM input. stb_image reads the first too, but takes a cut file for a whole one.
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "image/image.h"
+
+typedef struct {
+    const uint8_t *at, *end;
+} Cursor;
+
+static size_t bytes_left(const Cursor *cursor)
+{
+    return (size_t)(cursor->end - cursor->at);
+}
+
+// Keeps as much of the line as fits, without its ending.
+static bool read_line(Cursor *cursor, char *line, size_t capacity)
+{
+    const uint8_t *end = memchr(cursor->at, '\n', bytes_left(cursor));
+    if (!end)
+        return false;
+    size_t length = MIN_OF((size_t)(end - cursor->at), capacity - 1);
+    memcpy(line, cursor->at, length);
+    line[length - (length && line[length - 1] == '\r')] = 0;
+    cursor->at = end + 1;
+    return true;
+}
+
+static bool read_run_length_channel(Cursor *cursor, uint8_t *channel, uint32_t width)
+{
+    for (size_t x = 0; x < width;) {
+        if (bytes_left(cursor) < 2)
+            return false;
+        size_t code = *cursor->at++;
+        bool repeats = code > 128;
+        size_t count = repeats ? code - 128 : code;
+        if (!count || count > width - x || (!repeats && count > bytes_left(cursor)))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            channel[4 * x++] = cursor->at[repeats ? 0 : i];
+        cursor->at += repeats ? 1 : count;
+    }
+    return true;
+}
+
+static bool read_radiance_row(Cursor *cursor, uint8_t *rgbe, uint32_t width)
+{
+    const uint8_t *at = cursor->at;
+    if (bytes_left(cursor) >= 4 && at[0] == 2 && at[1] == 2 && at[2] < 128 && width >= 8) {
+        cursor->at += 4;
+        bool ok = (uint32_t)(at[2] << 8 | at[3]) == width;
+        for (int channel = 0; ok && channel < 4; channel++)
+            ok = read_run_length_channel(cursor, rgbe + channel, width);
+        return ok;
+    }
+    if (bytes_left(cursor) < (size_t)width * 4)
+        return false;
+    memcpy(rgbe, at, (size_t)width * 4);
+    cursor->at += (size_t)width * 4;
+    return true;
+}
+
+static bool read_radiance_header(Cursor *cursor, uint64_t size[2], bool *from_bottom, Error *error)
+{
+    char line[128] = "";
+    do {
+        if (!read_line(cursor, line, sizeof line))
+            return FAIL(error, STATUS_INPUT, "the file ends within its header");
+        if (strncmp(line, "FORMAT=", 7) == 0 && !strstr(line, "rgbe"))
+            return FAIL(error, STATUS_INPUT, "header: only RGBE is supported, not %s", line + 7);
+    } while (line[0]);
+    char *rest = line;
+    if (read_line(cursor, line, sizeof line) && line[0] && line[1] == 'Y')
+        size[1] = strtoull(line + 2, &rest, 10);
+    if (rest == line || strncmp(rest, " +X", 3) != 0)
+        return FAIL(error, STATUS_INPUT, "header: expected a size such as \"-Y 512 +X 1024\"");
+    size[0] = strtoull(rest + 3, NULL, 10);
+    *from_bottom = line[0] == '+';
+    return true;
+}
+
+static bool decode_radiance(Cursor cursor, uint64_t max_pixels, FloatImage *image, Error *error)
+{
+    uint64_t size[2] = {0};
+    bool from_bottom;
+    if (!read_radiance_header(&cursor, size, &from_bottom, error) ||
+        !image_check_size(size[0], size[1], max_pixels, error) ||
+        !float_image_create(image, (uint32_t)size[0], (uint32_t)size[1], error))
+        return false;
+    uint8_t *rgbe = memory_zeroed(image->width, 4);
+    bool ok = rgbe || FAIL_MEMORY(error);
+    for (uint32_t y = 0; ok && y < image->height; y++) {
+        if (!read_radiance_row(&cursor, rgbe, image->width))
+            ok = FAIL(error, STATUS_INPUT, "row %u of %u is cut short or damaged", y + 1,
+                      image->height);
+        float *row = float_image_pixel(image, 0, from_bottom ? image->height - 1 - y : y);
+        for (size_t x = 0; ok && x < image->width; x++)
+            for (size_t c = 0; c < 3 && rgbe[4 * x + 3]; c++)
+                row[3 * x + c] = ldexpf(rgbe[4 * x + c], rgbe[4 * x + 3] - 136);
+    }
+    free(rgbe);
+    return ok;
+}
+
+static bool decode_pfm(Cursor cursor, uint64_t max_pixels, FloatImage *image, Error *error)
+{
+    size_t channels = cursor.at[1] == 'F' ? 3 : 1;
+    char *rest;
+    uint64_t width = strtoull((const char *)cursor.at + 2, &rest, 10);
+    uint64_t height = strtoull(rest, &rest, 10);
+    while (isspace((unsigned char)*rest))
+        rest++;
+    bool little_endian = *rest == '-';
+    cursor.at = (const uint8_t *)rest;
+    char scale[8];
+    if (!image_check_size(width, height, max_pixels, error))
+        return false;
+    if (!read_line(&cursor, scale, sizeof scale) ||
+        bytes_left(&cursor) < width * height * channels * 4)
+        return FAIL(error, STATUS_INPUT, "the file ends before its last pixel");
+    if (!float_image_create(image, (uint32_t)width, (uint32_t)height, error))
+        return false;
+    for (size_t i = 0; i < width * height * 3; i++) {
+        size_t pixel = i / 3;
+        uint32_t bits;
+        memcpy(&bits, cursor.at + 4 * (channels == 3 ? i : pixel), 4);
+        bits = little_endian ? bits : __builtin_bswap32(bits);
+        memcpy(float_image_pixel(image, pixel % width, height - 1 - pixel / width) + i % 3, &bits,
+               4);
+    }
+    return true;
+}
+
+bool image_load_linear(const char *path, uint64_t max_pixels, FloatImage *image, Error *error)
+{
+    *image = (FloatImage){0};
+    Buffer file;
+    if (!file_read(path, &file, error))
+        return false;
+    Cursor cursor = {file.data, file.data + file.size};
+    const char *text = buffer_text(&file);
+    bool ok;
+    if (strncmp(text, "#?", 2) == 0)
+        ok = decode_radiance(cursor, max_pixels, image, error);
+    else if (strncmp(text, "PF", 2) == 0 || strncmp(text, "Pf", 2) == 0)
+        ok = decode_pfm(cursor, max_pixels, image, error);
+    else
+        ok = FAIL(error, STATUS_INPUT, "not a Radiance (.hdr) or PFM image");
+    buffer_free(&file);
+    if (!ok)
+        float_image_free(image);
+    return ok || FAIL_AT(error, "%s", path);
+}

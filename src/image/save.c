@@ -1,0 +1,97 @@
+#include "image/save.h"
+
+#include <stb_image_write.h>
+
+#include "base/file.h"
+
+#define JPEG_QUALITY 95
+
+typedef enum { FORMAT_PNG, FORMAT_JPEG, FORMAT_BMP, FORMAT_TGA, FORMAT_HDR, FORMAT_PFM } Format;
+
+static const struct {
+    const char *extension;
+    Format format;
+} formats[] = {{"png", FORMAT_PNG}, {"jpg", FORMAT_JPEG}, {"jpeg", FORMAT_JPEG},
+               {"bmp", FORMAT_BMP}, {"tga", FORMAT_TGA},  {"hdr", FORMAT_HDR},
+               {"pfm", FORMAT_PFM}};
+
+static bool find_format(const char *path, uint32_t width, uint32_t height, Format *format,
+                        Error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (!path_has_extension(path, formats[i].extension))
+            continue;
+        *format = formats[i].format;
+        // stb_image_write counts bytes in an int, and two of its formats have 16-bit sizes.
+        bool fits = (uint64_t)width * height < INT32_MAX / 6 && MAX_OF(width, height) <= UINT16_MAX;
+        return fits || *format == FORMAT_PFM ||
+               FAIL(error, STATUS_USAGE, "%s: %ux%u is too large for this format; use .pfm", path,
+                    width, height);
+    }
+    return FAIL(error, STATUS_USAGE,
+                "%s: unknown image format; use .png, .jpg, .bmp, .tga, .hdr or .pfm", path);
+}
+
+bool image_check_format(const char *path, uint32_t width, uint32_t height, Error *error)
+{
+    Format format;
+    return find_format(path, width, height, &format, error);
+}
+
+static void collect(void *buffer, void *bytes, int size)
+{
+    buffer_append(buffer, bytes, (size_t)size);
+}
+
+static void encode_pfm(const FloatImage *image, Buffer *encoded)
+{
+    size_t row_bytes = (size_t)image->width * 3 * sizeof(float);
+    buffer_printf(encoded, "PF\n%u %u\n-1.0\n", image->width, image->height);
+    if (!memory_reserve(&encoded->data, &encoded->capacity,
+                        encoded->size + row_bytes * image->height + 1, 1))
+        encoded->failed = true;
+    for (size_t y = image->height; y-- > 0;)
+        buffer_append(encoded, float_image_pixel(image, 0, y), row_bytes);
+}
+
+static bool encode_display(Format format, const FloatImage *image, const ToneSettings *tone,
+                           Buffer *encoded, Error *error)
+{
+    ByteImage display;
+    if (!tone_map_image(tone, image, &display, error))
+        return false;
+    uint8_t *rgb = display.rgba;
+    for (size_t i = 0; i < (size_t)image->width * image->height; i++)
+        for (size_t c = 0; c < 3; c++)
+            rgb[3 * i + c] = display.rgba[4 * i + c];
+    int width = (int)image->width, height = (int)image->height;
+    int written =
+        format == FORMAT_PNG   ? stbi_write_png_to_func(collect, encoded, width, height, 3, rgb, 0)
+        : format == FORMAT_BMP ? stbi_write_bmp_to_func(collect, encoded, width, height, 3, rgb)
+        : format == FORMAT_TGA
+            ? stbi_write_tga_to_func(collect, encoded, width, height, 3, rgb)
+            : stbi_write_jpg_to_func(collect, encoded, width, height, 3, rgb, JPEG_QUALITY);
+    byte_image_free(&display);
+    return written || FAIL_MEMORY(error);
+}
+
+bool image_save(const char *path, const FloatImage *image, const ToneSettings *tone, Error *error)
+{
+    Format format;
+    if (!find_format(path, image->width, image->height, &format, error))
+        return false;
+    Buffer encoded = {0};
+    bool ok = true;
+    if (format == FORMAT_PFM)
+        encode_pfm(image, &encoded);
+    else if (format == FORMAT_HDR)
+        encoded.failed |= !stbi_write_hdr_to_func(collect, &encoded, (int)image->width,
+                                                  (int)image->height, 3, image->rgb);
+    else
+        ok = encode_display(format, image, tone, &encoded, error);
+    if (ok && encoded.failed)
+        ok = FAIL_MEMORY(error);
+    ok = ok ? file_write_atomic(path, buffer_view(&encoded), error) : FAIL_AT(error, "%s", path);
+    buffer_free(&encoded);
+    return ok;
+}

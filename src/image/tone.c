@@ -1,0 +1,120 @@
+#include "image/tone.h"
+
+#include "base/thread.h"
+#include "shared/exact_math.h"
+
+#define MIDDLE_GREY 0.18f
+#define BURNT_OUT 4.0f // A median luminance above this leaves nothing to see at 0 EV.
+#define METER_STEPS_PER_EV 8
+#define METER_RANGE_EV 64
+
+const char *tone_mapper_name(ToneMapper mapper)
+{
+    static const char *const names[TONEMAP_COUNT] = {"neutral", "none"};
+    return names[mapper];
+}
+
+// In EV from 1, over the pixels that are not black; false if all are.
+static bool median_luminance(const FloatImage *image, double *median_ev)
+{
+    size_t histogram[2 * METER_RANGE_EV * METER_STEPS_PER_EV] = {0}, lit = 0;
+    size_t stride = 1 + MIN_OF(image->width, image->height) / 256;
+    for (size_t y = 0; y < image->height; y += stride) {
+        for (size_t x = 0; x < image->width; x += stride) {
+            const float *pixel = float_image_pixel(image, x, y);
+            float luminance = luminance_of(pixel[0], pixel[1], pixel[2]);
+            if (!(luminance > 0x1p-60f))
+                continue;
+            float ev = logarithm2(min_of(luminance, 0x1p60f));
+            histogram[(size_t)((ev + METER_RANGE_EV) * METER_STEPS_PER_EV + 0.5f)]++;
+            lit++;
+        }
+    }
+    size_t step = 0;
+    for (size_t below = 0; lit && (below += histogram[step]) * 2 < lit;)
+        step++;
+    *median_ev = (double)step / METER_STEPS_PER_EV - METER_RANGE_EV;
+    return lit > 0;
+}
+
+double tone_exposure(const ToneSettings *settings, const FloatImage *image)
+{
+    if (settings->exposure_mode == EXPOSURE_FIXED)
+        return settings->exposure_ev;
+    double median_ev;
+    if (!median_luminance(image, &median_ev) ||
+        (settings->exposure_mode == EXPOSURE_WHEN_NEEDED && median_ev <= logarithm2(BURNT_OUT)))
+        return 0;
+    return logarithm2(MIDDLE_GREY) - median_ev;
+}
+
+void tone_curve_init(ToneCurve *curve, ToneMapper mapper, double exposure_ev)
+{
+    curve->mapper = mapper;
+    curve->gain = exponential2((float)exposure_ev);
+    size_t step = 0;
+    for (int code = 0; code < 256; code++) {
+        float upper = linear_from_srgb(((float)code + 0.5f) / 255) * TONE_TABLE_SIZE;
+        for (; step <= TONE_TABLE_SIZE && (float)step < upper; step++)
+            curve->srgb_codes[step] = (uint8_t)code;
+    }
+}
+
+// Khronos PBR Neutral: base colours come through unchanged, and highlights roll off to white.
+static inline void apply_neutral(float color[3])
+{
+    const float reflectance = 0.04f, knee = 0.8f - reflectance, desaturation = 0.15f;
+    float darkest = min_of(min_of(color[0], color[1]), color[2]);
+    float toe = min_of(darkest, 2 * reflectance);
+    float offset = toe - toe * toe * (0.25f / reflectance);
+    float peak = max_of(max_of(color[0], color[1]), color[2]) - offset;
+    float scale = 1, white = 0;
+    if (peak > knee) {
+        float compressed = 1 - squared(1 - knee) / (peak + 1 - 2 * knee);
+        float kept = 1 / (desaturation * (peak - compressed) + 1);
+        scale = kept * compressed / peak;
+        white = (1 - kept) * compressed;
+    }
+    for (int c = 0; c < 3; c++)
+        color[c] = (color[c] - offset) * scale + white;
+}
+
+void tone_curve_apply(const ToneCurve *curve, const float *rgb, uint8_t *rgba, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        float color[3];
+        for (size_t c = 0; c < 3; c++)
+            color[c] = clamp_to(rgb[3 * i + c] * curve->gain, 0, 1e9f);
+        if (curve->mapper == TONEMAP_NEUTRAL)
+            apply_neutral(color);
+        for (size_t c = 0; c < 3; c++)
+            rgba[4 * i + c] =
+                curve->srgb_codes[(int)(saturated(color[c]) * TONE_TABLE_SIZE + 0.5f)];
+        rgba[4 * i + 3] = 255;
+    }
+}
+
+typedef struct {
+    ToneCurve curve;
+    const FloatImage *linear;
+    ByteImage *display;
+} ToneJob;
+
+static void tone_map_row(void *context, size_t y)
+{
+    ToneJob *job = context;
+    size_t width = job->linear->width;
+    tone_curve_apply(&job->curve, float_image_pixel(job->linear, 0, y),
+                     &job->display->rgba[4 * y * width], width);
+}
+
+bool tone_map_image(const ToneSettings *settings, const FloatImage *linear, ByteImage *display,
+                    Error *error)
+{
+    if (!byte_image_create(display, linear->width, linear->height, error))
+        return false;
+    ToneJob job = {.linear = linear, .display = display};
+    tone_curve_init(&job.curve, settings->mapper, tone_exposure(settings, linear));
+    parallel_for(linear->height, tone_map_row, &job);
+    return true;
+}

@@ -1,0 +1,63 @@
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "import/source.h"
+
+static const struct {
+    const char *name;
+    uint64_t value;
+} default_limits[LIMIT_COUNT] = {
+    [LIMIT_TRIANGLES] = {"triangles", 200000000},
+    [LIMIT_INSTANCES] = {"instances", 10000000},
+    [LIMIT_DEPTH] = {"depth", 10000},
+    [LIMIT_IMAGE_PIXELS] = {"image-pixels", (uint64_t)32768 * 16384},
+};
+
+const char *import_limit_name(Limit limit)
+{
+    return default_limits[limit].name;
+}
+
+uint64_t import_limit(const ImportOptions *options, Limit limit)
+{
+    return options->limits[limit] ? options->limits[limit] : default_limits[limit].value;
+}
+
+bool import_check_limit(const ImportOptions *options, Limit limit, uint64_t amount, Error *error)
+{
+    return amount <= import_limit(options, limit) ||
+           FAIL(error, STATUS_INPUT, "%" PRIu64 " is over the limit of %" PRIu64 " (%s)", amount,
+                import_limit(options, limit), import_limit_name(limit));
+}
+
+static bool read_by_format(const Source *source)
+{
+    if (!source->content.size)
+        return FAIL(source->error, STATUS_INPUT, "the file is empty");
+    bool binary_gltf = source->content.size >= 4 && memcmp(source->content.data, "glTF", 4) == 0;
+    if (binary_gltf || path_has_extension(source->path, "gltf") ||
+        path_has_extension(source->path, "glb"))
+        return import_gltf(source);
+    return FAIL(source->error, STATUS_INPUT, "unknown scene format; use .gltf or .glb");
+}
+
+Scene *import_scene_bytes(const char *path, ByteView content, const ImportOptions *options,
+                          Error *error)
+{
+    Source source = {path, content, options, scene_create(), error};
+    if (source.scene ? read_by_format(&source) : FAIL_MEMORY(error))
+        return source.scene;
+    scene_destroy(source.scene);
+    error_locate(error, "%s", path);
+    return NULL;
+}
+
+Scene *import_scene(const char *path, const ImportOptions *options, Error *error)
+{
+    Buffer content;
+    if (!file_read(path, &content, error))
+        return NULL;
+    Scene *scene = import_scene_bytes(path, buffer_view(&content), options, error);
+    buffer_free(&content);
+    return scene;
+}

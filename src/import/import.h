@@ -1,0 +1,31 @@
+// Reading scene files. Nothing here trusts its input.
+#pragma once
+
+#include "scene/scene.h"
+
+// Past a limit a file is refused before memory is taken for it.
+typedef enum {
+    LIMIT_TRIANGLES,    // Stored, so instances count once.
+    LIMIT_INSTANCES,    // Placements of meshes.
+    LIMIT_DEPTH,        // Of the node hierarchy.
+    LIMIT_IMAGE_PIXELS, // Of one image.
+    LIMIT_COUNT
+} Limit;
+
+typedef struct {
+    uint64_t limits[LIMIT_COUNT]; // Zero: the default.
+    Notifier notifier;
+} ImportOptions;
+
+const char *import_limit_name(Limit limit);
+uint64_t import_limit(const ImportOptions *options, Limit limit);
+
+// Fails, naming the limit, if `amount` is over it.
+bool import_check_limit(const ImportOptions *options, Limit limit, uint64_t amount, Error *error);
+
+// On failure the message names the file, the place in it and the cause.
+Scene *import_scene(const char *path, const ImportOptions *options, Error *error);
+
+// The same for a file's content. `path` picks the format and locates the files it refers to.
+Scene *import_scene_bytes(const char *path, ByteView content, const ImportOptions *options,
+                          Error *error);

@@ -1,0 +1,59 @@
+#include "scene/camera.h"
+
+#include "shared/exact_math.h"
+
+#define FRAMING_MARGIN 1.08
+
+double camera_half_height_from_fov(double fov_degrees)
+{
+    SineCosine half = sine_cosine_of_turns((float)(fov_degrees / 720));
+    return (double)half.sine / half.cosine;
+}
+
+double camera_fov_degrees(const Camera *camera)
+{
+    return atan(camera->half_height) * 360 / M_PI;
+}
+
+bool camera_aim(Camera *camera, Vec3 forward, Vec3 up)
+{
+    forward = vec3_normalize(forward);
+    if (vec3_length(forward) == 0)
+        return false;
+    Vec3 right = vec3_cross(forward, vec3_normalize(up));
+    if (vec3_length(right) < 1e-9)
+        right = vec3_cross(forward, fabs(forward.y) > 0.9 ? (Vec3){0, 0, -1} : (Vec3){0, 1, 0});
+    camera->forward = forward;
+    camera->up = vec3_cross(vec3_normalize(right), forward);
+    return true;
+}
+
+Vec3 camera_default_direction(Bounds bounds)
+{
+    Vec3 size = vec3_subtract(bounds.high, bounds.low);
+    // Charts and reliefs are meant to be seen squarely.
+    if (bounds_is_empty(bounds) || size.z < 0.3 * fmin(size.x, size.y))
+        return (Vec3){0, 0, -1};
+    return (Vec3){-0.45, size.y < 0.1 * fmin(size.x, size.z) ? -1.2 : -0.35, -1};
+}
+
+void camera_frame_bounds(Camera *camera, Bounds bounds, double aspect)
+{
+    if (bounds_is_empty(bounds) || bounds_radius(bounds) == 0)
+        bounds = (Bounds){{-1, -1, -1}, {1, 1, 1}};
+    Vec3 center = bounds_center(bounds), right = camera_right(camera);
+    double distance = 0, half_height = 0;
+    for (int corner = 0; corner < 8; corner++) {
+        Vec3 offset = vec3_subtract(bounds_corner(bounds, corner), center);
+        double reach = FRAMING_MARGIN * fmax(fabs(vec3_dot(offset, camera->up)),
+                                             fabs(vec3_dot(offset, right)) / aspect);
+        half_height = fmax(half_height, reach);
+        distance = fmax(distance, reach / camera->half_height - vec3_dot(offset, camera->forward));
+    }
+    if (camera->orthographic) {
+        camera->half_height = fmax(half_height, 1e-3 * bounds_radius(bounds));
+        distance = 2 * bounds_radius(bounds);
+    }
+    camera->position = vec3_advance(center, camera->forward, -distance);
+    camera->focus_distance = distance;
+}

@@ -1,0 +1,136 @@
+#include "scene/scene.h"
+
+Scene *scene_create(void)
+{
+    return NEW(Scene);
+}
+
+void mesh_free(Mesh *mesh)
+{
+    free(mesh->vertices.items);
+    free(mesh->extras.items);
+    free(mesh->triangles.items);
+    *mesh = (Mesh){0};
+}
+
+void scene_destroy(Scene *scene)
+{
+    if (!scene)
+        return;
+    for (size_t i = 0; i < scene->meshes.count; i++)
+        mesh_free(&scene->meshes.items[i]);
+    for (size_t i = 0; i < scene->images.count; i++)
+        byte_image_free(&scene->images.items[i]);
+    for (size_t i = 0; i < scene->unsupported.count; i++)
+        free(scene->unsupported.items[i]);
+    free(scene->meshes.items);
+    free(scene->placements.items);
+    free(scene->materials.items);
+    free(scene->textures.items);
+    free(scene->images.items);
+    free(scene->lights.items);
+    free(scene->cameras.items);
+    free(scene->unsupported.items);
+    float_image_free(&scene->environment.map);
+    free(scene);
+}
+
+Bounds mesh_bounds(const Mesh *mesh)
+{
+    Bounds bounds = BOUNDS_EMPTY;
+    for (size_t i = 0; i < mesh->triangles.count; i++)
+        for (int corner = 0; corner < 3; corner++)
+            bounds_include(
+                &bounds,
+                vec3_load(mesh->vertices.items[mesh->triangles.items[i].vertex[corner]].position));
+    return bounds;
+}
+
+bool mesh_complete_extras(Mesh *mesh)
+{
+    if (!LIST_RESERVE(mesh->extras, mesh->vertices.count))
+        return false;
+    while (mesh->extras.count < mesh->vertices.count)
+        mesh->extras.items[mesh->extras.count++] = DEFAULT_VERTEX_EXTRA;
+    return true;
+}
+
+Material material_default(void)
+{
+    return (Material){.values = {.base_color = {1, 1, 1},
+                                 .alpha = 1,
+                                 .metallic = 1,
+                                 .specular_color = {1, 1, 1},
+                                 .specular = 1,
+                                 .roughness = 1,
+                                 .ior = 1.5f,
+                                 .normal_scale = 1},
+                      .alpha_cutoff = 0.5f};
+}
+
+Material material_plastic(Vec3 color, double roughness)
+{
+    Material material = material_default();
+    vec3_store(material.values.base_color, color);
+    material.values.metallic = 0;
+    material.values.roughness = (float)roughness;
+    material.flags = MATERIAL_DOUBLE_SIDED;
+    return material;
+}
+
+bool material_emits(const Material *material)
+{
+    const float *emission = material->values.emission;
+    return emission[0] > 0 || emission[1] > 0 || emission[2] > 0;
+}
+
+void scene_drop_missing_textures(Scene *scene)
+{
+    for (size_t i = 0; i < scene->materials.count; i++) {
+        Material *material = &scene->materials.items[i];
+        for (int slot = 0; slot < SLOT_COUNT; slot++)
+            if (material->texture_mask >> slot & 1 &&
+                !scene->images.items[scene->textures.items[material->textures[slot]].image].rgba)
+                material->texture_mask &= ~(1U << slot);
+    }
+}
+
+bool scene_note_unsupported(Scene *scene, const char *feature)
+{
+    const size_t most_names = 64;
+    for (size_t i = 0; i < scene->unsupported.count; i++)
+        if (strcmp(scene->unsupported.items[i], feature) == 0)
+            return false;
+    char *copy = scene->unsupported.count < most_names ? strdup(feature) : NULL;
+    if (copy && LIST_PUSH(scene->unsupported, copy))
+        return true;
+    free(copy);
+    return false;
+}
+
+bool scene_summarize(const Scene *scene, SceneSummary *summary)
+{
+    SceneSummary *meshes = NEW_ARRAY(SceneSummary, scene->meshes.count);
+    if (!meshes)
+        return false;
+    for (size_t i = 0; i < scene->meshes.count; i++) {
+        const Mesh *mesh = &scene->meshes.items[i];
+        meshes[i].bounds = mesh_bounds(mesh);
+        for (size_t t = 0; t < mesh->triangles.count; t++)
+            meshes[i].emissive_triangles +=
+                material_emits(&scene->materials.items[mesh->triangles.items[t].material]);
+    }
+    *summary = (SceneSummary){.bounds = BOUNDS_EMPTY};
+    for (size_t i = 0; i < scene->placements.count; i++) {
+        const Placement *placement = &scene->placements.items[i];
+        summary->triangles += scene->meshes.items[placement->mesh].triangles.count;
+        summary->emissive_triangles += meshes[placement->mesh].emissive_triangles;
+        Bounds placed = transform_bounds(&placement->transform, meshes[placement->mesh].bounds);
+        if (!bounds_is_empty(placed)) {
+            bounds_include(&summary->bounds, placed.low);
+            bounds_include(&summary->bounds, placed.high);
+        }
+    }
+    free(meshes);
+    return true;
+}
