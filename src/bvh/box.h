@@ -1,0 +1,92 @@
+// Axis-aligned boxes in four-lane vectors, for the builder's inner loops.
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
+typedef float Lanes __attribute__((vector_size(16)));
+typedef int32_t IntLanes __attribute__((vector_size(16)));
+
+// The fourth lanes mean nothing.
+typedef struct {
+    Lanes low, high;
+} Box;
+
+static inline Lanes lanes_all(float value)
+{
+    return (Lanes){value, value, value, value};
+}
+
+static inline Lanes lanes_load3(const float v[3])
+{
+    return (Lanes){v[0], v[1], v[2], 0};
+}
+
+static inline Lanes lanes_min(Lanes a, Lanes b)
+{
+#ifdef __SSE__
+    return _mm_min_ps(a, b);
+#else
+    return (Lanes)(((a < b) & (IntLanes)a) | (~(a < b) & (IntLanes)b));
+#endif
+}
+
+static inline Lanes lanes_max(Lanes a, Lanes b)
+{
+#ifdef __SSE__
+    return _mm_max_ps(a, b);
+#else
+    return (Lanes)(((a > b) & (IntLanes)a) | (~(a > b) & (IntLanes)b));
+#endif
+}
+
+static inline Box box_empty(void)
+{
+    return (Box){lanes_all(1e30f), lanes_all(-1e30f)};
+}
+
+static inline Box box_union(Box a, Box b)
+{
+    return (Box){lanes_min(a.low, b.low), lanes_max(a.high, b.high)};
+}
+
+static inline Box box_overlap(Box a, Box b)
+{
+    return (Box){lanes_max(a.low, b.low), lanes_min(a.high, b.high)};
+}
+
+static inline Box box_with_point(Box box, Lanes point)
+{
+    return box_union(box, (Box){point, point});
+}
+
+static inline bool box_is_empty(Box box)
+{
+    return box.low[0] > box.high[0] || box.low[1] > box.high[1] || box.low[2] > box.high[2];
+}
+
+// Half the surface area; zero for box_empty().
+static inline float box_area(Box box)
+{
+    Lanes size = lanes_max(box.high - box.low, lanes_all(0));
+    return size[0] * size[1] + (size[0] + size[1]) * size[2];
+}
+
+static inline float box_longest_edge(Box box)
+{
+    Lanes size = box.high - box.low;
+    float longer = size[0] > size[1] ? size[0] : size[1];
+    return longer > size[2] ? longer : size[2];
+}
+
+// Grows a box by `share` of its coordinates' magnitude plus `size`.
+static inline Box box_padded(Box box, float size, float share)
+{
+    Lanes padding = (lanes_max(-box.low, box.high) + size) * share;
+    return (Box){box.low - padding, box.high + padding};
+}

@@ -1,0 +1,54 @@
+// A scene as immutable flat arrays, ready for any device.
+//
+// Its space is the scene's, moved and scaled by a power of two so that the geometry is about 1 in
+// size. Tolerances then hold at any scene scale, and nothing comes near the denormals.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "bvh/layout.h"
+#include "scene/scene.h"
+#include "shared/frame_types.h"
+
+typedef struct {
+    void *data;
+    size_t bytes;
+} Section;
+
+// The first sections differ between the tree layouts.
+#define LAYOUT_SECTIONS (SECTION_ROOTS + 1)
+
+typedef struct {
+    atomic_uint references;
+    Section common[SECTION_COUNT];
+    Section trees[LAYOUT_COUNT][LAYOUT_SECTIONS];
+    SceneHeader header; // Without the sections' places: see packed_scene_header.
+    uint32_t features;
+    Vec3 origin; // packed = (scene - origin) * scale
+    double scale;
+    float film_scale;
+} PackedScene;
+
+#define ALL_LAYOUTS ((1U << LAYOUT_COUNT) - 1)
+
+// The FEATURE_ bits that packing will give, so that kernels can build meanwhile.
+uint32_t pack_features(const Scene *scene);
+
+// Builds the layouts whose bits are set in `layouts`. The result has one reference.
+PackedScene *pack_scene(const Scene *scene, unsigned layouts, Error *error);
+
+// Both are safe from any thread; release takes NULL.
+PackedScene *packed_scene_retain(PackedScene *packed);
+void packed_scene_release(PackedScene *packed);
+
+const Section *packed_scene_section(const PackedScene *packed, Layout layout, int section);
+
+// The header for a device that lays the sections end to end, and the bytes that takes.
+SceneHeader packed_scene_header(const PackedScene *packed, Layout layout, uint64_t *total_bytes);
+
+typedef struct {
+    double eye_distance, convergence; // In the scene's units. No distance: one eye.
+} StereoRig;
+
+CameraFrame pack_camera(const PackedScene *packed, const Camera *camera, double aspect,
+                        StereoRig rig);
