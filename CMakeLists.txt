@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.18)
+project(Tessera VERSION 0.1.0 LANGUAGES C)
+
+option(TESSERA_TESTS "Build the tests" OFF)
+option(TESSERA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+set(TESSERA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Tables that the host computes reach the film, so the compiler must not fuse their operations.
+add_compile_options(-ffp-contract=off -fno-math-errno
+  -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
+  $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
+  $<$<BOOL:${TESSERA_WARNINGS_AS_ERRORS}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE TESSERA_VERSION="${PROJECT_VERSION}")
+if(TESSERA_SANITIZE)
+  add_compile_options(-fsanitize=${TESSERA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+  add_link_options(-fsanitize=${TESSERA_SANITIZE})
+endif()
+
+find_package(OpenCL REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson libturbojpeg libxxhash spng stb)
+pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
+
+# Compiles the files under `folder` into `<table>.c`, which defines a table of that name.
+function(embed_files table folder)
+  file(GLOB_RECURSE paths CONFIGURE_DEPENDS "${folder}/*")
+  file(GLOB_RECURSE names RELATIVE "${folder}" "${folder}/*")
+  string(REPLACE ";" "," names "${names}")
+  set(script "${PROJECT_SOURCE_DIR}/tools/embed.cmake")
+  add_custom_command(OUTPUT ${table}.c DEPENDS ${paths} "${script}" VERBATIM
+    COMMAND "${CMAKE_COMMAND}" "-DROOT=${folder}" "-DFILES=${names}" -DNAME=${table}
+            -DOUTPUT=${table}.c -P "${script}")
+endfunction()
+
+function(layer_sources variable)
+  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+embed_files(embedded_kernel_files "${PROJECT_SOURCE_DIR}/cl")
+layer_sources(core_sources base image trace scene film bvh device sched import pack render)
+add_library(tessera_core STATIC ${core_sources} embedded_kernel_files.c)
+target_include_directories(tessera_core PUBLIC src cl)
+target_link_libraries(tessera_core PUBLIC OpenCL::OpenCL Threads::Threads PkgConfig::LIBRARIES m)
+
+layer_sources(cli_sources cli)
+add_executable(tessera ${cli_sources})
+target_link_libraries(tessera PRIVATE tessera_core PkgConfig::POPT)
+
+if(TESSERA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

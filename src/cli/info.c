@@ -1,0 +1,111 @@
+// tessera info
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "cli/cli.h"
+#include "cli/report.h"
+#include "cli/settings.h"
+
+typedef struct {
+    const Scene *scene;
+    SceneSummary summary;
+    size_t lights; // Punctual ones, and materials that emit.
+    uint64_t device_bytes[LAYOUT_COUNT];
+} Facts;
+
+static bool gather(Facts *facts, const Stage *stage, Error *error)
+{
+    const Scene *scene = stage->scene;
+    *facts = (Facts){.scene = scene, .summary = stage->summary, .lights = scene->lights.count};
+    for (size_t i = 0; i < scene->materials.count; i++)
+        facts->lights += material_emits(&scene->materials.items[i]);
+    if (bounds_is_empty(facts->summary.bounds))
+        facts->summary.bounds = (Bounds){{0, 0, 0}, {0, 0, 0}};
+    PackedScene *packed = pack_scene(scene, ALL_LAYOUTS, error);
+    for (Layout layout = 0; packed && layout < LAYOUT_COUNT; layout++)
+        packed_scene_header(packed, layout, &facts->device_bytes[layout]);
+    packed_scene_release(packed);
+    return packed != NULL;
+}
+
+static json_t *facts_to_json(const Facts *facts)
+{
+    const Scene *scene = facts->scene;
+    Vec3 low = facts->summary.bounds.low, high = facts->summary.bounds.high;
+    json_t *cameras = json_array(), *unsupported = json_array();
+    for (size_t i = 0; i < scene->cameras.count; i++)
+        cameras = json_appended(cameras, text_to_json(scene->cameras.items[i].name));
+    for (size_t i = 0; i < scene->unsupported.count; i++)
+        unsupported = json_appended(unsupported, text_to_json(scene->unsupported.items[i]));
+    // clang-format off
+    return json_pack("{sI,sI,sI,sI,sI,sI,sI,sI,sI,so,s{s[fff],s[fff]},s{sI,sI},so}",
+        "triangles", (json_int_t)facts->summary.triangles,
+        "meshes", (json_int_t)scene->meshes.count,
+        "instances", (json_int_t)scene->placements.count,
+        "materials", (json_int_t)scene->authored_materials,
+        "images", (json_int_t)scene->images.count,
+        "lights", (json_int_t)facts->lights,
+        "punctual_lights", (json_int_t)scene->lights.count,
+        "emissive_triangles", (json_int_t)facts->summary.emissive_triangles,
+        "cameras", (json_int_t)scene->cameras.count,
+        "camera_names", cameras,
+        "bounds", "low", low.x, low.y, low.z, "high", high.x, high.y, high.z,
+        "memory_bytes", "gpu", (json_int_t)facts->device_bytes[LAYOUT_BINARY],
+                        "cpu", (json_int_t)facts->device_bytes[LAYOUT_WIDE],
+        "unsupported", unsupported);
+    // clang-format on
+}
+
+static void write_facts(const Facts *facts, Buffer *output)
+{
+    const Scene *scene = facts->scene;
+    Vec3 low = facts->summary.bounds.low, high = facts->summary.bounds.high;
+    buffer_printf(output, "triangles    %" PRIu64 ", in %zu instances of %zu meshes\n",
+                  facts->summary.triangles, scene->placements.count, scene->meshes.count);
+    buffer_printf(output, "materials    %zu, with %zu images\n", scene->authored_materials,
+                  scene->images.count);
+    buffer_printf(output,
+                  "lights       %zu: %zu punctual, and %zu emissive materials on %" PRIu64
+                  " triangles\n",
+                  facts->lights, scene->lights.count, facts->lights - scene->lights.count,
+                  facts->summary.emissive_triangles);
+    buffer_printf(output, "cameras      %zu\n", scene->cameras.count);
+    for (size_t i = 0; i < scene->cameras.count; i++)
+        buffer_printf(output, "  %-10zu \"%s\", %s\n", i, scene->cameras.items[i].name,
+                      scene->cameras.items[i].orthographic ? "orthographic" : "perspective");
+    buffer_printf(output, "bounds       %g,%g,%g to %g,%g,%g\n", low.x, low.y, low.z, high.x,
+                  high.y, high.z);
+    buffer_printf(output, "memory       %s on a GPU, %s on a CPU\nunsupported ",
+                  text_bytes(facts->device_bytes[LAYOUT_BINARY]).text,
+                  text_bytes(facts->device_bytes[LAYOUT_WIDE]).text);
+    for (size_t i = 0; i < scene->unsupported.count; i++)
+        buffer_printf(output, "%s %s", i ? "," : "", scene->unsupported.items[i]);
+    buffer_append_text(output, scene->unsupported.count ? "\n" : " nothing\n");
+}
+
+static int run_info(Settings *settings)
+{
+    Stage stage;
+    Facts facts;
+    Error error;
+    Buffer output = {0};
+    bool ok = stage_load(&stage, &settings->stage, &error) && gather(&facts, &stage, &error);
+    if (ok && settings->json)
+        text_append_json(&output, facts_to_json(&facts));
+    else if (ok)
+        write_facts(&facts, &output);
+    stage_free(&stage);
+    return ok ? cli_print(&output) : cli_fail(&error);
+}
+
+const Command info_command = {
+    .name = "info",
+    .usage = "info SCENE [--json]",
+    .summary = "Describe a scene: its contents, the memory it needs, and what is unsupported",
+    .examples = "  tessera info room.glb\n"
+                "  tessera info room.glb --json\n",
+    .options = OPTIONS_SCENE | OPTIONS_JSON,
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .run = run_info,
+};

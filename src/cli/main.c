@@ -1,0 +1,79 @@
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/cli.h"
+#include "cli/settings.h"
+
+static const Command *const commands[] = {&render_command, &devices_command, &info_command,
+                                          &bench_command};
+
+static void write_overview(Buffer *output)
+{
+    buffer_append_text(
+        output, "Tessera is a path tracer that puts every OpenCL device to work on one frame.\n\n"
+                "Usage: tessera COMMAND [OPTIONS]\n\nCommands:\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        buffer_printf(output, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    buffer_append_text(output,
+                       "\n`tessera COMMAND --help` gives a command's options, with examples.\n");
+}
+
+static int run_command(const Command *command, int argc, const char **argv)
+{
+    Settings settings;
+    Error error;
+    Buffer help = {0};
+    int status;
+    if (!settings_parse(&settings, command, argc, argv, &error)) {
+        status = cli_fail(&error);
+    } else if (settings.help) {
+        command_write_help(command, &help);
+        status = cli_print(&help);
+    } else {
+        status = command->run(&settings);
+    }
+    settings_free(&settings);
+    return status;
+}
+
+static int dispatch(int argc, const char **argv)
+{
+    Buffer output = {0};
+    if (argc < 2) {
+        write_overview(&output);
+        cli_say(&output);
+        return EXIT_USAGE;
+    }
+    bool wants_help = strcmp(argv[1], "help") == 0 || strcmp(argv[1], "--help") == 0 ||
+                      strcmp(argv[1], "-h") == 0;
+    const char *name = wants_help && argc > 2 ? argv[2] : argv[1];
+    const Command *nearest = commands[0];
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (text_distance(name, commands[i]->name) < text_distance(name, nearest->name))
+            nearest = commands[i];
+    bool known = strcmp(name, nearest->name) == 0;
+    if (known && !wants_help)
+        return run_command(nearest, argc - 1, argv + 1);
+
+    Error error;
+    if (known)
+        command_write_help(nearest, &output);
+    else if (wants_help)
+        write_overview(&output);
+    else if (strcmp(name, "--version") == 0)
+        buffer_append_text(&output, "tessera " TESSERA_VERSION "\n");
+    else if (text_distance(name, nearest->name) <= 2)
+        error_set(&error, STATUS_USAGE, "unknown command \"%s\"; did you mean %s?", name,
+                  nearest->name);
+    else
+        error_set(&error, STATUS_USAGE, "unknown command \"%s\"; see `tessera --help`", name);
+    return output.size || output.failed ? cli_print(&output) : cli_fail(&error);
+}
+
+int main(int argc, const char **argv)
+{
+    if (argc == 5 && strcmp(argv[1], PROGRAM_HELPER_COMMAND) == 0)
+        _exit(program_serve_build(argv[2], argv[3], argv[4]) ? EXIT_DONE : EXIT_FAILED);
+    cli_start();
+    return cli_end(dispatch(argc, argv));
+}

@@ -1,0 +1,250 @@
+#include "cli/option_table.h"
+
+#include <ctype.h>
+#include <stddef.h>
+
+#define FIELD(type) ((type *)((char *)settings + option->offset))
+#define EXPECTED(error, ...) FAIL(error, STATUS_USAGE, "expected " __VA_ARGS__)
+#define PARSER(name)                                                                               \
+    static bool name(const Option *option, const char *text, Settings *settings, Error *error)
+
+bool parse_numbers(const char *text, char separator, double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        // Cut out first, so that "0x10" is not taken for one hexadecimal number.
+        char number[64];
+        size_t length = strspn(text, " +-.0123456789eE");
+        if (length >= sizeof number ||
+            tolower((unsigned char)text[length]) != (i + 1 < count ? separator : 0))
+            return false;
+        memcpy(number, text, length);
+        number[length] = 0;
+        char *end;
+        values[i] = strtod(number, &end);
+        if (end == number || end[strspn(end, " ")] || !(fabs(values[i]) <= 1e38))
+            return false;
+        text += length + 1;
+    }
+    return true;
+}
+
+static bool is_whole_within(double value, double least, double most)
+{
+    return value >= least && value <= most && value == floor(value);
+}
+
+// The place of `text` among names that '|' divides, or -1.
+static int find_choice(const char *choices, const char *text)
+{
+    for (int place = 0;; place++) {
+        size_t length = strcspn(choices, "|");
+        if (strlen(text) == length && strncmp(choices, text, length) == 0)
+            return place;
+        if (!choices[length])
+            return -1;
+        choices += length + 1;
+    }
+}
+
+PARSER(parse_flag)
+{
+    (void)text, (void)error;
+    *FIELD(bool) = true;
+    return true;
+}
+
+PARSER(parse_text)
+{
+    *FIELD(const char *) = text;
+    return text[0] || EXPECTED(error, "%s", option->value_name);
+}
+
+PARSER(parse_word_list)
+{
+    return (text[0] || EXPECTED(error, "%s", option->value_name)) &&
+           (LIST_PUSH(*FIELD(Words), text) || FAIL_MEMORY(error));
+}
+
+PARSER(parse_whole)
+{
+    double value;
+    if (!parse_numbers(text, 0, &value, 1) || !is_whole_within(value, option->least, option->most))
+        return EXPECTED(error, "a whole number from %.0f to %.0f", option->least, option->most);
+    *FIELD(uint32_t) = (uint32_t)value;
+    return true;
+}
+
+PARSER(parse_real)
+{
+    double *value = FIELD(double);
+    return (parse_numbers(text, 0, value, 1) && *value >= option->least &&
+            *value <= option->most) ||
+           EXPECTED(error, "a number from %g to %g", option->least, option->most);
+}
+
+// The field is an enum whose values start at `least`, in the order of the value's name.
+PARSER(parse_choice)
+{
+    int place = find_choice(option->value_name, text);
+    *FIELD(unsigned) = (unsigned)(place + (int)option->least);
+    return place >= 0 || EXPECTED(error, "one of %s", option->value_name);
+}
+
+// The field is a flag, which the second of two choices sets.
+PARSER(parse_either)
+{
+    int place = find_choice(option->value_name, text);
+    *FIELD(bool) = place == 1;
+    return place >= 0 || EXPECTED(error, "one of %s", option->value_name);
+}
+
+PARSER(parse_size)
+{
+    (void)option;
+    double size[2];
+    if (!parse_numbers(text, 'x', size, 2) || !is_whole_within(size[0], 1, FILM_MAX_EDGE) ||
+        !is_whole_within(size[1], 1, FILM_MAX_EDGE))
+        return EXPECTED(error, "a size such as 1920x1080, with edges from 1 to %d", FILM_MAX_EDGE);
+    settings->view.width = (uint32_t)size[0];
+    settings->view.height = (uint32_t)size[1];
+    return true;
+}
+
+PARSER(parse_camera_vector)
+{
+    ViewRequest *view = &settings->view;
+    double v[3];
+    if (!parse_numbers(text, ',', v, 3))
+        return EXPECTED(error, "three numbers such as 0,1.5,-2");
+    Vec3 *field = FIELD(Vec3);
+    *field = (Vec3){v[0], v[1], v[2]};
+    *(field == &view->eye      ? &view->has_eye
+      : field == &view->target ? &view->has_target
+                               : &view->has_up) = true;
+    return field != &view->up || vec3_length(*field) > 0 ||
+           EXPECTED(error, "a direction, which cannot be zero");
+}
+
+PARSER(parse_aperture)
+{
+    settings->view.has_lens_radius = true;
+    return parse_real(option, text, settings, error);
+}
+
+PARSER(parse_environment)
+{
+    (void)option;
+    StageRequest *stage = &settings->stage;
+    double color[3] = {0, 0, 0};
+    bool is_color = strcmp(text, "none") == 0 || parse_numbers(text, ',', color, 3);
+    bool meant_as_color = strspn(text, " +-.,0123456789") == strlen(text);
+    if (is_color
+            ? fmin(fmin(color[0], color[1]), color[2]) < 0 || color[0] + color[1] + color[2] > 1e30
+            : meant_as_color)
+        return EXPECTED(error, "a file, none, or R,G,B with no negative part");
+    stage->lighting = is_color ? LIGHTING_COLOR : LIGHTING_FILE;
+    stage->environment_color = (Vec3){color[0], color[1], color[2]};
+    stage->environment_path = is_color ? NULL : text;
+    return true;
+}
+
+PARSER(parse_exposure)
+{
+    settings->tone.exposure_mode = strcmp(text, "auto") == 0 ? EXPOSURE_AUTO : EXPOSURE_FIXED;
+    return settings->tone.exposure_mode == EXPOSURE_AUTO ||
+           parse_real(option, text, settings, error) ||
+           EXPECTED(error, "auto, or stops from %g to %g", option->least, option->most);
+}
+
+PARSER(parse_limit)
+{
+    (void)option;
+    for (Limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        size_t length = strlen(import_limit_name(limit));
+        double value;
+        if (strncmp(text, import_limit_name(limit), length) == 0 && text[length] == '=' &&
+            parse_numbers(text + length + 1, 0, &value, 1) && is_whole_within(value, 1, 1e15)) {
+            settings->stage.import.limits[limit] = (uint64_t)value;
+            return true;
+        }
+    }
+    return EXPECTED(error, "triangles, instances, depth or image-pixels, then = and a count");
+}
+
+#define AT(field) offsetof(Settings, field)
+
+// clang-format off
+const Option all_options[] = {
+    {"output", "FILE", OPTIONS_OUTPUT, parse_word_list, AT(outputs), 0, 0,
+     "Write .png, .jpg, .bmp, .tga, .hdr or .pfm; may be repeated"},
+    {"size", "WxH", OPTIONS_PICTURE, parse_size, 0, 0, 0,
+     "Pixels (default: 1280 on the long edge, in the camera's shape)"},
+    {"spp", "N", OPTIONS_PICTURE, parse_whole, AT(spp), 1, MAX_SPP,
+     "Samples per pixel (default 64)"},
+    {"time", "SECONDS", OPTIONS_RECORDS | OPTIONS_BENCH, parse_real, AT(seconds), 1e-3, 1e8,
+     "Stop after this long, with the same samples in every pixel"},
+    {"seed", "N", OPTIONS_PICTURE, parse_whole, AT(seed), 0, UINT32_MAX,
+     "Seed of the random numbers (default 0)"},
+    {"bounces", "N", OPTIONS_PICTURE, parse_whole, AT(bounces), 0, MAX_BOUNCES,
+     "Most scattering events on a path (default 12)"},
+    {"clamp", "RADIANCE", OPTIONS_PICTURE, parse_real, AT(clamp), 1e-9, 1e30,
+     "Limit indirect light per sample: fewer fireflies, some bias"},
+    {"env", "FILE|R,G,B|none", OPTIONS_PICTURE, parse_environment, 0, 0, 0,
+     "Environment light, also seen as the background"},
+    {"camera", "NAME|INDEX", OPTIONS_PICTURE, parse_text, AT(view.name), 0, 0,
+     "A camera of the scene (default: the first)"},
+    {"eye", "X,Y,Z", OPTIONS_PICTURE, parse_camera_vector, AT(view.eye), 0, 0,
+     "Where the camera is"},
+    {"target", "X,Y,Z", OPTIONS_PICTURE, parse_camera_vector, AT(view.target), 0, 0,
+     "What it looks at (default: the middle of the scene)"},
+    {"up", "X,Y,Z", OPTIONS_PICTURE, parse_camera_vector, AT(view.up), 0, 0,
+     "Which way is up (default 0,1,0)"},
+    {"fov", "DEGREES", OPTIONS_PICTURE, parse_real, AT(view.fov_degrees), 1e-4, 179.9,
+     "Vertical field of view (default 40)"},
+    {"ortho", "HEIGHT", OPTIONS_PICTURE, parse_real, AT(view.orthographic_height), 1e-30, 1e30,
+     "An orthographic camera that sees this height"},
+    {"aperture", "RADIUS", OPTIONS_PICTURE, parse_aperture, AT(view.lens_radius), 0, 1e30,
+     "Lens radius in scene units, for depth of field"},
+    {"focus", "DISTANCE", OPTIONS_PICTURE, parse_real, AT(view.focus_distance), 1e-30, 1e30,
+     "Distance that is sharp (default: the target's)"},
+    {"limit", "NAME=N", OPTIONS_SCENE, parse_limit, 0, 0, 0,
+     "Change a limit on input; may be repeated"},
+    {"exposure", "EV|auto", OPTIONS_TONE, parse_exposure, AT(tone.exposure_ev), -100, 100,
+     "For 8-bit output (default: 0, or auto if it would burn out)"},
+    {"tonemap", "neutral|none", OPTIONS_TONE, parse_choice, AT(tone.mapper), 0, 0,
+     "For 8-bit output (default: neutral, Khronos PBR Neutral)"},
+    {"devices", "LIST", OPTIONS_DEVICE_CHOICE, parse_text, AT(devices), 0, 0,
+     "auto (default), gpu, cpu, all, indices, ids, free or free:N"},
+    {"device-timeout", "SECONDS", OPTIONS_DEVICE_CHOICE, parse_real, AT(device_timeout_seconds), 1e-3, 1e8,
+     "When a silent device counts as hung (default 30)"},
+    {"build-timeout", "SECONDS", OPTIONS_DEVICE_CHOICE, parse_real, AT(build_timeout_seconds), 1e-3, 1e8,
+     "The same for its compiler (default: ten times as long)"},
+    {"exact", NULL, OPTIONS_DEVICE_CHOICE, parse_flag, AT(exact), 0, 0,
+     "Refuse devices that are right but not bit-exact"},
+    {"tile", "N", OPTIONS_SCHEDULING, parse_whole, AT(tile_edge), 1, 1 << 30,
+     "Tile edge in pixels; never changes the image (default 32)"},
+    {"sync", "events|finish", OPTIONS_SCHEDULING, parse_either, AT(lock_step), 0, 0,
+     "Pipelined (default), or lock-step rounds closed by clFinish"},
+    {"wait", "sleep|spin", OPTIONS_SCHEDULING, parse_either, AT(spin), 0, 0,
+     "How workers wait for their devices (default: sleep)"},
+    {"kernel", "auto|loop|wavefront", OPTIONS_SCHEDULING, parse_choice, AT(kernel), 0, 0,
+     "Kernel structure; never changes the image"},
+    {"report", "FILE.json", OPTIONS_RECORDS, parse_text, AT(report_path), 0, 0,
+     "Write the figures of the run"},
+    {"trace", "FILE", OPTIONS_RECORDS, parse_text, AT(trace_path), 0, 0,
+     "Write a timeline: .json for Perfetto, or .svg"},
+    {"quiet", NULL, OPTIONS_RECORDS, parse_flag, AT(quiet), 0, 0,
+     "No progress and no summary"},
+    {"check", NULL, OPTIONS_CHECK, parse_flag, AT(check), 0, 0,
+     "Run the self-test on each device"},
+    {"scaling", NULL, OPTIONS_BENCH, parse_flag, AT(scaling), 0, 0,
+     "Run 1 to N devices in both sync modes, and give the efficiency"},
+    {"simulate", "SPEEDS", OPTIONS_BENCH, parse_text, AT(simulated_speeds), 0, 0,
+     "Simulated devices of these speeds in Msamples/s, such as 1,15,200"},
+    {"json", NULL, OPTIONS_JSON, parse_flag, AT(json), 0, 0,
+     "Print JSON"},
+    {"help", NULL, ~0U, parse_flag, AT(help), 0, 0,
+     "Print this help"},
+    {0},
+};
+// clang-format on

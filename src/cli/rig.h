@@ -1,0 +1,32 @@
+// The devices and renderer that a command line asks for, and the steps that commands share.
+#pragma once
+
+#include "cli/settings.h"
+#include "device/select.h"
+#include "render/diagnosis.h"
+
+// All zeroes is an empty one.
+typedef struct {
+    Selection selection;
+    Renderer *renderer;
+    Trace *trace; // Optional: set it before rig_start, and the rig releases it.
+    uint32_t main_track;
+    int64_t load_ns, pack_ns;
+} Rig;
+
+// All of the machine's devices.
+bool rig_list_devices(const Settings *settings, DeviceList *list, Error *error);
+
+// Selects devices, unless the selection is filled already, and sets them starting.
+bool rig_start(Rig *rig, const Settings *settings, Error *error);
+
+// Loads and packs the scene while kernels build, and hands it to the renderer.
+bool rig_load(Rig *rig, const Settings *settings, Stage *stage, View *view, Error *error);
+
+Film *rig_create_film(const Stage *stage, const View *view, Error *error);
+FrameJob rig_frame_job(const Settings *settings, const Stage *stage, const View *view, Film *film);
+
+// Notes the processes that also hold our devices now, in a record that has been collected.
+void rig_note_other_users(const Rig *rig, RunRecord *run);
+
+void rig_free(Rig *rig);

@@ -1,0 +1,64 @@
+// Everything that the command line can say.
+#pragma once
+
+#include "image/tone.h"
+#include "render/renderer.h"
+#include "render/stage.h"
+
+typedef LIST(const char *) Words;
+
+#define DEFAULT_SPP 64
+#define DEFAULT_BOUNCES 12
+#define MAX_SPP (1U << 24)
+
+typedef struct {
+    Words arguments; // Those that are not options.
+    Words outputs;
+    LIST(char *) strings; // Holds the text that the rest point to.
+
+    StageRequest stage;
+    ViewRequest view;
+    uint32_t spp; // Zero: not given.
+    uint32_t seed, bounces, tile_edge;
+    double seconds, clamp;
+    ToneSettings tone;
+
+    const char *devices;
+    KernelChoice kernel;
+    double device_timeout_seconds, build_timeout_seconds;
+    bool lock_step, exact, spin;
+
+    const char *report_path, *trace_path;
+    const char *simulated_speeds;
+    bool json, quiet, check, scaling, help;
+} Settings;
+
+// The sets of options that a command may take.
+enum {
+    OPTIONS_SCENE = 1 << 0,
+    OPTIONS_PICTURE = 1 << 1,
+    OPTIONS_TONE = 1 << 2,
+    OPTIONS_DEVICE_CHOICE = 1 << 3,
+    OPTIONS_SCHEDULING = 1 << 4,
+    OPTIONS_OUTPUT = 1 << 5,
+    OPTIONS_RECORDS = 1 << 6,
+    OPTIONS_JSON = 1 << 7,
+    OPTIONS_CHECK = 1 << 8,
+    OPTIONS_BENCH = 1 << 9,
+};
+
+typedef struct {
+    const char *name, *usage, *summary, *examples;
+    unsigned options;
+    size_t least_arguments, most_arguments;
+    int (*run)(Settings *settings);
+} Command;
+
+extern const Command render_command, devices_command, info_command, bench_command;
+
+// `argv[0]` is the command's name. Free the settings even on failure.
+bool settings_parse(Settings *settings, const Command *command, int argc, const char **argv,
+                    Error *error);
+void settings_free(Settings *settings);
+
+void command_write_help(const Command *command, Buffer *output);

@@ -1,0 +1,106 @@
+#include "device/cache.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+
+// New drivers and releases leave entries behind that nothing will ask for again.
+#define UNUSED_LIFETIME_SECONDS (60L * 24 * 3600)
+#define ENTRY_PREFIX "tessera-"
+
+static bool cache_folder(char path[PATH_MAX])
+{
+    static const char *const places[][2] = {
+        {"TESSERA_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/tessera"}, {"HOME", "/.cache/tessera"}};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const char *root = getenv(places[i][0]);
+        if (root && root[0])
+            return snprintf(path, PATH_MAX, "%s%s", root, places[i][1]) < PATH_MAX;
+    }
+    return false;
+}
+
+static bool entry_path(const CacheKey *key, char folder[PATH_MAX], char path[PATH_MAX])
+{
+    return cache_folder(folder) &&
+           snprintf(path, PATH_MAX, "%s/%s", folder, key->file_name) < PATH_MAX;
+}
+
+CacheKey cache_key(const DeviceInfo *device, const char *source, const char *options,
+                   const char *kind)
+{
+    const char *const parts[] = {device->platform, device->name, device->driver, options, source};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        hash = XXH3_64bits_withSeed(parts[i], strlen(parts[i]), hash);
+    CacheKey key;
+    snprintf(key.file_name, sizeof key.file_name, ENTRY_PREFIX "%016" PRIx64 ".%s", hash, kind);
+    return key;
+}
+
+// It covers the name too, so that an entry is no good under another.
+static uint64_t checksum(const CacheKey *key, ByteView content)
+{
+    return XXH3_64bits_withSeed(content.data, content.size,
+                                XXH3_64bits(key->file_name, strlen(key->file_name)));
+}
+
+bool cache_load(const CacheKey *key, Buffer *content)
+{
+    char folder[PATH_MAX], path[PATH_MAX];
+    Error ignored;
+    *content = (Buffer){0};
+    if (!entry_path(key, folder, path) || !file_read(path, content, &ignored))
+        return false;
+    uint64_t stored;
+    if (content->size > sizeof stored) {
+        content->size -= sizeof stored;
+        memcpy(&stored, content->data + content->size, sizeof stored);
+        if (stored == checksum(key, buffer_view(content))) {
+            utimensat(AT_FDCWD, path, NULL, 0);
+            return true;
+        }
+    }
+    buffer_free(content);
+    return false;
+}
+
+static void remove_unused_entries(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        struct stat status;
+        bool ours = strncmp(entry->d_name, ENTRY_PREFIX, strlen(ENTRY_PREFIX)) == 0 &&
+                    (path_has_extension(entry->d_name, "kernels") ||
+                     path_has_extension(entry->d_name, "verdict"));
+        if (ours && fstatat(dirfd(entries), entry->d_name, &status, 0) == 0 &&
+            status.st_mtime + UNUSED_LIFETIME_SECONDS < time(NULL))
+            unlinkat(dirfd(entries), entry->d_name, 0);
+    }
+    closedir(entries);
+}
+
+void cache_store(const CacheKey *key, ByteView content)
+{
+    char folder[PATH_MAX], path[PATH_MAX];
+    uint64_t sum = checksum(key, content);
+    Buffer entry = {0};
+    buffer_append(&entry, content.data, content.size);
+    buffer_append(&entry, &sum, sizeof sum);
+    Error ignored;
+    if (!entry.failed && entry_path(key, folder, path) && folder_create(folder, &ignored) &&
+        file_write_atomic(path, buffer_view(&entry), &ignored))
+        remove_unused_entries(folder);
+    buffer_free(&entry);
+}

@@ -1,0 +1,37 @@
+// The machine's OpenCL devices.
+#pragma once
+
+#include "base/memory.h"
+#include "device/opencl.h"
+
+typedef enum { DEVICE_GPU, DEVICE_CPU, DEVICE_ACCELERATOR, DEVICE_SIMULATOR } DeviceType;
+
+typedef struct {
+    uint32_t index;
+    char id[64];       // Stable from run to run, and different for every device of the list.
+    char hardware[64]; // Equal for one piece of hardware under several platforms.
+    char name[160], platform[128], driver[256];
+    DeviceType type;
+    uint32_t platform_index;
+    uint32_t compute_units, vector_width, max_group_size;
+    uint64_t memory_bytes, max_buffer_bytes;
+    bool exact_divide; // The driver offers correctly rounded division and square root.
+    cl_platform_id platform_handle;
+    cl_device_id handle;
+    double simulated_speed; // Samples a second; nonzero for a stand-in that only takes time.
+} DeviceInfo;
+
+typedef LIST(DeviceInfo) DeviceList;
+
+const char *device_type_name(DeviceType type);
+
+// Lists the devices of all platforms. One that fails, or is silent for `timeout_ns`, gets a warning
+// and does not hide the others; its thread is then left behind, and `*left_thread` set.
+bool device_list_all(DeviceList *list, int64_t timeout_ns, const Notifier *notifier,
+                     bool *left_thread, Error *error);
+
+// Fills `id` and `hardware` where the device tells its UUID or PCI address.
+void device_identify(DeviceInfo *device, const char *extensions);
+
+// Gives ids to the rest, and makes all of them distinct.
+void device_list_complete_ids(DeviceList *list);

@@ -1,0 +1,24 @@
+// Choosing devices from the list.
+#pragma once
+
+#include "device/claim.h"
+
+#define NO_DEVICE_ADVICE                                                                           \
+    "no OpenCL device was found; install your GPU's OpenCL driver, or PoCL "                       \
+    "(pocl-opencl-icd) to render on the CPU"
+
+// The chosen devices, each with this process's claim on it. All zeroes is empty.
+typedef struct {
+    DeviceList devices;
+    LIST(Claim) claims;
+} Selection;
+
+// `request` is "free", "free:N", or a comma-separated list of "auto", "all", "gpu", "cpu", indices
+// and ids. Warns of devices that another process holds. Free the selection even on failure.
+bool selection_make(Selection *selection, const DeviceList *list, const char *request,
+                    const Notifier *notifier, Error *error);
+void selection_free(Selection *selection);
+
+// Whether "auto" takes this device: it is no simulator, and no other platform serves the same
+// hardware better.
+bool device_is_default(const DeviceList *list, const DeviceInfo *device);

@@ -1,0 +1,30 @@
+// Cutting a film into tiles.
+#pragma once
+
+#include "film/film.h"
+
+#define DEFAULT_TILE_EDGE 32
+// A larger edge counts as this one, which bounds the memory that a unit needs on a device.
+#define MAX_TILE_EDGE 1024
+
+// Tiles are listed eye by eye, each eye's in a scattered order. Any run of them then samples the
+// whole picture, so units of one size take about the same time and a preview fills in evenly.
+typedef struct {
+    FilmShape shape;
+    uint32_t tile_width, tile_height;
+    uint32_t columns, tiles_per_eye;
+    uint32_t stride; // From one tile of the list to the next, in reading order.
+} Tiling;
+
+// An edge that would give over 2^30 tiles is raised.
+Tiling tiling_create(FilmShape shape, uint32_t edge);
+
+static inline uint32_t tiling_count(const Tiling *tiling)
+{
+    return tiling->tiles_per_eye * tiling->shape.eyes;
+}
+
+Tile tiling_tile(const Tiling *tiling, uint32_t index);
+
+// The pixels of the film that a run of tiles covers.
+uint64_t tiling_pixel_count(const Tiling *tiling, uint32_t first, uint32_t count);

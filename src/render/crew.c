@@ -1,0 +1,67 @@
+#include "render/crew.h"
+
+#include "base/text.h"
+
+bool worker_is_ready(const Worker *worker)
+{
+    const Renderer *renderer = worker->renderer;
+    return worker->status.health == HEALTH_OK && worker->status.enabled && renderer->scene &&
+           worker->loaded_scene == renderer->scene_number;
+}
+
+void worker_drop(Worker *worker, Health health, const char *reason)
+{
+    Renderer *renderer = worker->renderer;
+    if (worker->status.health != HEALTH_OK)
+        return;
+    worker->status.health = health;
+    worker->status.activity = NULL;
+    text_copy(worker->status.reason, sizeof worker->status.reason, reason);
+    worker->warning_due = true;
+    worker->deadline_ns = 0;
+    if (renderer->frame.scheduler)
+        sched_drop(renderer->frame.scheduler, worker->place);
+    crew_update_members(renderer);
+}
+
+// Eyes keep their own devices for as long as both of those can work.
+static bool eyes_are_tied(const Renderer *renderer)
+{
+    for (int eye = 0; eye < 2; eye++) {
+        uint32_t tied = renderer->frame.job.eye_devices[eye];
+        if (!tied || renderer->workers[tied - 1].status.health != HEALTH_OK ||
+            !renderer->workers[tied - 1].status.enabled)
+            return false;
+    }
+    return true;
+}
+
+void crew_update_members(Renderer *renderer)
+{
+    const Frame *frame = &renderer->frame;
+    bool tied = frame->scheduler && eyes_are_tied(renderer);
+    for (uint32_t place = 0; frame->scheduler && place < renderer->worker_count; place++) {
+        bool left = frame->job.eye_devices[0] == place + 1,
+             right = frame->job.eye_devices[1] == place + 1;
+        if (!worker_is_ready(&renderer->workers[place]) || (tied && !left && !right))
+            sched_retire(frame->scheduler, place);
+        else
+            sched_join(frame->scheduler, place, tied && left != right ? right : SCHED_ANY_GROUP);
+    }
+    monitor_notify(&renderer->monitor);
+}
+
+void crew_release_and_unlock(Renderer *renderer)
+{
+    bool last = --renderer->references == 0;
+    monitor_notify(&renderer->monitor);
+    monitor_unlock(&renderer->monitor);
+    if (!last)
+        return;
+    monitor_destroy(&renderer->monitor);
+    packed_scene_release(renderer->scene);
+    trace_release(renderer->options.trace);
+    free(renderer->workers);
+    free(renderer->paces);
+    free(renderer);
+}

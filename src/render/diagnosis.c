@@ -1,0 +1,164 @@
+#include "render/diagnosis.h"
+
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+// A loss below this share of the devices' capacity is not worth a remedy.
+#define NOTABLE_LOSS 0.15
+
+const char *bottleneck_name(Bottleneck bottleneck)
+{
+    static const char *const names[BOTTLENECK_COUNT] = {"compute",       "host-cpu", "transfers",
+                                                        "shared-device", "tail",     "start-up"};
+    return names[bottleneck];
+}
+
+bool run_record_collect(RunRecord *run, Renderer *renderer)
+{
+    if (!run->devices)
+        run->devices = NEW_ARRAY(DeviceRecord, renderer_device_count(renderer));
+    run->device_count = run->devices ? renderer_device_count(renderer) : 0;
+    for (size_t i = 0; i < run->device_count; i++)
+        run->devices[i].status = renderer_device_status(renderer, i);
+    return run->devices != NULL;
+}
+
+DeviceWork run_total_work(const RunRecord *run)
+{
+    DeviceWork total = {0};
+    for (size_t i = 0; i < run->device_count; i++) {
+        const DeviceWork *work = &run->devices[i].status.work;
+        total.samples += work->samples;
+        total.rays += work->rays;
+        total.dropped_samples += work->dropped_samples;
+        total.duplicate_samples += work->duplicate_samples;
+        total.units += work->units;
+        total.longest_launch_ns = MAX_OF(total.longest_launch_ns, work->longest_launch_ns);
+    }
+    return total;
+}
+
+int64_t run_idle_ns(const RunRecord *run, const DeviceWork *work)
+{
+    return MAX_OF(run_render_ns(run) - work->busy_ns - work->transfer_ns, 0);
+}
+
+// Splits one device's share of the render's time by what it went to.
+static void split_time(const RunRecord *run, const DeviceRecord *device,
+                       double shares[BOTTLENECK_COUNT])
+{
+    const DeviceWork *work = &device->status.work;
+    double whole = (double)MAX_OF(run_render_ns(run), 1), idle = (double)run_idle_ns(run, work);
+    double late = CLAMPED((double)(device->status.ready_ns - run->frame.start_ns), 0, idle);
+    double waiting = MIN_OF((double)work->barrier_ns, idle - late);
+    // A driver that runs kernels on the worker's own thread is slowed when that lacks a core.
+    bool runs_on_thread = work->host_cpu_ns + work->host_starved_ns > work->busy_ns / 10 * 9;
+    double starved = runs_on_thread ? (double)MIN_OF(work->host_starved_ns, work->busy_ns) : 0;
+    double busy = (double)work->busy_ns - starved;
+    shares[BOTTLENECK_START_UP] = late / whole;
+    shares[BOTTLENECK_TAIL] = waiting / whole;
+    shares[BOTTLENECK_TRANSFERS] = (double)work->transfer_ns / whole;
+    shares[BOTTLENECK_HOST_CPU] =
+        (idle - late - waiting + (device->other_user[0] ? 0 : starved)) / whole;
+    // Two users of a device get about half each.
+    shares[BOTTLENECK_SHARED_DEVICE] = device->other_user[0] ? (busy / 2 + starved) / whole : 0;
+    shares[BOTTLENECK_COMPUTE] = (double)work->busy_ns / whole;
+}
+
+// Averages the devices by their speed: a slow one's idle time costs little.
+static const DeviceRecord *average_shares(const RunRecord *run, double average[BOTTLENECK_COUNT])
+{
+    const DeviceRecord *shared = NULL;
+    double total_speed = 0;
+    for (const DeviceRecord *device = run->devices; device < run->devices + run->device_count;
+         device++) {
+        const DeviceWork *work = &device->status.work;
+        if (device->status.health != HEALTH_OK || !work->busy_ns)
+            continue;
+        double speed = (double)(work->samples + work->duplicate_samples) / (double)work->busy_ns;
+        double shares[BOTTLENECK_COUNT];
+        split_time(run, device, shares);
+        for (int kind = 0; kind < BOTTLENECK_COUNT; kind++)
+            average[kind] += speed * shares[kind];
+        total_speed += speed;
+        shared = device->other_user[0] ? device : shared;
+    }
+    for (int kind = 0; total_speed > 0 && kind < BOTTLENECK_COUNT; kind++)
+        average[kind] /= total_speed;
+    return shared;
+}
+
+static void put_into_words(const RunRecord *run, const DeviceRecord *shared, double share,
+                           Diagnosis *diagnosis)
+{
+    char *text = diagnosis->sentence;
+    size_t room = sizeof diagnosis->sentence;
+    double percent = 100 * MIN_OF(share, 1);
+    switch (diagnosis->bottleneck) {
+    case BOTTLENECK_HOST_CPU:
+        snprintf(text, room,
+                 "The host CPU is the limit: devices lost %.0f%% of their time waiting for their "
+                 "threads. Free some cores, or leave the CPU device out with --devices gpu.",
+                 percent);
+        break;
+    case BOTTLENECK_TRANSFERS:
+        snprintf(text, room,
+                 "Transfers are the limit: reading results back took %.0f%% of the devices' time. "
+                 "Render more samples in one run, or give each card its own full-width bus.",
+                 percent);
+        break;
+    case BOTTLENECK_SHARED_DEVICE:
+        snprintf(text, room,
+                 "A shared device is the limit: device %u is also in use by %s. Give each job its "
+                 "own devices with --devices free.",
+                 shared ? shared->status.info.index : 0, shared ? shared->other_user : "");
+        break;
+    case BOTTLENECK_TAIL:
+        snprintf(text, room,
+                 "The tail is the limit: devices spent %.0f%% of their time waiting for others to "
+                 "finish. %s",
+                 percent,
+                 run->lock_step ? "Use --sync events, which shares work out by speed."
+                                : "Render more samples or use a smaller --tile, so that there is "
+                                  "more to share out.");
+        break;
+    case BOTTLENECK_START_UP:
+        snprintf(text, room,
+                 "Start-up is the limit: loading the scene and preparing the devices took %.0f%% "
+                 "of the time. "
+                 "Kernels are cached for the next run; more samples in one run spread the rest.",
+                 percent);
+        break;
+    default:
+        snprintf(text, room,
+                 "Compute is the limit: the devices were busy %.0f%% of the time. "
+                 "Add devices, or lower --spp, --size or --bounces.",
+                 percent);
+    }
+}
+
+Diagnosis diagnose(const RunRecord *run)
+{
+    double shares[BOTTLENECK_COUNT] = {0};
+    const DeviceRecord *shared = average_shares(run, shares);
+    Diagnosis diagnosis = {.bottleneck = BOTTLENECK_COMPUTE};
+    double worst = NOTABLE_LOSS;
+    for (int kind = BOTTLENECK_COMPUTE + 1; kind < BOTTLENECK_COUNT; kind++) {
+        if (shares[kind] > worst) {
+            worst = shares[kind];
+            diagnosis.bottleneck = kind;
+        }
+    }
+    // No change to the render helps much once start-up outlasts it.
+    double before = (double)(run->frame.start_ns - run->launch_ns),
+           during = (double)run_render_ns(run);
+    double start_up = (before + shares[BOTTLENECK_START_UP] * during) / MAX_OF(before + during, 1);
+    if (before > during || diagnosis.bottleneck == BOTTLENECK_START_UP) {
+        diagnosis.bottleneck = BOTTLENECK_START_UP;
+        shares[BOTTLENECK_START_UP] = start_up;
+    }
+    put_into_words(run, shared, shares[diagnosis.bottleneck], &diagnosis);
+    return diagnosis;
+}

@@ -1,0 +1,49 @@
+// What limited a render, worked out from the times that the workers measured.
+#pragma once
+
+#include "render/renderer.h"
+
+typedef enum {
+    BOTTLENECK_COMPUTE,
+    BOTTLENECK_HOST_CPU,
+    BOTTLENECK_TRANSFERS,
+    BOTTLENECK_SHARED_DEVICE,
+    BOTTLENECK_TAIL,
+    BOTTLENECK_START_UP,
+    BOTTLENECK_COUNT
+} Bottleneck;
+
+typedef struct {
+    DeviceStatus status;
+    char other_user[64]; // A process that also held the device, or "".
+} DeviceRecord;
+
+typedef struct {
+    int64_t launch_ns; // When the program, or the job, began.
+    FrameStatus frame;
+    bool lock_step;
+    DeviceRecord *devices;
+    size_t device_count;
+} RunRecord;
+
+typedef struct {
+    Bottleneck bottleneck;
+    char sentence[512]; // Names it, with its figure and a remedy.
+} Diagnosis;
+
+const char *bottleneck_name(Bottleneck bottleneck);
+
+// Copies every device's status. The first call allocates `devices`, and is false without memory.
+bool run_record_collect(RunRecord *run, Renderer *renderer);
+
+// The sums over all devices.
+DeviceWork run_total_work(const RunRecord *run);
+
+static inline int64_t run_render_ns(const RunRecord *run)
+{
+    return run->frame.end_ns - run->frame.start_ns;
+}
+
+int64_t run_idle_ns(const RunRecord *run, const DeviceWork *work);
+
+Diagnosis diagnose(const RunRecord *run);

@@ -1,0 +1,174 @@
+#include "render/flight.h"
+
+#include "base/clock.h"
+
+static size_t result_bytes(size_t pixels)
+{
+    return sizeof(UnitTally) + pixels * UNIT_BYTES_PER_PIXEL;
+}
+
+static bool reserve_staging(Staging *staging, const DeviceContext *device, size_t bytes,
+                            Error *error)
+{
+    if (staging->bytes >= bytes)
+        return true;
+    staging_free(staging, device);
+    return staging_create(staging, device, bytes, error);
+}
+
+// A buffer that a queued command still uses lives on until that is done.
+static bool replace_buffer(cl_mem *buffer, const DeviceContext *device, size_t bytes, Error *error)
+{
+    device_release_buffer(buffer);
+    *buffer = device_create_buffer(device, CL_MEM_READ_WRITE, bytes, error);
+    return *buffer != NULL;
+}
+
+bool flight_reserve(Flight *flight, UnitBuffers *buffers, const DeviceContext *device,
+                    size_t pixels, size_t tile_count, Error *error)
+{
+    if (pixels > buffers->pixels) {
+        buffers->pixels = pixels;
+        if (!replace_buffer(&buffers->result, device, result_bytes(pixels), error))
+            return false;
+    }
+    if (tile_count > buffers->tile_count) {
+        buffers->tile_count = 2 * tile_count;
+        if (!replace_buffer(&buffers->tiles, device, buffers->tile_count * sizeof(Tile), error))
+            return false;
+    }
+    return reserve_staging(&flight->result, device, result_bytes(buffers->pixels), error) &&
+           reserve_staging(&flight->tiles, device, buffers->tile_count * sizeof(Tile), error);
+}
+
+static void release_events(Flight *flight)
+{
+    while (flight->events.count)
+        device_release_event(&flight->events.items[--flight->events.count]);
+}
+
+static bool reserve_events(Flight *flight, size_t count, Error *error)
+{
+    release_events(flight);
+    while (flight->events.count < count)
+        if (!LIST_PUSH(flight->events, NULL))
+            return FAIL_MEMORY(error);
+    return true;
+}
+
+bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *device,
+                   const Pipeline *pipeline, const UnitOrder *order, Error *error)
+{
+    WorkRange range = order->unit.range;
+    uint32_t pixels = range.tile_count * order->tiling.tile_width * order->tiling.tile_height;
+    // A unit is one batch, unless a single tile is too much for a launch.
+    uint64_t launch_paths = (uint64_t)MIN_OF(1.5 * order->unit.launch_paths, pipeline->capacity);
+    uint32_t batch_count =
+        (uint32_t)divide_up(pixels, MAX_OF(launch_paths / range.sample_count, 1));
+    if (!flight_reserve(flight, buffers, device, pixels, range.tile_count, error) ||
+        !reserve_events(flight, 2 + 2 * (size_t)batch_count, error))
+        return false;
+    Tile *tiles = flight->tiles.memory;
+    for (uint32_t i = 0; i < range.tile_count; i++)
+        tiles[i] = tiling_tile(&order->tiling, range.first_tile + i);
+    flight->expected_samples =
+        tiling_pixel_count(&order->tiling, range.first_tile, range.tile_count) * range.sample_count;
+    // So that a read that never happens cannot pass an older unit's result off as this one's.
+    *(UnitTally *)flight->result.memory = (UnitTally){.samples = UINT32_MAX};
+
+    const cl_uint zero = 0;
+    cl_event *event = flight->events.items;
+    flight->submitted_ns = clock_now_ns();
+    if (!OPENCL_CALL(error, clEnqueueWriteBuffer, device->queue, buffers->tiles, CL_FALSE, 0,
+                     range.tile_count * sizeof(Tile), tiles, 0, NULL, event) ||
+        !OPENCL_CALL(error, clEnqueueFillBuffer, device->queue, buffers->result, &zero, sizeof zero,
+                     0, sizeof(UnitTally), 0, NULL, NULL))
+        return false;
+    BatchOrder batch = {&order->constants,
+                        {0, 0, range.first_sample, range.sample_count},
+                        buffers->tiles,
+                        buffers->result};
+    for (uint32_t left = batch_count; left; left--, event += 2) {
+        batch.batch.first_pixel += batch.batch.pixel_count;
+        batch.batch.pixel_count = (pixels - batch.batch.first_pixel) / left;
+        if (!pipeline_enqueue(pipeline, device, &batch, event[0], &event[1], &event[2], error))
+            return false;
+    }
+    return OPENCL_CALL(error, clEnqueueReadBuffer, device->queue, buffers->result, CL_FALSE, 0,
+                       result_bytes(pixels), flight->result.memory, 1, event, event + 1) &&
+           OPENCL_CALL(error, clFlush, device->queue);
+}
+
+// Device clocks have no common origin, so the write's moment of queueing ties this one to the
+// host's. Some drivers report zeroes or wrong units, so the result must fit what the host saw.
+static bool read_device_times(const Flight *flight, int64_t now_ns, UnitTimes *times)
+{
+    const cl_event *events = flight->events.items;
+    size_t last = flight->events.count - 1;
+    EventTimes write, first = {0}, final = {0}, read;
+    if (!event_times(events[0], &write) || !event_times(events[last], &read))
+        return false;
+    int64_t offset_ns = flight->submitted_ns - write.queued_ns;
+    for (size_t i = 1; i < last; i += 2) {
+        if (!event_times(events[i], &first) || !event_times(events[i + 1], &final))
+            return false;
+        times->start_ns = i == 1 ? first.start_ns + offset_ns : times->start_ns;
+        times->longest_launch_ns = MAX_OF(times->longest_launch_ns, final.end_ns - first.start_ns);
+    }
+    times->kernels_end_ns = final.end_ns + offset_ns;
+    times->transfer_start_ns = MAX_OF(read.start_ns, final.end_ns) + offset_ns;
+    times->end_ns = MAX_OF(read.end_ns + offset_ns, times->transfer_start_ns);
+    int64_t seen_ns = now_ns - flight->submitted_ns, told_ns = times->end_ns - flight->submitted_ns;
+    return times->start_ns >= flight->submitted_ns - NS_PER_MS &&
+           times->kernels_end_ns > times->start_ns && told_ns <= seen_ns + NS_PER_MS &&
+           (told_ns > seen_ns / 16 || seen_ns < 20 * NS_PER_MS);
+}
+
+static bool check_tally(const Flight *flight, const UnitTally *tally, Error *error)
+{
+    if (tally->cut_short)
+        return FAIL(error, STATUS_DEVICE, "its driver cut a kernel's loops short");
+    return tally->samples == flight->expected_samples ||
+           FAIL(error, STATUS_DEVICE, "a kernel was cut short: it did not finish its %llu samples",
+                (unsigned long long)flight->expected_samples);
+}
+
+bool flight_poll(Flight *flight, int64_t earliest_ns, bool *done, UnitResult *result, Error *error)
+{
+    cl_event *read = &flight->events.items[flight->events.count - 1];
+    if (!event_poll(*read, done, error))
+        return false;
+    if (!*done)
+        return true;
+    // Polling does not synchronise memory; this does, and returns at once. Some drivers report
+    // success behind a failed command, so each event is asked too.
+    if (!OPENCL_CALL(error, clWaitForEvents, 1, read))
+        return false;
+    for (cl_event *event = flight->events.items; event < read; event++)
+        if (!event_poll(*event, &(bool){false}, error))
+            return false;
+    const UnitTally *tally = flight->result.memory;
+    *result = (UnitResult){.tally = *tally, .sums = (const uint64_t *)(tally + 1)};
+    int64_t now_ns = clock_now_ns(), start_ns = MAX_OF(flight->submitted_ns, earliest_ns);
+    if (!read_device_times(flight, now_ns, &result->times))
+        result->times = (UnitTimes){start_ns, now_ns, now_ns, now_ns,
+                                    (now_ns - start_ns) / (int64_t)(flight->events.count / 2 - 1)};
+    release_events(flight);
+    return check_tally(flight, &result->tally, error);
+}
+
+void flight_free(Flight *flight, const DeviceContext *device)
+{
+    release_events(flight);
+    free(flight->events.items);
+    staging_free(&flight->result, device);
+    staging_free(&flight->tiles, device);
+    *flight = (Flight){0};
+}
+
+void unit_buffers_free(UnitBuffers *buffers)
+{
+    device_release_buffer(&buffers->tiles);
+    device_release_buffer(&buffers->result);
+    *buffers = (UnitBuffers){0};
+}

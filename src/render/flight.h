@@ -1,0 +1,38 @@
+// One unit's way through a command queue: write its tiles, run its kernels, read its sums back.
+// Each step waits on the event of the one before, and the host waits on none.
+#pragma once
+
+#include "render/backend.h"
+#include "render/pipeline.h"
+
+// On the device. The queue is in order, so all units share them.
+typedef struct {
+    cl_mem tiles, result;
+    size_t pixels, tile_count;
+} UnitBuffers;
+
+// All zeroes is an idle one.
+typedef struct {
+    Staging result, tiles;
+    // The write, each batch's first and last kernel, and the read.
+    LIST(cl_event) events;
+    int64_t submitted_ns;
+    uint64_t expected_samples;
+} Flight;
+
+#define UNIT_BYTES_PER_PIXEL (FILM_CHANNELS * sizeof(uint64_t))
+
+// Grows what is too small for a unit of this size.
+bool flight_reserve(Flight *flight, UnitBuffers *buffers, const DeviceContext *device,
+                    size_t pixels, size_t tile_count, Error *error);
+
+bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *device,
+                   const Pipeline *pipeline, const UnitOrder *order, Error *error);
+
+// Never waits. Succeeds with `done` only if every event did and the kernels ran in full.
+// The unit cannot have started before `earliest_ns`.
+bool flight_poll(Flight *flight, int64_t earliest_ns, bool *done, UnitResult *result, Error *error);
+
+// The queue must have drained.
+void flight_free(Flight *flight, const DeviceContext *device);
+void unit_buffers_free(UnitBuffers *buffers);

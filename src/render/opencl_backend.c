@@ -1,0 +1,170 @@
+// A real device: its start-up, and its units.
+#include "base/clock.h"
+#include "render/flight.h"
+
+// Some drivers finish compiling at a kernel's first launch, which takes longer than the build.
+#define FIRST_LAUNCH_FACTOR 10
+#define UPLOAD_BYTES_PER_SECOND 50e6
+
+typedef struct {
+    Backend base;
+    BackendParams params;
+    DeviceContext device;
+    DeviceScene scene;
+    Pipeline pipeline;
+    UnitBuffers buffers;
+    Flight flights[SCHED_UNITS_PER_DEVICE];
+    int64_t build_ns, last_end_ns;
+} OpenclBackend;
+
+static void announce(const OpenclBackend *self, const char *activity, int64_t allowance_ns)
+{
+    self->params.announce(self->params.context, activity, allowance_ns);
+}
+
+static bool opencl_open(Backend *backend, Arithmetic *arithmetic, Error *error)
+{
+    OpenclBackend *self = (OpenclBackend *)backend;
+    announce(self, "starting", 0);
+    if (!device_open(&self->device, &self->params.device, error))
+        return false;
+    if (!self->params.retest && self_test_recall(&self->device.info, arithmetic))
+        return true;
+    announce(self, "building the self-test", self->params.build.timeout_ns);
+    int64_t start_ns = clock_now_ns();
+    cl_program program = self_test_build(&self->device, &self->params.build, error);
+    if (!program)
+        return false;
+    announce(self, "running the self-test", FIRST_LAUNCH_FACTOR * (clock_now_ns() - start_ns));
+    bool ok = self_test_run(&self->device, program, arithmetic, error);
+    device_release_program(&program);
+    return ok;
+}
+
+static bool build_kernels(OpenclBackend *self, SceneDefines defines, Error *error)
+{
+    if (self->pipeline.program && strcmp(defines.text, self->pipeline.defines.text) == 0)
+        return true;
+    announce(self, "building kernels", self->params.build.timeout_ns);
+    int64_t start_ns = clock_now_ns();
+    bool ok = pipeline_build(&self->pipeline, &self->device, defines, &self->params.build, error);
+    self->build_ns = clock_now_ns() - start_ns;
+    return ok;
+}
+
+static bool opencl_prepare(Backend *backend, uint32_t features, Error *error)
+{
+    return build_kernels((OpenclBackend *)backend, scene_defines(features, 0), error);
+}
+
+static bool opencl_submit(Backend *backend, unsigned slot, const UnitOrder *order, Error *error)
+{
+    OpenclBackend *self = (OpenclBackend *)backend;
+    return flight_launch(&self->flights[slot], &self->buffers, &self->device, &self->pipeline,
+                         order, error);
+}
+
+static bool opencl_poll(Backend *backend, unsigned slot, bool *done, UnitResult *result,
+                        Error *error)
+{
+    OpenclBackend *self = (OpenclBackend *)backend;
+    if (!flight_poll(&self->flights[slot], self->last_end_ns, done, result, error))
+        return false;
+    self->last_end_ns = *done ? result->times.end_ns : self->last_end_ns;
+    return true;
+}
+
+static bool opencl_finish(Backend *backend, Error *error)
+{
+    return OPENCL_CALL(error, clFinish, ((OpenclBackend *)backend)->device.queue);
+}
+
+// Renders one sample and discards it. Drivers compile and allocate lazily, and that should
+// neither count as the device's speed nor fail in the middle of a frame.
+static bool warm_up(OpenclBackend *self, Error *error)
+{
+    announce(self, "warming up", FIRST_LAUNCH_FACTOR * self->build_ns);
+    UnitOrder order = {.constants = {.camera = {.forward = {0, 0, 1}},
+                                     .bounces = 1,
+                                     .film_scale = 1,
+                                     .tile_width = 1,
+                                     .tile_height = 1,
+                                     .two = 2},
+                       .tiling = tiling_create((FilmShape){1, 1, 1, 1}, 1),
+                       .unit = {.range = {0, 1, 0, 1}, .launch_paths = 1}};
+    bool done = false, ok = opencl_submit(&self->base, 0, &order, error);
+    UnitResult result;
+    while (ok && (ok = opencl_poll(&self->base, 0, &done, &result, error)) && !done)
+        clock_sleep_ns(100 * NS_PER_US);
+    return ok;
+}
+
+static void set_limits(const OpenclBackend *self, uint64_t spare_bytes, Pace *pace)
+{
+    const DeviceInfo *info = &self->device.info;
+    bool is_gpu = info->type == DEVICE_GPU || info->type == DEVICE_ACCELERATOR;
+    uint64_t wanted_pixels = (uint64_t)info->compute_units * (is_gpu ? 8192 : 16384);
+    uint64_t fitting_pixels =
+        MIN_OF(spare_bytes / 8, info->max_buffer_bytes / 2) / UNIT_BYTES_PER_PIXEL;
+    *pace = (Pace){.first_paths = info->compute_units * (is_gpu ? 1024.0 : 256.0),
+                   .useful_paths = info->compute_units * (is_gpu ? 4096.0 : 256.0),
+                   .most_paths = self->pipeline.capacity,
+                   .most_pixels = (uint32_t)MIN_OF(MIN_OF(wanted_pixels, fitting_pixels), 1 << 20)};
+}
+
+static bool opencl_load(Backend *backend, const PackedScene *packed, Pace *pace, Error *error)
+{
+    OpenclBackend *self = (OpenclBackend *)backend;
+    const DeviceInfo *info = &self->device.info;
+    Layout layout = layout_for(info, self->params.kernel);
+    device_scene_free(&self->scene);
+    pipeline_detach(&self->pipeline);
+    if (!device_scene_plan(&self->scene, info, packed, layout, 2 * PIPELINE_LEAST_BYTES, error) ||
+        !build_kernels(self, scene_defines(packed->features, self->scene.page_bytes), error))
+        return false;
+    announce(self, "uploading the scene",
+             ns_from_seconds((double)self->scene.bytes / UPLOAD_BYTES_PER_SECOND));
+    // Half of what the scene leaves stays free, for the display and other programs.
+    uint64_t spare_bytes = (info->memory_bytes - self->scene.bytes) / 2;
+    if (!device_scene_upload(&self->scene, &self->device, packed, layout, error) ||
+        !pipeline_attach(&self->pipeline, &self->device, &self->scene, spare_bytes / 2,
+                         self->params.cpu_threads, error))
+        return false;
+    set_limits(self, spare_bytes, pace);
+    size_t tile_count =
+        divide_up(pace->most_pixels, (uint64_t)DEFAULT_TILE_EDGE * DEFAULT_TILE_EDGE);
+    for (int slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
+        if (!flight_reserve(&self->flights[slot], &self->buffers, &self->device, pace->most_pixels,
+                            tile_count, error))
+            return false;
+    return warm_up(self, error);
+}
+
+static void opencl_destroy(Backend *backend)
+{
+    OpenclBackend *self = (OpenclBackend *)backend;
+    // A queue that cannot be drained may still write to the staging memory, so that is then kept.
+    if (!self->device.queue || clFinish(self->device.queue) == CL_SUCCESS) {
+        for (int slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
+            flight_free(&self->flights[slot], &self->device);
+        if (self->device.queue)
+            clFinish(self->device.queue);
+        unit_buffers_free(&self->buffers);
+        pipeline_free(&self->pipeline);
+        device_scene_free(&self->scene);
+        device_close(&self->device);
+    }
+    for (int slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
+        free(self->flights[slot].events.items);
+    free(self);
+}
+
+Backend *opencl_backend_create(const BackendParams *params)
+{
+    OpenclBackend backend = {
+        .base = {opencl_open, opencl_prepare, opencl_load, opencl_submit, opencl_poll,
+                 opencl_finish, opencl_destroy},
+        .params = *params,
+        .pipeline = {.is_loop = uses_loop_kernel(&params->device, params->kernel)}};
+    return memory_copy(&backend, 1, sizeof backend);
+}

@@ -1,0 +1,161 @@
+#include "render/pipeline.h"
+
+#include "sched/sched.h"
+
+#define PATH_BYTES ((uint64_t)WAVEFRONT_ARRAYS * 16)
+#define COUNTER_BYTES(bounces) (((size_t)(bounces) + 2) * WAVEFRONT_COUNTERS * sizeof(cl_uint))
+// Each stage ends with a few long rays on an otherwise idle device; this many paths hide that.
+#define PATHS_PER_COMPUTE_UNIT tune("T_PATHS", 65536)
+#define ITEMS_PER_COMPUTE_UNIT tune("T_ITEMS", 16384)
+#define GROUP_SIZE tune("T_GROUP", 64)
+static unsigned tune(const char *name, unsigned fallback)
+{
+    return getenv(name) ? (unsigned)atoi(getenv(name)) : fallback;
+}
+
+enum {
+    ARGUMENT_FRAME = SCENE_ARGUMENT_COUNT,
+    ARGUMENT_BATCH,
+    ARGUMENT_TILES,
+    ARGUMENT_RESULT,
+    ARGUMENT_COUNTERS,
+    ARGUMENT_ARRAYS, // From here on, the wavefront's only.
+    ARGUMENT_CAPACITY,
+    ARGUMENT_BOUNCE,
+};
+
+static int kernel_count(const Pipeline *pipeline)
+{
+    return pipeline->is_loop ? 1 : STAGE_COUNT;
+}
+
+static void release_program(Pipeline *pipeline)
+{
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        device_release_kernel(&pipeline->kernels[stage]);
+    device_release_program(&pipeline->program);
+}
+
+bool pipeline_build(Pipeline *pipeline, const DeviceContext *device, SceneDefines defines,
+                    const BuildPolicy *policy, Error *error)
+{
+    static const char *const names[STAGE_COUNT] = {"start_paths", "trace_rays", "shade_hits",
+                                                   "trace_shadows", "sum_samples"};
+    if (pipeline->program && strcmp(defines.text, pipeline->defines.text) == 0)
+        return true;
+    release_program(pipeline);
+    pipeline->defines = defines;
+    pipeline->program = program_build(device,
+                                      pipeline->is_loop ? "#include \"kernels/loop.cl\""
+                                                        : "#include \"kernels/wavefront.cl\"",
+                                      defines.text, policy, error);
+    if (!pipeline->program)
+        return false;
+    for (int stage = 0; stage < kernel_count(pipeline); stage++) {
+        cl_kernel kernel = device_create_kernel(
+            pipeline->program, pipeline->is_loop ? "render_pixels" : names[stage], error);
+        pipeline->kernels[stage] = kernel;
+        size_t most;
+        if (!kernel || !OPENCL_CALL(error, clGetKernelWorkGroupInfo, kernel, device->info.handle,
+                                    CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL))
+            return false;
+        pipeline->group_sizes[stage] = pipeline->is_loop ? 1 : CLAMPED(most, 1, GROUP_SIZE);
+    }
+    return true;
+}
+
+bool pipeline_attach(Pipeline *pipeline, const DeviceContext *device, const DeviceScene *scene,
+                     uint64_t spare_bytes, uint32_t cpu_threads, Error *error)
+{
+    const DeviceInfo *info = &device->info;
+    pipeline->counters =
+        device_create_buffer(device, CL_MEM_READ_WRITE, COUNTER_BYTES(MAX_BOUNCES), error);
+    if (!pipeline->counters)
+        return false;
+    pipeline->capacity = 1 << 24;
+    pipeline->grid_size = MIN_OF(info->compute_units, cpu_threads);
+    if (!pipeline->is_loop) {
+        uint64_t fitting = MIN_OF(spare_bytes, info->max_buffer_bytes) / PATH_BYTES;
+        uint64_t wanted = MIN_OF((uint64_t)info->compute_units * PATHS_PER_COMPUTE_UNIT, 1 << 25);
+        pipeline->capacity = (uint32_t)CLAMPED(fitting / 64 * 64, SCHED_MAX_PASS_DEPTH, wanted);
+        pipeline->grid_size = (size_t)info->compute_units * ITEMS_PER_COMPUTE_UNIT;
+        pipeline->arrays =
+            device_create_buffer(device, CL_MEM_READ_WRITE, pipeline->capacity * PATH_BYTES, error);
+        if (!pipeline->arrays)
+            return false;
+    }
+    const cl_uint first_bounce = 0;
+    for (int stage = 0; stage < kernel_count(pipeline); stage++) {
+        cl_kernel kernel = pipeline->kernels[stage];
+        if (!device_scene_bind(scene, kernel, error) ||
+            !set_buffer_argument(kernel, ARGUMENT_COUNTERS, pipeline->counters, error))
+            return false;
+        if (!pipeline->is_loop &&
+            !(set_buffer_argument(kernel, ARGUMENT_ARRAYS, pipeline->arrays, error) &&
+              SET_KERNEL_ARGUMENT(kernel, ARGUMENT_CAPACITY, pipeline->capacity, error) &&
+              SET_KERNEL_ARGUMENT(kernel, ARGUMENT_BOUNCE, first_bounce, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool launch(const Pipeline *pipeline, const DeviceContext *device, int stage, size_t items,
+                   cl_event after, cl_event *event, Error *error)
+{
+    size_t group = pipeline->group_sizes[stage];
+    size_t grid = round_up(CLAMPED(items, 1, pipeline->grid_size), group);
+    return OPENCL_CALL(error, clEnqueueNDRangeKernel, device->queue, pipeline->kernels[stage], 1,
+                       NULL, &grid, &group, after ? 1 : 0, after ? &after : NULL, event);
+}
+
+static bool launch_bounces(const Pipeline *pipeline, const DeviceContext *device, uint32_t bounces,
+                           size_t paths, Error *error)
+{
+    for (cl_uint bounce = 0; bounce <= bounces; bounce++)
+        for (int stage = STAGE_TRACE; stage <= (bounce < bounces ? STAGE_SHADOW : STAGE_SHADE);
+             stage++)
+            if (!SET_KERNEL_ARGUMENT(pipeline->kernels[stage], ARGUMENT_BOUNCE, bounce, error) ||
+                !launch(pipeline, device, stage, paths, NULL, NULL, error))
+                return false;
+    return true;
+}
+
+bool pipeline_enqueue(const Pipeline *pipeline, const DeviceContext *device,
+                      const BatchOrder *order, cl_event after, cl_event *first, cl_event *last,
+                      Error *error)
+{
+    for (int stage = 0; stage < kernel_count(pipeline); stage++) {
+        cl_kernel kernel = pipeline->kernels[stage];
+        if (!SET_KERNEL_ARGUMENT(kernel, ARGUMENT_FRAME, *order->constants, error) ||
+            !SET_KERNEL_ARGUMENT(kernel, ARGUMENT_BATCH, order->batch, error) ||
+            !set_buffer_argument(kernel, ARGUMENT_TILES, order->tiles, error) ||
+            !set_buffer_argument(kernel, ARGUMENT_RESULT, order->result, error))
+            return false;
+    }
+    const cl_uint zero = 0;
+    uint32_t bounces = order->constants->bounces;
+    size_t paths = (size_t)order->batch.pixel_count * order->batch.sample_count;
+    if (!OPENCL_CALL(error, clEnqueueFillBuffer, device->queue, pipeline->counters, &zero,
+                     sizeof zero, 0, COUNTER_BYTES(bounces), 0, NULL, NULL) ||
+        !launch(pipeline, device, STAGE_START, paths, after, first, error))
+        return false;
+    if (!pipeline->is_loop)
+        return launch_bounces(pipeline, device, bounces, paths, error) &&
+               launch(pipeline, device, STAGE_SUM, order->batch.pixel_count, NULL, last, error);
+    if (!OPENCL_CALL(error, clRetainEvent, *first))
+        return false;
+    *last = *first;
+    return true;
+}
+
+void pipeline_detach(Pipeline *pipeline)
+{
+    device_release_buffer(&pipeline->counters);
+    device_release_buffer(&pipeline->arrays);
+}
+
+void pipeline_free(Pipeline *pipeline)
+{
+    pipeline_detach(pipeline);
+    release_program(pipeline);
+}

@@ -1,0 +1,45 @@
+// The kernels that render a batch of pixels, in either structure, and their working memory.
+#pragma once
+
+#include "device/program.h"
+#include "render/device_scene.h"
+
+enum { STAGE_START, STAGE_TRACE, STAGE_SHADE, STAGE_SHADOW, STAGE_SUM, STAGE_COUNT };
+
+// All zeroes is an empty wavefront.
+typedef struct {
+    bool is_loop; // Then there is only the first kernel.
+    SceneDefines defines;
+    cl_program program;
+    cl_kernel kernels[STAGE_COUNT];
+    size_t group_sizes[STAGE_COUNT];
+    size_t grid_size;  // The most work-items of a launch.
+    uint32_t capacity; // The most paths of a batch.
+    cl_mem counters, arrays;
+} Pipeline;
+
+// The least memory with which either structure works.
+#define PIPELINE_LEAST_BYTES (2 * MEBIBYTE)
+
+// Does nothing if the kernels are already built with these defines.
+bool pipeline_build(Pipeline *pipeline, const DeviceContext *device, SceneDefines defines,
+                    const BuildPolicy *policy, Error *error);
+
+// Takes up to `spare_bytes` of working memory, and points the kernels at the scene.
+bool pipeline_attach(Pipeline *pipeline, const DeviceContext *device, const DeviceScene *scene,
+                     uint64_t spare_bytes, uint32_t cpu_threads, Error *error);
+
+typedef struct {
+    const FrameConstants *constants;
+    Batch batch;
+    cl_mem tiles, result;
+} BatchOrder;
+
+// Sets `first` and `last` to events of the batch's first and last kernel. `after` is optional.
+bool pipeline_enqueue(const Pipeline *pipeline, const DeviceContext *device,
+                      const BatchOrder *order, cl_event after, cl_event *first, cl_event *last,
+                      Error *error);
+
+// Releases the working memory only.
+void pipeline_detach(Pipeline *pipeline);
+void pipeline_free(Pipeline *pipeline);

@@ -1,0 +1,337 @@
+// The owner's side of a renderer: frames, supervision and the host barrier.
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "render/crew.h"
+#include "shared/exact_math.h"
+
+#define SUPERVISION_NS (20 * NS_PER_MS)
+// A longer gap between two looks means that the whole process was stopped, as by Ctrl-Z.
+#define SUSPENSION_NS NS_PER_SECOND
+// How long renderer_destroy waits for healthy workers to finish a last unit and clean up.
+#define PARTING_NS (500 * NS_PER_MS)
+
+const char *health_name(Health health)
+{
+    static const char *const names[] = {"ok", "failed", "hung", "skipped"};
+    return names[health];
+}
+
+// CPU devices leave a core for each thread that feeds another kind of device, and on a large
+// machine one more for the drivers' own threads.
+static uint32_t cpu_thread_allowance(const DeviceList *devices)
+{
+    uint32_t cores = thread_core_count(), feeders = 0;
+    for (size_t i = 0; i < devices->count; i++)
+        feeders +=
+            devices->items[i].type == DEVICE_GPU || devices->items[i].type == DEVICE_ACCELERATOR;
+    feeders += feeders && cores > 4;
+    return cores > feeders ? cores - feeders : 1;
+}
+
+static void start_worker(Renderer *renderer, uint32_t place, const DeviceInfo *device)
+{
+    Trace *trace = renderer->options.trace;
+    Worker *worker = &renderer->workers[place];
+    *worker = (Worker){.renderer = renderer,
+                       .place = place,
+                       .status = {.info = *device, .enabled = true, .activity = "starting"}};
+    worker->status.host_track =
+        trace_add_track(trace, "%u host thread: %s", device->index, device->name);
+    worker->queued_track =
+        trace_add_track(trace, "%u queue, waiting: %s", device->index, device->name);
+    worker->status.queue_track =
+        trace_add_track(trace, "%u queue: %s", device->index, device->name);
+    worker->has_thread = thread_start(&worker->thread, worker_run, worker);
+    renderer->references += worker->has_thread;
+    if (!worker->has_thread)
+        worker_drop(worker, HEALTH_FAILED, "its thread cannot be started");
+}
+
+Renderer *renderer_create(const RendererOptions *options, Error *error)
+{
+    const DeviceList *devices = options->devices;
+    Renderer *renderer = NEW(Renderer);
+    Worker *workers = NEW_ARRAY(Worker, devices->count);
+    Pace *paces = NEW_ARRAY(Pace, devices->count);
+    if (!renderer || !workers || !paces) {
+        free(renderer);
+        free(workers);
+        free(paces);
+        error_set(error, STATUS_MEMORY, "out of memory");
+        return NULL;
+    }
+    *renderer = (Renderer){.references = 1,
+                           .options = *options,
+                           .workers = workers,
+                           .paces = paces,
+                           .worker_count = (uint32_t)devices->count,
+                           .cpu_threads = cpu_thread_allowance(devices),
+                           .supervised_ns = clock_now_ns()};
+    RendererOptions *own = &renderer->options;
+    own->devices = NULL;
+    trace_retain(own->trace);
+    if (!own->device_timeout_ns)
+        own->device_timeout_ns = DEFAULT_DEVICE_TIMEOUT_SECONDS * NS_PER_SECOND;
+    if (!own->build_timeout_ns)
+        own->build_timeout_ns =
+            10 * CLAMPED(own->device_timeout_ns, 2 * NS_PER_SECOND, 100000 * NS_PER_SECOND);
+    monitor_init(&renderer->monitor);
+    monitor_lock(&renderer->monitor);
+    for (uint32_t place = 0; place < renderer->worker_count; place++)
+        start_worker(renderer, place, &devices->items[place]);
+    monitor_unlock(&renderer->monitor);
+    return renderer;
+}
+
+static void stop_frame(Renderer *renderer)
+{
+    Frame *frame = &renderer->frame;
+    if (!frame->scheduler)
+        return;
+    frame->status.progress = sched_progress(frame->scheduler, clock_now_ns());
+    frame->status.complete_samples = sched_complete_samples(frame->scheduler);
+    sched_destroy(frame->scheduler);
+    frame->scheduler = NULL;
+    while (frame->merging)
+        monitor_wait(&renderer->monitor);
+    frame->number++;
+    if (!frame->status.end_ns)
+        frame->status.end_ns = clock_now_ns();
+    if (!frame->status.start_ns)
+        frame->status.start_ns = frame->status.end_ns;
+    if (frame->status.state == FRAME_RUNNING)
+        frame->status.state = FRAME_NONE;
+}
+
+void renderer_stop_frame(Renderer *renderer)
+{
+    monitor_lock(&renderer->monitor);
+    stop_frame(renderer);
+    monitor_unlock(&renderer->monitor);
+}
+
+static bool any_healthy_worker_runs(const Renderer *renderer)
+{
+    for (const Worker *worker = renderer->workers;
+         worker < renderer->workers + renderer->worker_count; worker++)
+        if (worker->has_thread && !worker->ended && worker->status.health != HEALTH_HUNG)
+            return true;
+    return false;
+}
+
+bool renderer_destroy(Renderer *renderer)
+{
+    if (!renderer)
+        return true;
+    monitor_lock(&renderer->monitor);
+    stop_frame(renderer);
+    renderer->quitting = true;
+    monitor_notify(&renderer->monitor);
+    int64_t deadline_ns = clock_now_ns() + PARTING_NS;
+    while (any_healthy_worker_runs(renderer) && clock_now_ns() < deadline_ns)
+        monitor_wait_until(&renderer->monitor, deadline_ns);
+    bool all_ended = true;
+    for (Worker *worker = renderer->workers; worker < renderer->workers + renderer->worker_count;
+         worker++) {
+        // A worker that has ended has let go of the lock for good.
+        if (worker->ended)
+            pthread_join(worker->thread, NULL);
+        else if (worker->has_thread)
+            pthread_detach(worker->thread);
+        all_ended &= worker->ended || !worker->has_thread;
+    }
+    crew_release_and_unlock(renderer);
+    return all_ended;
+}
+
+unsigned renderer_layouts(const Renderer *renderer)
+{
+    unsigned layouts = 0;
+    for (uint32_t place = 0; place < renderer->worker_count; place++)
+        layouts |=
+            1U << layout_for(&renderer->workers[place].status.info, renderer->options.kernel);
+    return layouts;
+}
+
+void renderer_expect_features(Renderer *renderer, uint32_t features)
+{
+    monitor_lock(&renderer->monitor);
+    renderer->features_known = true;
+    renderer->features = features;
+    monitor_notify(&renderer->monitor);
+    monitor_unlock(&renderer->monitor);
+}
+
+void renderer_set_scene(Renderer *renderer, PackedScene *scene)
+{
+    monitor_lock(&renderer->monitor);
+    stop_frame(renderer);
+    PackedScene *before = renderer->scene;
+    renderer->scene = packed_scene_retain(scene);
+    renderer->scene_number++;
+    for (uint32_t place = 0; place < renderer->worker_count; place++)
+        renderer->workers[place].status.ready_ns = 0;
+    monitor_notify(&renderer->monitor);
+    monitor_unlock(&renderer->monitor);
+    packed_scene_release(before);
+}
+
+static FrameConstants frame_constants(const FrameJob *job, const Tiling *tiling)
+{
+    return (FrameConstants){
+        .camera = job->camera,
+        .pixel_size = {2.0f / (float)tiling->shape.width, 2.0f / (float)tiling->shape.height},
+        .seed = job->seed,
+        .bounces = MIN_OF(job->bounces, MAX_BOUNCES),
+        .film_scale = tiling->shape.scale,
+        .clamp = job->clamp > 0 ? job->clamp : FAR_AWAY,
+        .tile_width = tiling->tile_width,
+        .tile_height = tiling->tile_height,
+        .two = 2};
+}
+
+bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
+{
+    Tiling tiling =
+        tiling_create(film_shape(job->film), job->tile_edge ? job->tile_edge : DEFAULT_TILE_EDGE);
+    SchedParams params = {.device_count = renderer->worker_count,
+                          .paces = renderer->paces,
+                          .tile_count = tiling_count(&tiling),
+                          .tile_pixels = tiling.tile_width * tiling.tile_height,
+                          .group_count = job->eye_devices[0] ? tiling.shape.eyes : 1,
+                          .first_sample = job->first_sample,
+                          .end_sample = job->end_sample,
+                          .unit_ns = (job->interactive ? 12 : 50) * NS_PER_MS,
+                          .pass_ns = job->interactive ? 100 * NS_PER_MS : 2 * NS_PER_SECOND,
+                          // The host takes some 5 ns to add a pixel to the film.
+                          .least_ns_per_pixel = job->interactive ? 0 : 150,
+                          .budget_ns = job->budget_ns,
+                          .lock_step = job->lock_step};
+    Scheduler *scheduler = sched_create(&params);
+    if (!scheduler)
+        return FAIL_MEMORY(error);
+    monitor_lock(&renderer->monitor);
+    stop_frame(renderer);
+    renderer->frame = (Frame){.number = renderer->frame.number + 1,
+                              .scheduler = scheduler,
+                              .job = *job,
+                              .constants = frame_constants(job, &tiling),
+                              .tiling = tiling,
+                              .status = {.state = FRAME_RUNNING}};
+    for (uint32_t place = 0; place < renderer->worker_count; place++)
+        renderer->workers[place].status.work = (DeviceWork){0};
+    crew_update_members(renderer);
+    monitor_unlock(&renderer->monitor);
+    return true;
+}
+
+static void drop_silent_workers(Renderer *renderer)
+{
+    int64_t now_ns = clock_now_ns(), gap_ns = now_ns - renderer->supervised_ns;
+    renderer->supervised_ns = now_ns;
+    for (Worker *worker = renderer->workers; worker < renderer->workers + renderer->worker_count;
+         worker++) {
+        if (worker->deadline_ns && gap_ns > SUSPENSION_NS)
+            worker->deadline_ns =
+                MAX_OF(worker->deadline_ns, now_ns + renderer->options.device_timeout_ns);
+        if (!worker->deadline_ns || now_ns < worker->deadline_ns)
+            continue;
+        char reason[128];
+        snprintf(reason, sizeof reason, "it gave no sign for %s while %s",
+                 text_duration(seconds_from_ns(worker->patience_ns)).text,
+                 worker->status.activity ? worker->status.activity : "rendering");
+        worker_drop(worker, HEALTH_HUNG, reason);
+    }
+}
+
+static void give_warnings(Renderer *renderer)
+{
+    for (Worker *worker = renderer->workers; worker < renderer->workers + renderer->worker_count;
+         worker++) {
+        if (!worker->warning_due)
+            continue;
+        worker->warning_due = false;
+        DeviceStatus status = worker->status;
+        monitor_unlock(&renderer->monitor);
+        if (status.health == HEALTH_OK)
+            notifier_warn(
+                &renderer->options.notifier,
+                "device %u (%s) is right but not bit-exact, so the image may differ in its "
+                "last digits; --exact leaves it out",
+                status.info.index, status.info.name);
+        else
+            notifier_warn(&renderer->options.notifier, "device %u (%s) %s: %s", status.info.index,
+                          status.info.name,
+                          status.health == HEALTH_SKIPPED ? "is skipped"
+                          : status.health == HEALTH_HUNG  ? "hung and is dropped"
+                                                          : "failed and is dropped",
+                          status.reason);
+        monitor_lock(&renderer->monitor);
+    }
+}
+
+// The frame ends when the film is whole and every idle worker has drained its queue. One that is
+// still starting, or still running a race that it has lost, holds nothing that the frame needs.
+static FrameState judge_frame(const Renderer *renderer)
+{
+    const Frame *frame = &renderer->frame;
+    bool all_met = true, hope = false;
+    for (const Worker *worker = renderer->workers;
+         worker < renderer->workers + renderer->worker_count; worker++) {
+        all_met &= !worker_is_ready(worker) || worker->units_in_flight ||
+                   worker->met_frame == frame->number;
+        bool will_retry = worker->status.health == HEALTH_SKIPPED && worker->loaded_scene &&
+                          worker->loaded_scene != renderer->scene_number;
+        hope |= worker->status.health == HEALTH_OK || will_retry;
+    }
+    if (frame->status.end_ns)
+        return all_met ? FRAME_DONE : FRAME_RUNNING;
+    return hope || frame->merging ? FRAME_RUNNING : FRAME_NO_DEVICE;
+}
+
+FrameStatus renderer_wait(Renderer *renderer, int64_t deadline_ns)
+{
+    Frame *frame = &renderer->frame;
+    monitor_lock(&renderer->monitor);
+    for (bool running = frame->scheduler != NULL;;) {
+        drop_silent_workers(renderer);
+        if (running && (frame->status.state = judge_frame(renderer)) != FRAME_RUNNING)
+            stop_frame(renderer);
+        give_warnings(renderer);
+        int64_t now_ns = clock_now_ns();
+        if (now_ns >= deadline_ns || (running && !frame->scheduler))
+            break;
+        monitor_wait_until(&renderer->monitor, MIN_OF(deadline_ns, now_ns + SUPERVISION_NS));
+    }
+    if (frame->scheduler) {
+        frame->status.progress = sched_progress(frame->scheduler, clock_now_ns());
+        if (!frame->merging)
+            frame->status.complete_samples = sched_complete_samples(frame->scheduler);
+    }
+    FrameStatus status = frame->status;
+    monitor_unlock(&renderer->monitor);
+    return status;
+}
+
+size_t renderer_device_count(const Renderer *renderer)
+{
+    return renderer->worker_count;
+}
+
+DeviceStatus renderer_device_status(Renderer *renderer, size_t device)
+{
+    monitor_lock(&renderer->monitor);
+    DeviceStatus status = renderer->workers[device].status;
+    monitor_unlock(&renderer->monitor);
+    return status;
+}
+
+void renderer_enable_device(Renderer *renderer, size_t device, bool enabled)
+{
+    monitor_lock(&renderer->monitor);
+    renderer->workers[device].status.enabled = enabled;
+    crew_update_members(renderer);
+    monitor_unlock(&renderer->monitor);
+}

@@ -1,0 +1,47 @@
+// From a file and the user's wishes to something that can be rendered: a packed scene, lit, with
+// a camera.
+#pragma once
+
+#include "import/import.h"
+#include "pack/pack.h"
+
+typedef enum { LIGHTING_DEFAULT, LIGHTING_COLOR, LIGHTING_FILE } LightingKind;
+
+typedef struct {
+    const char *scene_path; // NULL: the built-in scene.
+    ImportOptions import;
+    LightingKind lighting;
+    Vec3 environment_color; // Black for no environment.
+    const char *environment_path;
+} StageRequest;
+
+typedef struct {
+    Scene *scene; // Until it is packed.
+    PackedScene *packed;
+    SceneSummary summary;
+    LIST(Camera) cameras;
+} Stage;
+
+// Reads the scene and gives it its environment. Free the stage even on failure.
+bool stage_load(Stage *stage, const StageRequest *request, Error *error);
+
+// Packs the scene and lets go of the original.
+bool stage_pack(Stage *stage, unsigned layouts, Error *error);
+void stage_free(Stage *stage);
+
+// All zeroes asks for the scene's first camera, or one that frames it.
+typedef struct {
+    const char *name; // Or an index.
+    bool has_eye, has_target, has_up, has_lens_radius;
+    Vec3 eye, target, up;
+    double fov_degrees, lens_radius, focus_distance;
+    double orthographic_height; // Nonzero makes the camera orthographic.
+    uint32_t width, height;
+} ViewRequest;
+
+typedef struct {
+    Camera camera;
+    uint32_t width, height;
+} View;
+
+bool stage_choose_view(const Stage *stage, const ViewRequest *request, View *view, Error *error);

@@ -1,0 +1,387 @@
+#include "sched/sched.h"
+
+#include <math.h>
+#include <string.h>
+
+// Units do not shrink below this at the end of a frame.
+#define SHORTEST_UNIT_NS 1.5e6
+// A holder is overdue once it has taken this much longer than expected.
+#define OVERDUE_FACTOR 1.5
+#define OVERDUE_MARGIN_NS 2e6
+
+typedef struct {
+    Unit unit;
+    int64_t taken_ns;
+    bool lost; // Another device's result came first.
+} Holding;
+
+typedef struct {
+    bool active;
+    uint32_t group;
+    Holding held[SCHED_UNITS_PER_DEVICE]; // Oldest first.
+    uint32_t held_count;
+    int64_t last_finish_ns;
+    uint64_t allowance; // In lock-step: what is left of its share of the round.
+} Member;
+
+struct Scheduler {
+    SchedParams params;
+    Member *members;
+    Backlog backlog;
+    uint32_t next_sample; // The start of the next pass.
+    uint64_t units_made, finished_size;
+    int64_t start_ns;
+};
+
+Scheduler *sched_create(const SchedParams *params)
+{
+    Scheduler *scheduler = NEW(Scheduler);
+    if (!scheduler)
+        return NULL;
+    *scheduler = (Scheduler){.params = *params,
+                             .members = NEW_ARRAY(Member, params->device_count),
+                             .next_sample = params->first_sample};
+    if (scheduler->members &&
+        LIST_RESERVE(scheduler->backlog, 64 + 16 * (size_t)params->device_count))
+        return scheduler;
+    sched_destroy(scheduler);
+    return NULL;
+}
+
+void sched_destroy(Scheduler *scheduler)
+{
+    if (!scheduler)
+        return;
+    free(scheduler->members);
+    free(scheduler->backlog.items);
+    free(scheduler);
+}
+
+void sched_join(Scheduler *scheduler, uint32_t device, uint32_t group)
+{
+    scheduler->members[device].active = true;
+    scheduler->members[device].group = group;
+}
+
+void sched_retire(Scheduler *scheduler, uint32_t device)
+{
+    scheduler->members[device].active = false;
+    scheduler->members[device].allowance = 0;
+}
+
+// The other copy of a unit that is being raced for, or NULL.
+static Holding *find_rival(const Scheduler *scheduler, const Holding *holding)
+{
+    for (uint32_t device = 0; device < scheduler->params.device_count; device++) {
+        Member *member = &scheduler->members[device];
+        for (Holding *other = member->held; other < member->held + member->held_count; other++)
+            if (other != holding && other->unit.id == holding->unit.id)
+                return other;
+    }
+    return NULL;
+}
+
+void sched_drop(Scheduler *scheduler, uint32_t device)
+{
+    Member *member = &scheduler->members[device];
+    sched_retire(scheduler, device);
+    // sched_take keeps room in the backlog for every unit that is out.
+    for (Holding *holding = member->held; holding < member->held + member->held_count; holding++)
+        if (!holding->lost && !find_rival(scheduler, holding))
+            scheduler->backlog.items[scheduler->backlog.count++] = holding->unit.range;
+    member->held_count = 0;
+}
+
+static double paths_in(const Scheduler *scheduler, uint64_t size)
+{
+    return (double)size * scheduler->params.tile_pixels;
+}
+
+static double rate_of(const Scheduler *scheduler, uint32_t device)
+{
+    return scheduler->members[device].active ? scheduler->params.paces[device].rate : 0;
+}
+
+static double total_rate(const Scheduler *scheduler)
+{
+    double rate = 0;
+    for (uint32_t device = 0; device < scheduler->params.device_count; device++)
+        rate += rate_of(scheduler, device);
+    return rate;
+}
+
+// The time from now until a device has done its first `count` units; infinite if it is overdue.
+static double time_to_finish(const Scheduler *scheduler, uint32_t device, uint32_t count,
+                             int64_t now_ns)
+{
+    const Member *member = &scheduler->members[device];
+    double rate = scheduler->params.paces[device].rate, left_ns = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        double expected_ns =
+            rate > 0 ? paths_in(scheduler, work_size(member->held[i].unit.range)) / rate : 0;
+        double spent_ns =
+            i ? 0 : (double)(now_ns - MAX_OF(member->held[0].taken_ns, member->last_finish_ns));
+        if (spent_ns > OVERDUE_FACTOR * expected_ns + OVERDUE_MARGIN_NS)
+            return INFINITY;
+        left_ns += MAX_OF(expected_ns - spent_ns, 0);
+    }
+    return left_ns;
+}
+
+static double time_to_drain(const Scheduler *scheduler, uint32_t device, int64_t now_ns)
+{
+    return time_to_finish(scheduler, device, scheduler->members[device].held_count, now_ns);
+}
+
+// How long from now the devices need for what they hold and `paths` more, if shared out ideally.
+static double time_to_share_out(const Scheduler *scheduler, double paths, int64_t now_ns)
+{
+    double horizon_ns = INFINITY;
+    for (uint32_t round = 0; round <= scheduler->params.device_count; round++) {
+        double rate = 0, held_paths = 0;
+        for (uint32_t device = 0; device < scheduler->params.device_count; device++) {
+            double drain_ns = time_to_drain(scheduler, device, now_ns);
+            if (drain_ns < horizon_ns) {
+                rate += rate_of(scheduler, device);
+                held_paths += rate_of(scheduler, device) * drain_ns;
+            }
+        }
+        if (rate == 0 || !((paths + held_paths) / rate < horizon_ns))
+            break;
+        horizon_ns = (paths + held_paths) / rate;
+    }
+    return horizon_ns;
+}
+
+static uint32_t units_out(const Scheduler *scheduler)
+{
+    uint32_t count = 0;
+    for (uint32_t device = 0; device < scheduler->params.device_count; device++)
+        for (uint32_t i = 0; i < scheduler->members[device].held_count; i++)
+            count += !scheduler->members[device].held[i].lost;
+    return count;
+}
+
+static uint32_t choose_pass_depth(Scheduler *scheduler, int64_t now_ns)
+{
+    SchedParams *params = &scheduler->params;
+    uint32_t done = scheduler->next_sample - params->first_sample;
+    if (!done)
+        return 1;
+    double rate = total_rate(scheduler), layer_paths = paths_in(scheduler, params->tile_count);
+    // Depths grow with the samples so far, so that each pass visibly improves the picture.
+    double depth = MIN_OF(3.0 * done, rate * (double)params->pass_ns / layer_paths);
+    depth = MAX_OF(depth, rate * params->least_ns_per_pixel);
+    depth = CLAMPED(depth, 1, SCHED_MAX_PASS_DEPTH / 2);
+    double left = params->end_sample - scheduler->next_sample;
+    if (params->budget_ns) {
+        double spare_ns = (double)(scheduler->start_ns + params->budget_ns - now_ns);
+        double busy_ns = time_to_share_out(
+            scheduler, paths_in(scheduler, backlog_size(&scheduler->backlog)), now_ns);
+        double fitting = rate * (spare_ns - (isfinite(busy_ns) ? busy_ns : 0)) / layer_paths;
+        // Half of what fits, so that a wrong estimate is corrected by the next pass.
+        if (rate > 0 || spare_ns <= 0)
+            left = MIN_OF(left, fitting > 4 ? floor(fitting / 2) : floor(MAX_OF(fitting, 0) + 0.5));
+    }
+    return (uint32_t)(left < 1.5 * depth ? left : depth);
+}
+
+static void open_pass(Scheduler *scheduler, int64_t now_ns)
+{
+    SchedParams *params = &scheduler->params;
+    uint32_t depth = choose_pass_depth(scheduler, now_ns);
+    uint32_t tiles = params->tile_count / params->group_count;
+    for (uint32_t group = 0; depth && group < params->group_count; group++)
+        scheduler->backlog.items[scheduler->backlog.count++] =
+            (WorkRange){group * tiles, tiles, scheduler->next_sample, depth};
+    scheduler->next_sample += depth;
+    if (!depth)
+        params->end_sample = scheduler->next_sample;
+}
+
+static WorkRequest request_for(const Scheduler *scheduler, uint32_t device)
+{
+    const SchedParams *params = &scheduler->params;
+    WorkRequest request = {.most_tiles =
+                               MAX_OF(params->paces[device].most_pixels / params->tile_pixels, 1),
+                           .end_tile = params->tile_count};
+    uint32_t group = scheduler->members[device].group;
+    if (group != SCHED_ANY_GROUP) {
+        request.first_tile = params->tile_count / params->group_count * group;
+        request.end_tile = request.first_tile + params->tile_count / params->group_count;
+    }
+    return request;
+}
+
+// Near the end of the frame: the part of `paths` that lets this device finish with the others.
+// Zero if even its smallest unit would hold them up.
+static double fair_share(const Scheduler *scheduler, uint32_t device, double paths, int64_t now_ns)
+{
+    const SchedParams *params = &scheduler->params;
+    const Pace *pace = &params->paces[device];
+    double rate = total_rate(scheduler);
+    if (pace->rate == 0 || pace->rate == rate ||
+        scheduler->members[device].group != SCHED_ANY_GROUP)
+        return paths;
+    uint64_t unopened =
+        (uint64_t)(params->end_sample - scheduler->next_sample) * params->tile_count;
+    double left = paths_in(scheduler, backlog_size(&scheduler->backlog) + unopened);
+    double horizon_ns = time_to_share_out(scheduler, left, now_ns);
+    double own_ns = time_to_drain(scheduler, device, now_ns);
+    if (!isfinite(own_ns))
+        return 0;
+    double share = pace->rate * (horizon_ns - own_ns);
+    if (share < params->tile_pixels)
+        for (uint32_t other = 0; other < params->device_count; other++)
+            if (rate_of(scheduler, other) > 0 &&
+                time_to_drain(scheduler, other, now_ns) + left / rate_of(scheduler, other) <
+                    own_ns + params->tile_pixels / pace->rate)
+                return 0;
+    // Take half and ask again, unless the others are too slow to even out an error anyway.
+    double least = MAX_OF(pace->useful_paths, pace->rate * SHORTEST_UNIT_NS);
+    share = MAX_OF(share * MAX_OF(0.5, pace->rate / rate), least);
+    return MIN_OF(paths, share);
+}
+
+// Starts a round of equal shares once every device has met the barrier of the last.
+static void start_round_if_all_met(Scheduler *scheduler, int64_t now_ns)
+{
+    uint32_t active = 0;
+    for (uint32_t device = 0; device < scheduler->params.device_count; device++) {
+        const Member *member = &scheduler->members[device];
+        WorkRequest request = request_for(scheduler, device);
+        if (member->held_count ||
+            (member->allowance && backlog_offers(&scheduler->backlog, &request)))
+            return;
+        active += member->active;
+    }
+    if (!scheduler->backlog.count && scheduler->next_sample < scheduler->params.end_sample)
+        open_pass(scheduler, now_ns);
+    uint64_t share = divide_up(backlog_size(&scheduler->backlog), MAX_OF(active, 1));
+    for (uint32_t device = 0; device < scheduler->params.device_count; device++)
+        scheduler->members[device].allowance = scheduler->members[device].active ? share : 0;
+}
+
+static bool take_new(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit *unit)
+{
+    const SchedParams *params = &scheduler->params;
+    Member *member = &scheduler->members[device];
+    WorkRequest request = request_for(scheduler, device);
+    double paths = pace_paths_for(&params->paces[device], params->unit_ns);
+    if (params->lock_step) {
+        start_round_if_all_met(scheduler, now_ns);
+        paths = MIN_OF(paths, paths_in(scheduler, member->allowance));
+    } else {
+        if (!backlog_offers(&scheduler->backlog, &request) &&
+            scheduler->next_sample < params->end_sample)
+            open_pass(scheduler, now_ns);
+        paths = fair_share(scheduler, device, paths, now_ns);
+    }
+    if (paths == 0 || !backlog_offers(&scheduler->backlog, &request))
+        return false;
+    request.size = (uint64_t)MAX_OF(paths / params->tile_pixels, 1);
+    *unit =
+        (Unit){.id = ++scheduler->units_made, .range = backlog_take(&scheduler->backlog, &request)};
+    member->allowance -= MIN_OF(member->allowance, work_size(unit->range));
+    return true;
+}
+
+// Copies the unit that would end last, of those that this device would finish clearly sooner.
+static bool take_race(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit *unit)
+{
+    const SchedParams *params = &scheduler->params;
+    const Pace *pace = &params->paces[device];
+    WorkRequest request = request_for(scheduler, device);
+    if (params->lock_step || pace->rate == 0 || backlog_offers(&scheduler->backlog, &request))
+        return false;
+    double own_ns = time_to_drain(scheduler, device, now_ns), latest_ns = 0;
+    for (uint32_t other = 0; other < params->device_count; other++) {
+        const Member *holder = &scheduler->members[other];
+        for (uint32_t i = 0; other != device && i < holder->held_count; i++) {
+            const Holding *holding = &holder->held[i];
+            WorkRange range = holding->unit.range;
+            double paths = paths_in(scheduler, work_size(range));
+            double theirs_ns = time_to_finish(scheduler, other, i + 1, now_ns);
+            bool fits = range.tile_count <= request.most_tiles &&
+                        paths <= MAX_OF(pace->most_paths, params->tile_pixels) &&
+                        range.first_tile >= request.first_tile &&
+                        range.first_tile < request.end_tile;
+            if (fits && theirs_ns > latest_ns &&
+                own_ns + paths / pace->rate + OVERDUE_MARGIN_NS < theirs_ns && !holding->lost &&
+                !find_rival(scheduler, holding)) {
+                latest_ns = theirs_ns;
+                *unit = holding->unit;
+                unit->racing = true;
+            }
+        }
+    }
+    return latest_ns > 0;
+}
+
+bool sched_take(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit *unit)
+{
+    const SchedParams *params = &scheduler->params;
+    Member *member = &scheduler->members[device];
+    bool one_at_a_time = params->lock_step || params->paces[device].rate == 0;
+    size_t room = scheduler->backlog.count + params->group_count + 1 +
+                  (size_t)params->device_count * SCHED_UNITS_PER_DEVICE;
+    if (!member->active || member->held_count >= (one_at_a_time ? 1 : SCHED_UNITS_PER_DEVICE) ||
+        !LIST_RESERVE(scheduler->backlog, room))
+        return false;
+    if (!scheduler->units_made)
+        scheduler->start_ns = now_ns;
+    if (!take_new(scheduler, device, now_ns, unit) && !take_race(scheduler, device, now_ns, unit))
+        return false;
+    unit->launch_paths = pace_paths_for(&params->paces[device], (int64_t)LAUNCH_LIMIT_NS);
+    member->held[member->held_count++] = (Holding){.unit = *unit, .taken_ns = now_ns};
+    return true;
+}
+
+bool sched_finish(Scheduler *scheduler, uint32_t device, int64_t now_ns, int64_t busy_ns)
+{
+    Member *member = &scheduler->members[device];
+    if (!member->held_count)
+        return false;
+    Holding holding = member->held[0];
+    Holding *rival = find_rival(scheduler, &member->held[0]);
+    if (rival)
+        rival->lost = !holding.lost;
+    memmove(member->held, member->held + 1, --member->held_count * sizeof holding);
+    member->last_finish_ns = now_ns;
+    uint64_t size = work_size(holding.unit.range);
+    pace_record(&scheduler->params.paces[device], paths_in(scheduler, size), busy_ns);
+    scheduler->finished_size += holding.lost ? 0 : size;
+    return !holding.lost;
+}
+
+bool sched_is_done(const Scheduler *scheduler)
+{
+    return scheduler->next_sample == scheduler->params.end_sample && !scheduler->backlog.count &&
+           !units_out(scheduler);
+}
+
+double sched_progress(const Scheduler *scheduler, int64_t now_ns)
+{
+    const SchedParams *params = &scheduler->params;
+    double total = (double)params->tile_count * (params->end_sample - params->first_sample);
+    double progress = total > 0 ? (double)scheduler->finished_size / total : 1;
+    if (params->budget_ns && scheduler->units_made)
+        progress =
+            fmax(progress,
+                 fmin((double)(now_ns - scheduler->start_ns) / (double)params->budget_ns, 0.99));
+    return progress;
+}
+
+uint32_t sched_complete_samples(const Scheduler *scheduler)
+{
+    uint32_t complete = scheduler->next_sample;
+    for (size_t i = 0; i < scheduler->backlog.count; i++)
+        complete = MIN_OF(complete, scheduler->backlog.items[i].first_sample);
+    for (uint32_t device = 0; device < scheduler->params.device_count; device++) {
+        const Member *member = &scheduler->members[device];
+        for (uint32_t i = 0; i < member->held_count; i++)
+            if (!member->held[i].lost)
+                complete = MIN_OF(complete, member->held[i].unit.range.first_sample);
+    }
+    return complete;
+}
