@@ -57,7 +57,10 @@ INLINE __global const Instance *scene_instance(const Scene *scene, uint index)
 
 INLINE Triangle scene_triangle(const Scene *scene, uint index)
 {
-    return *SCENE_RECORD(scene, Triangle, SECTION_TRIANGLES, index);
+    // As a vector, since copying a whole struct from global memory crashes Rusticl 22.
+    uint4 words = *(__global const uint4 *)SCENE_RECORD(scene, Triangle, SECTION_TRIANGLES, index);
+    Triangle triangle = {{words.x, words.y, words.z}, words.w};
+    return triangle;
 }
 
 INLINE __global const Vertex *scene_vertex(const Scene *scene, uint index)

@@ -23,8 +23,7 @@ typedef struct {
 
 INLINE ulong add_steps(ulong sum, float steps)
 {
-    ulong total = sum + (ulong)(long)(clamp_to(steps, 0.0f, 0x1p62f) + 0.5f);
-    return total < sum ? ULONG_MAX : total;
+    return add_sat(sum, (ulong)(long)(clamp_to(steps, 0.0f, 0x1p62f) + 0.5f));
 }
 
 INLINE void pixel_add_sample(PixelSum *sum, const FrameConstants *frame, float3 radiance)

@@ -8,6 +8,8 @@
 #include "device/cache.h"
 #include "device/kernel_source.h"
 
+#define MOST_KERNELS 64
+
 bool program_options(const DeviceInfo *device, const char *defines, Buffer *options, Error *error)
 {
     const char *extra = getenv("TESSERA_KERNEL_OPTIONS");
@@ -150,6 +152,13 @@ cl_program program_build(const DeviceContext *device, const char *text, const ch
     return program;
 }
 
+// Some drivers do most of their compiling only here.
+static bool create_all_kernels(cl_program program, Error *error)
+{
+    cl_kernel kernels[MOST_KERNELS];
+    return OPENCL_CALL(error, clCreateKernelsInProgram, program, MOST_KERNELS, kernels, NULL);
+}
+
 bool program_serve_build(const char *device_id, const char *text, const char *options)
 {
     process_follow_parent();
@@ -168,6 +177,8 @@ bool program_serve_build(const char *device_id, const char *text, const char *op
                 device_open(&device, &list.items[i], &error))
                 program = build_source(&device, buffer_text(&source), options, &error);
     }
+    if (program && !create_all_kernels(program, &error))
+        device_release_program(&program);
     if (program)
         fetch_binary(program, &binary);
     ByteView message = {(const uint8_t *)error.message, strlen(error.message)};

@@ -27,6 +27,7 @@ typedef struct {
     bool retest;
     BuildPolicy build;
     // Called before each step of start-up. The step may take `allowance_ns` longer than a unit.
+    // Without an activity, it is a sign of life within a long unit.
     void (*announce)(void *context, const char *activity, int64_t allowance_ns);
     void *context;
 } BackendParams;

@@ -78,6 +78,7 @@ bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *de
 
     const cl_uint zero = 0;
     cl_event *event = flight->events.items;
+    flight->batches_seen_done = 0;
     flight->submitted_ns = clock_now_ns();
     if (!OPENCL_CALL(error, clEnqueueWriteBuffer, device->queue, buffers->tiles, CL_FALSE, 0,
                      range.tile_count * sizeof(Tile), tiles, 0, NULL, event) ||
@@ -93,6 +94,9 @@ bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *de
         batch.batch.pixel_count = (pixels - batch.batch.first_pixel) / left;
         if (!pipeline_enqueue(pipeline, device, &batch, event[0], &event[1], &event[2], error))
             return false;
+        // Some drivers run a kernel within the call that enqueues it.
+        if (batch_count > 1)
+            flight->heartbeat(flight->context);
     }
     return OPENCL_CALL(error, clEnqueueReadBuffer, device->queue, buffers->result, CL_FALSE, 0,
                        result_bytes(pixels), flight->result.memory, 1, event, event + 1) &&
@@ -133,13 +137,25 @@ static bool check_tally(const Flight *flight, const UnitTally *tally, Error *err
                 (unsigned long long)flight->expected_samples);
 }
 
+static bool watch_batches(Flight *flight, Error *error)
+{
+    bool done = false;
+    size_t next = 2 + 2 * flight->batches_seen_done;
+    if (next + 2 < flight->events.count && !event_poll(flight->events.items[next], &done, error))
+        return false;
+    flight->batches_seen_done += done;
+    if (done)
+        flight->heartbeat(flight->context);
+    return true;
+}
+
 bool flight_poll(Flight *flight, int64_t earliest_ns, bool *done, UnitResult *result, Error *error)
 {
     cl_event *read = &flight->events.items[flight->events.count - 1];
     if (!event_poll(*read, done, error))
         return false;
     if (!*done)
-        return true;
+        return watch_batches(flight, error);
     // Polling does not synchronise memory; this does, and returns at once. Some drivers report
     // success behind a failed command, so each event is asked too.
     if (!OPENCL_CALL(error, clWaitForEvents, 1, read))

@@ -18,6 +18,10 @@ typedef struct {
     LIST(cl_event) events;
     int64_t submitted_ns;
     uint64_t expected_samples;
+    size_t batches_seen_done;
+    // Called as the batches of a long unit go by, since the device is then not silent.
+    void (*heartbeat)(void *context);
+    void *context;
 } Flight;
 
 #define UNIT_BYTES_PER_PIXEL (FILM_CHANNELS * sizeof(uint64_t))

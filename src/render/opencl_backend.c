@@ -22,6 +22,11 @@ static void announce(const OpenclBackend *self, const char *activity, int64_t al
     self->params.announce(self->params.context, activity, allowance_ns);
 }
 
+static void heartbeat(void *backend)
+{
+    announce(backend, NULL, 0);
+}
+
 static bool opencl_open(Backend *backend, Arithmetic *arithmetic, Error *error)
 {
     OpenclBackend *self = (OpenclBackend *)backend;
@@ -60,6 +65,8 @@ static bool opencl_prepare(Backend *backend, uint32_t features, Error *error)
 static bool opencl_submit(Backend *backend, unsigned slot, const UnitOrder *order, Error *error)
 {
     OpenclBackend *self = (OpenclBackend *)backend;
+    self->flights[slot].heartbeat = heartbeat;
+    self->flights[slot].context = self;
     return flight_launch(&self->flights[slot], &self->buffers, &self->device, &self->pipeline,
                          order, error);
 }

@@ -77,6 +77,8 @@ bool pipeline_attach(Pipeline *pipeline, const DeviceContext *device, const Devi
     if (!pipeline->is_loop) {
         uint64_t fitting = MIN_OF(spare_bytes, info->max_buffer_bytes) / PATH_BYTES;
         uint64_t wanted = MIN_OF((uint64_t)info->compute_units * PATHS_PER_COMPUTE_UNIT, 1 << 25);
+        // A simulator's race detector pays for every byte of memory at every launch.
+        wanted = info->type == DEVICE_SIMULATOR ? SCHED_MAX_PASS_DEPTH : wanted;
         pipeline->capacity = (uint32_t)CLAMPED(fitting / 64 * 64, SCHED_MAX_PASS_DEPTH, wanted);
         pipeline->grid_size = (size_t)info->compute_units * ITEMS_PER_COMPUTE_UNIT;
         pipeline->arrays =

@@ -332,7 +332,8 @@ bool sched_take(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit *uni
         scheduler->start_ns = now_ns;
     if (!take_new(scheduler, device, now_ns, unit) && !take_race(scheduler, device, now_ns, unit))
         return false;
-    unit->launch_paths = pace_paths_for(&params->paces[device], (int64_t)LAUNCH_LIMIT_NS);
+    const Pace *pace = &params->paces[device];
+    unit->launch_paths = fmax(pace_paths_for(pace, (int64_t)LAUNCH_LIMIT_NS), pace->first_paths);
     member->held[member->held_count++] = (Holding){.unit = *unit, .taken_ns = now_ns};
     return true;
 }
