@@ -120,6 +120,22 @@ static void list_platform(Inquiry *inquiry)
         error_locate(problem, "%s", name);
 }
 
+// Khronos's ICD loader cuts these lists apart in place, which would hide all but the first driver
+// from child processes.
+static cl_int get_platforms_keeping_environment(Inquiry *inquiry)
+{
+    char *lists[] = {getenv("OCL_ICD_FILENAMES"), getenv("OPENCL_LAYERS")};
+    size_t lengths[COUNT_OF(lists)];
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        lengths[i] = lists[i] ? strlen(lists[i]) : 0;
+    cl_int code = clGetPlatformIDs(MAX_PLATFORMS, inquiry->platforms, &inquiry->platform_count);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (size_t at = 0; at < lengths[i]; at++)
+            if (!lists[i][at])
+                lists[i][at] = ':';
+    return code;
+}
+
 static void *answer(void *argument)
 {
     Inquiry *inquiry = argument;
@@ -127,7 +143,7 @@ static void *answer(void *argument)
         list_platform(inquiry);
         return NULL;
     }
-    cl_int code = clGetPlatformIDs(MAX_PLATFORMS, inquiry->platforms, &inquiry->platform_count);
+    cl_int code = get_platforms_keeping_environment(inquiry);
     if (code == NO_PLATFORMS || !opencl_check(code, "clGetPlatformIDs", &inquiry->problem))
         inquiry->platform_count = 0;
     return NULL;

@@ -170,7 +170,7 @@ bool program_serve_build(const char *device_id, const char *text, const char *op
     cl_program program = NULL;
     bool left_thread = false;
     if (device_list_all(&list, listing_timeout_ns, NULL, &left_thread, &error)) {
-        error_set(&error, STATUS_DEVICE, "the device does not show in a child process");
+
         for (size_t i = 0; i < list.count; i++)
             if (strcmp(list.items[i].id, device_id) == 0 &&
                 kernel_source_expand(text, &source, &error) &&
@@ -181,10 +181,12 @@ bool program_serve_build(const char *device_id, const char *text, const char *op
         device_release_program(&program);
     if (program)
         fetch_binary(program, &binary);
+    // A device that does not show here gets an empty result, and the parent builds for itself.
+    bool failed = !program && error.status != STATUS_OK;
     ByteView message = {(const uint8_t *)error.message, strlen(error.message)};
-    bool sent = process_send_result(program ? buffer_view(&binary) : message);
+    bool sent = process_send_result(failed ? message : buffer_view(&binary));
     buffer_free(&source);
     buffer_free(&binary);
     free(list.items);
-    return program && sent; // The process ends here, and takes the driver's objects with it.
+    return !failed && sent; // The process ends here, and takes the driver's objects with it.
 }

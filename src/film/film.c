@@ -7,16 +7,21 @@
 #include "base/text.h"
 #include "base/thread.h"
 
-// Each row belongs to one of these, so that workers seldom wait for each other.
+// Each block belongs to one of these, so that workers seldom wait for each other.
 #define LOCK_COUNT 64
 // A film up to this size gets its pages at once, which spares workers the faults.
 #define POPULATED_BYTES (1024 * MEBIBYTE)
 
+typedef struct {
+    uint64_t sums[FILM_BLOCK_PIXELS * FILM_CHANNELS];
+    uint32_t counts[FILM_BLOCK_PIXELS];
+} Block;
+
 struct Film {
     FilmShape shape;
-    size_t pixel_count, bytes;
-    uint64_t *sums; // The eyes lie one below the other.
-    uint32_t *counts;
+    size_t columns, rows, block_count; // `rows` is for one eye.
+    Block *blocks;
+    bool *in_use; // A block that is not counts as zeroes, which makes clearing free.
     struct {
         pthread_mutex_t mutex;
         char own_cache_line[64];
@@ -25,14 +30,17 @@ struct Film {
 
 Film *film_create(FilmShape shape, Error *error)
 {
-    size_t pixel_count = (size_t)shape.width * shape.height * shape.eyes;
-    size_t bytes = pixel_count * (FILM_CHANNELS * sizeof(uint64_t) + sizeof(uint32_t));
+    size_t columns = divide_up(shape.width, FILM_BLOCK_EDGE),
+           rows = divide_up(shape.height, FILM_BLOCK_EDGE);
+    size_t count = columns * rows * shape.eyes, bytes = count * sizeof(Block);
     Film *film = NEW(Film);
-    void *memory =
-        film ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-             : MAP_FAILED;
+    bool *in_use = NEW_ARRAY(bool, count);
+    void *memory = film && in_use ? mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                                  : MAP_FAILED;
     if (memory == MAP_FAILED) {
         free(film);
+        free(in_use);
         error_set(error, STATUS_MEMORY, "no memory for a film of %ux%u, which takes %s",
                   shape.width, shape.height, text_bytes(bytes).text);
         return NULL;
@@ -40,8 +48,12 @@ Film *film_create(FilmShape shape, Error *error)
     madvise(memory, bytes, MADV_HUGEPAGE); // Tiles arrive in scattered order.
     if (bytes <= POPULATED_BYTES)
         memset(memory, 0, bytes);
-    *film = (Film){.shape = shape, .pixel_count = pixel_count, .bytes = bytes, .sums = memory};
-    film->counts = (uint32_t *)(film->sums + pixel_count * FILM_CHANNELS);
+    *film = (Film){.shape = shape,
+                   .columns = columns,
+                   .rows = rows,
+                   .block_count = count,
+                   .blocks = memory,
+                   .in_use = in_use};
     for (int i = 0; i < LOCK_COUNT; i++)
         pthread_mutex_init(&film->locks[i].mutex, NULL);
     return film;
@@ -53,7 +65,8 @@ void film_destroy(Film *film)
         return;
     for (int i = 0; i < LOCK_COUNT; i++)
         pthread_mutex_destroy(&film->locks[i].mutex);
-    munmap(film->sums, film->bytes);
+    munmap(film->blocks, film->block_count * sizeof(Block));
+    free(film->in_use);
     free(film);
 }
 
@@ -62,77 +75,116 @@ FilmShape film_shape(const Film *film)
     return film->shape;
 }
 
-// Locks a row and returns the index of its first pixel.
-static size_t lock_row(Film *film, size_t row)
+// Tells whether the block is in use.
+static bool lock_block(Film *film, size_t index)
 {
-    pthread_mutex_lock(&film->locks[row % LOCK_COUNT].mutex);
-    return row * film->shape.width;
+    pthread_mutex_lock(&film->locks[index % LOCK_COUNT].mutex);
+    return film->in_use[index];
 }
 
-static void unlock_row(Film *film, size_t row)
+static void unlock_block(Film *film, size_t index)
 {
-    pthread_mutex_unlock(&film->locks[row % LOCK_COUNT].mutex);
+    pthread_mutex_unlock(&film->locks[index % LOCK_COUNT].mutex);
 }
 
-static size_t row_count(const Film *film)
+size_t film_block_count(const Film *film)
 {
-    return (size_t)film->shape.height * film->shape.eyes;
+    return film->block_count;
+}
+
+static Tile block_area(const Film *film, size_t index)
+{
+    size_t x = index % film->columns * FILM_BLOCK_EDGE,
+           y = index / film->columns % film->rows * FILM_BLOCK_EDGE;
+    return (Tile){(uint16_t)x, (uint16_t)y,
+                  (uint16_t)MIN_OF(FILM_BLOCK_EDGE, film->shape.width - x),
+                  (uint16_t)MIN_OF(FILM_BLOCK_EDGE, film->shape.height - y),
+                  (uint32_t)(index / (film->columns * film->rows))};
 }
 
 void film_clear(Film *film)
 {
-    for (size_t row = 0; row < row_count(film); row++) {
-        size_t first = lock_row(film, row), width = film->shape.width;
-        memset(&film->sums[first * FILM_CHANNELS], 0, width * FILM_CHANNELS * sizeof *film->sums);
-        memset(&film->counts[first], 0, width * sizeof *film->counts);
-        unlock_row(film, row);
+    for (size_t index = 0; index < film->block_count; index++) {
+        lock_block(film, index);
+        film->in_use[index] = false;
+        unlock_block(film, index);
     }
+}
+
+// Saturating addition of unsigned numbers is as free of order as the plain kind.
+static void add_sums(uint64_t *restrict totals, const uint64_t *restrict terms, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t total = totals[i] + terms[i];
+        totals[i] = total < terms[i] ? UINT64_MAX : total;
+    }
+}
+
+static void add_to_block(Film *film, size_t index, const Tile *tile, const uint64_t *sums,
+                         size_t row_pixels, uint32_t samples)
+{
+    Block *block = &film->blocks[index];
+    Tile area = block_area(film, index);
+    size_t left = MAX_OF(tile->x, area.x), top = MAX_OF(tile->y, area.y);
+    size_t width = (size_t)MIN_OF(tile->x + tile->width, area.x + area.width) - left;
+    size_t height = (size_t)MIN_OF(tile->y + tile->height, area.y + area.height) - top;
+    bool fresh = !lock_block(film, index), replace = fresh && width * height == FILM_BLOCK_PIXELS;
+    if (fresh && !replace)
+        memset(block, 0, sizeof *block);
+    for (size_t y = top; y < top + height; y++) {
+        size_t first = (y - area.y) * FILM_BLOCK_EDGE + left - area.x;
+        const uint64_t *terms =
+            &sums[((y - tile->y) * row_pixels + left - tile->x) * FILM_CHANNELS];
+        if (replace)
+            memcpy(&block->sums[first * FILM_CHANNELS], terms,
+                   sizeof *terms * FILM_BLOCK_EDGE * FILM_CHANNELS);
+        else
+            add_sums(&block->sums[first * FILM_CHANNELS], terms, width * FILM_CHANNELS);
+        for (size_t x = first; x < first + width; x++)
+            block->counts[x] = replace ? samples : block->counts[x] + samples;
+    }
+    film->in_use[index] = true;
+    unlock_block(film, index);
 }
 
 void film_add_tile(Film *film, const Tile *tile, const uint64_t *sums, uint32_t row_pixels,
                    uint32_t samples)
 {
-    for (size_t y = 0; y < tile->height; y++) {
-        size_t row = (size_t)tile->eye * film->shape.height + tile->y + y;
-        size_t first = lock_row(film, row) + tile->x;
-        uint64_t *restrict totals = &film->sums[first * FILM_CHANNELS];
-        const uint64_t *restrict terms = &sums[y * row_pixels * FILM_CHANNELS];
-        // Saturating addition of unsigned numbers is as free of order as the plain kind.
-        for (size_t i = 0; i < (size_t)tile->width * FILM_CHANNELS; i++) {
-            uint64_t total = totals[i] + terms[i];
-            totals[i] = total < terms[i] ? UINT64_MAX : total;
-        }
-        for (size_t x = 0; x < tile->width; x++)
-            film->counts[first + x] += samples;
-        unlock_row(film, row);
-    }
+    size_t right = (size_t)tile->x + tile->width, bottom = (size_t)tile->y + tile->height;
+    for (size_t row = tile->y / FILM_BLOCK_EDGE; row * FILM_BLOCK_EDGE < bottom; row++)
+        for (size_t column = tile->x / FILM_BLOCK_EDGE; column * FILM_BLOCK_EDGE < right; column++)
+            add_to_block(film, (tile->eye * film->rows + row) * film->columns + column, tile, sums,
+                         row_pixels, samples);
 }
 
-void film_read_row(Film *film, uint32_t eye, uint32_t x, uint32_t y, uint32_t count, float *rgb)
+Tile film_read_block(Film *film, size_t index, float rgb[3 * FILM_BLOCK_PIXELS])
 {
-    size_t row = (size_t)eye * film->shape.height + y;
-    size_t first = lock_row(film, row) + x;
+    const Block *block = &film->blocks[index];
+    bool in_use = lock_block(film, index);
+    if (!in_use)
+        memset(rgb, 0, sizeof *rgb * 3 * FILM_BLOCK_PIXELS);
     uint32_t samples = 0;
     double factor = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (film->counts[first + i] != samples) {
-            samples = film->counts[first + i];
+    for (size_t i = 0; in_use && i < FILM_BLOCK_PIXELS; i++) {
+        if (block->counts[i] != samples) {
+            samples = block->counts[i];
             factor = samples ? 1 / ((double)film->shape.scale * samples) : 0;
         }
         for (size_t c = 0; c < 3; c++)
-            rgb[3 * i + c] = (float)((double)film->sums[(first + i) * FILM_CHANNELS + c] * factor);
+            rgb[3 * i + c] = (float)((double)block->sums[i * FILM_CHANNELS + c] * factor);
     }
-    unlock_row(film, row);
+    unlock_block(film, index);
+    return block_area(film, index);
 }
 
 uint64_t film_sample_count(Film *film)
 {
     uint64_t total = 0;
-    for (size_t row = 0; row < row_count(film); row++) {
-        size_t first = lock_row(film, row);
-        for (size_t x = 0; x < film->shape.width; x++)
-            total += film->counts[first + x];
-        unlock_row(film, row);
+    for (size_t index = 0; index < film->block_count; index++) {
+        bool in_use = lock_block(film, index);
+        for (size_t i = 0; in_use && i < FILM_BLOCK_PIXELS; i++)
+            total += film->blocks[index].counts[i];
+        unlock_block(film, index);
     }
     return total;
 }
@@ -140,33 +192,35 @@ uint64_t film_sample_count(Film *film)
 uint64_t film_hash(Film *film)
 {
     uint64_t hash = 0;
-    for (size_t row = 0; row < row_count(film); row++) {
-        size_t first = lock_row(film, row), width = film->shape.width;
-        hash = XXH3_64bits_withSeed(&film->sums[first * FILM_CHANNELS],
-                                    width * FILM_CHANNELS * sizeof *film->sums, hash);
-        hash = XXH3_64bits_withSeed(&film->counts[first], width * sizeof *film->counts, hash);
-        unlock_row(film, row);
+    for (size_t index = 0; index < film->block_count; index++) {
+        bool in_use = lock_block(film, index);
+        hash = XXH3_64bits_withSeed(&film->blocks[index], in_use ? sizeof(Block) : 0, hash);
+        unlock_block(film, index);
     }
     return hash;
 }
 
 typedef struct {
     Film *film;
-    uint32_t eye;
+    size_t first_block;
     FloatImage *image;
 } Development;
 
-static void develop_row(void *context, size_t y)
+static void develop_block(void *context, size_t index)
 {
     Development *job = context;
-    film_read_row(job->film, job->eye, 0, (uint32_t)y, job->image->width,
-                  float_image_pixel(job->image, 0, y));
+    float rgb[3 * FILM_BLOCK_PIXELS];
+    Tile area = film_read_block(job->film, job->first_block + index, rgb);
+    for (size_t y = 0; y < area.height; y++)
+        memcpy(float_image_pixel(job->image, area.x, area.y + y), &rgb[3 * y * FILM_BLOCK_EDGE],
+               3 * sizeof *rgb * area.width);
 }
 
 bool film_develop(Film *film, uint32_t eye, FloatImage *image, Error *error)
 {
     if (!float_image_create(image, film->shape.width, film->shape.height, error))
         return false;
-    parallel_for(image->height, develop_row, &(Development){film, eye, image});
+    size_t blocks = film->columns * film->rows;
+    parallel_for(blocks, develop_block, &(Development){film, eye * blocks, image});
     return true;
 }

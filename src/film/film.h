@@ -24,8 +24,15 @@ void film_clear(Film *film);
 void film_add_tile(Film *film, const Tile *tile, const uint64_t *sums, uint32_t row_pixels,
                    uint32_t samples);
 
-// The mean radiance of a run of pixels in one row; black where there is no sample yet.
-void film_read_row(Film *film, uint32_t eye, uint32_t x, uint32_t y, uint32_t count, float *rgb);
+// The film is stored in square blocks, so that a tile of that size is one run of memory.
+#define FILM_BLOCK_EDGE 32
+#define FILM_BLOCK_PIXELS ((size_t)FILM_BLOCK_EDGE * FILM_BLOCK_EDGE)
+
+// Each eye's blocks are numbered in reading order, the left eye's first.
+size_t film_block_count(const Film *film);
+
+// Gives a block's mean radiance, black where there is no sample yet, and returns where it lies.
+Tile film_read_block(Film *film, size_t index, float rgb[3 * FILM_BLOCK_PIXELS]);
 
 uint64_t film_sample_count(Film *film);
 

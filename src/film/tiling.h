@@ -3,7 +3,7 @@
 
 #include "film/film.h"
 
-#define DEFAULT_TILE_EDGE 32
+#define DEFAULT_TILE_EDGE FILM_BLOCK_EDGE
 // A larger edge counts as this one, which bounds the memory that a unit needs on a device.
 #define MAX_TILE_EDGE 1024
 

@@ -5,13 +5,9 @@
 #define PATH_BYTES ((uint64_t)WAVEFRONT_ARRAYS * 16)
 #define COUNTER_BYTES(bounces) (((size_t)(bounces) + 2) * WAVEFRONT_COUNTERS * sizeof(cl_uint))
 // Each stage ends with a few long rays on an otherwise idle device; this many paths hide that.
-#define PATHS_PER_COMPUTE_UNIT tune("T_PATHS", 65536)
-#define ITEMS_PER_COMPUTE_UNIT tune("T_ITEMS", 16384)
-#define GROUP_SIZE tune("T_GROUP", 64)
-static unsigned tune(const char *name, unsigned fallback)
-{
-    return getenv(name) ? (unsigned)atoi(getenv(name)) : fallback;
-}
+#define PATHS_PER_COMPUTE_UNIT 65536
+#define ITEMS_PER_COMPUTE_UNIT 16384
+#define GROUP_SIZE 64
 
 enum {
     ARGUMENT_FRAME = SCENE_ARGUMENT_COUNT,

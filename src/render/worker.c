@@ -3,10 +3,9 @@
 #include "base/clock.h"
 #include "render/crew.h"
 
-// clFinish and clWaitForEvents spin on some drivers, so workers poll. With another unit queued
-// behind, noticing late costs the device nothing.
-#define POLL_NS (100 * NS_PER_US)
-#define RELAXED_POLL_NS (500 * NS_PER_US)
+// clFinish and clWaitForEvents spin on some drivers, so workers poll.
+#define SHORTEST_POLL_NS (100 * NS_PER_US)
+#define LONGEST_POLL_NS (4 * NS_PER_MS)
 // An idle worker looks this often for a unit to race for.
 #define IDLE_NS NS_PER_MS
 
@@ -321,6 +320,16 @@ static bool meet_barrier(Shift *shift)
     return ok;
 }
 
+// A fraction of the time until the queue should run dry, so the device is never kept waiting.
+static int64_t poll_interval(const Shift *shift)
+{
+    const Frame *frame = &shift->renderer->frame;
+    if (!frame->scheduler || shift->tickets[shift->oldest].frame_number != frame->number)
+        return 5 * SHORTEST_POLL_NS;
+    int64_t drain_ns = sched_time_to_drain(frame->scheduler, shift->worker->place, clock_now_ns());
+    return CLAMPED(drain_ns / 8, SHORTEST_POLL_NS, LONGEST_POLL_NS);
+}
+
 // Collects the oldest unit if it is done; else queues another behind it, or sleeps a moment.
 static bool tend_queue(Shift *shift)
 {
@@ -339,9 +348,9 @@ static bool tend_queue(Shift *shift)
     if (!full && take_unit(shift, &shift->tickets[slot]))
         return submit_unit(shift, slot);
     shift->waiting_from_ns = shift->waiting_from_ns ? shift->waiting_from_ns : clock_now_ns();
+    int64_t pause_ns = shift->renderer->options.spin ? 0 : poll_interval(shift);
     unlock(shift);
-    if (!shift->renderer->options.spin)
-        clock_sleep_ns(full ? RELAXED_POLL_NS : POLL_NS);
+    clock_sleep_ns(pause_ns);
     lock(shift);
     return true;
 }

@@ -5,6 +5,8 @@
 
 // Units do not shrink below this at the end of a frame.
 #define SHORTEST_UNIT_NS 1.5e6
+// The first pass is a sample deep for each this many paths of the largest first unit.
+#define FIRST_PATHS_PER_DEPTH 8192
 // A holder is overdue once it has taken this much longer than expected.
 #define OVERDUE_FACTOR 1.5
 #define OVERDUE_MARGIN_NS 2e6
@@ -166,8 +168,16 @@ static uint32_t choose_pass_depth(Scheduler *scheduler, int64_t now_ns)
 {
     SchedParams *params = &scheduler->params;
     uint32_t done = scheduler->next_sample - params->first_sample;
-    if (!done)
-        return 1;
+    // Speeds are not known yet, but a large GPU would spend a shallow pass waiting for the host.
+    if (!done) {
+        double first_paths = 0;
+        for (uint32_t device = 0; device < params->device_count; device++)
+            if (scheduler->members[device].active && params->least_ns_per_pixel > 0 &&
+                !params->budget_ns)
+                first_paths = fmax(first_paths, params->paces[device].first_paths);
+        return (uint32_t)CLAMPED(first_paths / FIRST_PATHS_PER_DEPTH, 1,
+                                 MIN_OF(params->end_sample - params->first_sample, 32));
+    }
     double rate = total_rate(scheduler), layer_paths = paths_in(scheduler, params->tile_count);
     // Depths grow with the samples so far, so that each pass visibly improves the picture.
     double depth = MIN_OF(3.0 * done, rate * (double)params->pass_ns / layer_paths);
@@ -353,6 +363,12 @@ bool sched_finish(Scheduler *scheduler, uint32_t device, int64_t now_ns, int64_t
     pace_record(&scheduler->params.paces[device], paths_in(scheduler, size), busy_ns);
     scheduler->finished_size += holding.lost ? 0 : size;
     return !holding.lost;
+}
+
+int64_t sched_time_to_drain(const Scheduler *scheduler, uint32_t device, int64_t now_ns)
+{
+    double drain_ns = time_to_drain(scheduler, device, now_ns);
+    return isfinite(drain_ns) ? (int64_t)drain_ns : 0;
 }
 
 bool sched_is_done(const Scheduler *scheduler)

@@ -54,6 +54,9 @@ bool sched_take(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit *uni
 // Reports the device's oldest unit. True if this is its first result, which is the one to keep.
 bool sched_finish(Scheduler *scheduler, uint32_t device, int64_t now_ns, int64_t busy_ns);
 
+// How long the device should still need for what it holds; zero if unknown or overdue.
+int64_t sched_time_to_drain(const Scheduler *scheduler, uint32_t device, int64_t now_ns);
+
 // Every sample has been finished, exactly once.
 bool sched_is_done(const Scheduler *scheduler);
 
