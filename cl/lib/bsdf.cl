@@ -1,5 +1,7 @@
 // glTF's material as a sum of lobes. A layer hands what it does not reflect to the one below, and
 // rough lobes get back what single scattering loses, so a white material keeps all light.
+#pragma once
+
 #include "lib/lobe_diffuse.cl"
 #include "lib/lobe_glass.cl"
 #include "lib/lobe_specular.cl"

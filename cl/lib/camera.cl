@@ -1,4 +1,6 @@
 // Rays through the image. The pixel filter is a box, one pixel wide.
+#pragma once
+
 #include "lib/sampler.cl"
 #include "shared/frame_types.h"
 

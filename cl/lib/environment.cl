@@ -1,4 +1,6 @@
 // Light from infinitely far away: one colour, or a latitude-longitude map with -Z at its centre.
+#pragma once
+
 #include "lib/sampler.cl"
 #include "lib/scene.cl"
 

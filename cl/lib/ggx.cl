@@ -1,5 +1,7 @@
 // The GGX distribution with height-correlated masking (Heitz, 2014), in the shading frame.
 // Here and in the lobes, `wo` points to the viewer with wo.z > 0, and `wi` to the light.
+#pragma once
+
 #include "lib/sampler.cl"
 #include "lib/scene.cl"
 #include "shared/fresnel.h"

@@ -1,4 +1,6 @@
 // Next-event estimation: one sample over all of a scene's lights.
+#pragma once
+
 #include "lib/environment.cl"
 #include "lib/light_tree.cl"
 #include "lib/material.cl"

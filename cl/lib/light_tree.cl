@@ -1,5 +1,7 @@
 // Picks among emissive triangles and point lights by what each may bring to a point
 // (Conty Estevez and Kulla, "Importance Sampling of Many Lights with Adaptive Tree Splitting").
+#pragma once
+
 #include "lib/sampler.cl"
 #include "lib/scene.cl"
 

@@ -1,4 +1,6 @@
 // Lambertian scattering.
+#pragma once
+
 #include "lib/ggx.cl"
 
 INLINE Scattering diffuse_evaluate(float3 albedo, float3 wi)

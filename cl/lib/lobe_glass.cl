@@ -1,4 +1,6 @@
 // Reflection and refraction at the boundary of a solid (Walter et al., 2007).
+#pragma once
+
 #include "lib/ggx.cl"
 
 typedef struct {

@@ -1,5 +1,7 @@
 // GGX reflection with Schlick's Fresnel factor: metals, and the gloss on dielectrics.
 // Mirrored through the surface it is also glTF's transmission through a thin wall.
+#pragma once
+
 #include "lib/ggx.cl"
 
 typedef struct {

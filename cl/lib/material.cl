@@ -1,4 +1,6 @@
 // A material at a point: its textures applied to its values and to the normal.
+#pragma once
+
 #include "lib/surface.cl"
 
 typedef struct {
@@ -46,8 +48,7 @@ INLINE float3 mapped_normal(const Scene *scene, const Surface *surface,
     return normalized(from_local(&basis, tilted));
 }
 
-INLINE LocalMaterial material_at(const Scene *scene, __global const Material *material,
-                                 const Surface *surface)
+INLINE LocalMaterial material_untextured(__global const Material *material, float3 normal)
 {
     __global const MaterialValues *values = &material->values;
     LocalMaterial here;
@@ -58,9 +59,15 @@ INLINE LocalMaterial material_at(const Scene *scene, __global const Material *ma
     here.specular = values->specular;
     here.transmission = values->transmission;
     here.ior = values->ior;
-    here.normal = surface_smooth_normal(scene, surface);
+    here.normal = normal;
     here.solid = (material->flags & MATERIAL_SOLID) != 0;
+    return here;
+}
 
+INLINE LocalMaterial material_at(const Scene *scene, __global const Material *material,
+                                 const Surface *surface)
+{
+    LocalMaterial here = material_untextured(material, surface_smooth_normal(scene, surface));
     uint slots = material->texture_mask & ~(1U << SLOT_EMISSION);
     if (!slots && !scene->header.has_extras)
         return here;
@@ -85,7 +92,7 @@ INLINE LocalMaterial material_at(const Scene *scene, __global const Material *ma
             break;
         case SLOT_NORMAL:
             here.normal = mapped_normal(scene, surface, texture, here.normal, texel.xyz,
-                                        values->normal_scale);
+                                        material->values.normal_scale);
             break;
         case SLOT_SPECULAR:
             here.specular *= texel.w;

@@ -1,5 +1,7 @@
 // One step of a path, from a ray's hit to the next two rays. Both kernel structures call this and
 // add its results in the same order, which is why they give the same bits.
+#pragma once
+
 #include "lib/bsdf.cl"
 #include "lib/light.cl"
 #include "lib/triangle.cl"

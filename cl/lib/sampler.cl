@@ -2,6 +2,8 @@
 //
 // Each pair of dimensions is the first two of Sobol's, shuffled and scrambled on its own
 // (Burley, "Practical Hash-based Owen Scrambling", 2020). Four pairs are made at once.
+#pragma once
+
 #include "lib/vector.cl"
 
 typedef struct {

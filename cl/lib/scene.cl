@@ -1,6 +1,8 @@
 // Finding records in the packed scene.
 //
 // Build options: FEATURES, a set of FEATURE_ bits; PAGE_BYTES, only where the scene is split.
+#pragma once
+
 #include "lib/vector.cl"
 #include "shared/scene_types.h"
 

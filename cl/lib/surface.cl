@@ -1,4 +1,6 @@
 // The geometry at a point of a triangle, in world space.
+#pragma once
+
 #include "lib/texture.cl"
 
 typedef struct {

@@ -1,4 +1,6 @@
 // Texture look-ups in software, since hardware filtering differs between vendors.
+#pragma once
+
 #include "lib/scene.cl"
 #include "shared/tables.h"
 

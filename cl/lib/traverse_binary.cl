@@ -1,4 +1,6 @@
 // Traversal of the binary tree, one ray for each work-item (after Aila and Laine, 2009).
+#pragma once
+
 #include "lib/triangle.cl"
 
 typedef struct {

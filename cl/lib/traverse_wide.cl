@@ -1,4 +1,6 @@
 // Traversal of the 8-wide tree for CPUs: one ray against eight boxes or four triangles at a time.
+#pragma once
+
 #include "lib/triangle.cl"
 
 // A bit for each lane of a vector comparison's result.
@@ -163,7 +165,7 @@ INLINE Hit traverse_wide(const Scene *scene, Ray ray, float limit, bool any_hit)
             lanes = enters_boxes(&boxes, node, reach, &entries.all);
             if (!lanes)
                 break;
-            child = lanes & (lanes - 1)
+            child = popcount(lanes) > 1
                         ? order_children(node, lanes, entries.bits, any_hit, stack, &height)
                         : node->children[lowest_lane(lanes)];
         }

@@ -3,6 +3,8 @@
 // It is watertight (Woop, Benthin and Wald, 2013). Its edge functions are corrected for their
 // rounding errors, so a reported hit lies within a few ulps of the true triangle even at grazing
 // angles. The builder pads boxes by more than that, so no tree can change the closest hit.
+#pragma once
+
 #include "lib/material.cl"
 #include "shared/bvh_types.h"
 

@@ -1,4 +1,6 @@
 // A unit of work: where its pixels are, and how their samples are summed.
+#pragma once
+
 #include "lib/camera.cl"
 
 typedef struct {

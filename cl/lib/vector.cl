@@ -1,4 +1,6 @@
 // Vector maths with a fixed order of operations. The built-in forms differ between vendors.
+#pragma once
+
 #include "shared/exact_math.h"
 
 #define LOAD3(array) ((float3)((array)[0], (array)[1], (array)[2]))

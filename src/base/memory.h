@@ -30,7 +30,7 @@ bool memory_reserve(void *items_address, size_t *capacity, size_t needed, size_t
         size_t count, capacity;                                                                    \
     }
 #define LIST_RESERVE(list, needed)                                                                 \
-    memory_reserve(&(list).items, &(list).capacity, needed, sizeof *(list).items)
+    memory_reserve(&(list).items, &(list).capacity, needed, sizeof(__typeof__(*(list).items)))
 // Appends a value and tells whether there was memory for it.
 #define LIST_PUSH(list, ...)                                                                       \
     (LIST_RESERVE(list, (list).count + 1) && ((list).items[(list).count++] = (__VA_ARGS__), true))

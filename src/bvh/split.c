@@ -276,7 +276,7 @@ bool split_span(const SplitRules *rules, const Span *span, bool balanced, Span h
     Span result = *span;
     uint32_t front = 0;
     if (!balanced) {
-        Binning object_bins, space_bins;
+        Binning object_bins, space_bins = {0};
         Plane object = find_object_plane(span, &object_bins), space = {.cost = INFINITY};
         Box overlap =
             isfinite(object.cost) ? box_overlap(object.boxes[0], object.boxes[1]) : span->bounds;

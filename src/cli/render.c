@@ -107,18 +107,18 @@ static bool render_frame(RenderRun *run, Error *error)
 static bool save_pictures(const RenderRun *run)
 {
     const Settings *settings = run->settings;
-    FloatImage image;
+    Picture picture;
     Error error;
-    bool developed = film_develop(run->film, 0, &image, &error), ok = developed;
+    bool developed = film_to_picture(run->film, STEREO_NONE, &picture, &error), ok = developed;
     if (!developed)
         cli_fail(&error);
     for (size_t i = 0; developed && i < settings->outputs.count; i++) {
-        if (!image_save(settings->outputs.items[i], &image, &settings->tone, &error)) {
+        if (!image_save(settings->outputs.items[i], &picture, &settings->tone, &error)) {
             cli_fail(&error);
             ok = false;
         }
     }
-    float_image_free(&image);
+    picture_free(&picture);
     return ok;
 }
 

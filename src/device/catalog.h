@@ -23,6 +23,12 @@ typedef struct {
 
 typedef LIST(DeviceInfo) DeviceList;
 
+// Whether it has processors of its own, apart from the host's cores.
+static inline bool device_is_discrete(const DeviceInfo *device)
+{
+    return device->type == DEVICE_GPU || device->type == DEVICE_ACCELERATOR;
+}
+
 const char *device_type_name(DeviceType type);
 
 // Lists the devices of all platforms. One that fails, or is silent for `timeout_ns`, gets a warning

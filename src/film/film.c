@@ -224,3 +224,10 @@ bool film_develop(Film *film, uint32_t eye, FloatImage *image, Error *error)
     parallel_for(blocks, develop_block, &(Development){film, eye * blocks, image});
     return true;
 }
+
+bool film_to_picture(Film *film, StereoMode stereo, Picture *picture, Error *error)
+{
+    *picture = (Picture){.stereo = stereo};
+    return film_develop(film, 0, &picture->eyes[0], error) &&
+           (!stereo || film_develop(film, 1, &picture->eyes[1], error));
+}

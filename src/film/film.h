@@ -2,7 +2,7 @@
 // in which units arrive irrelevant. All functions but create and destroy are safe from any thread.
 #pragma once
 
-#include "image/image.h"
+#include "image/picture.h"
 #include "shared/frame_types.h"
 
 #define FILM_MAX_EDGE 65535
@@ -41,3 +41,6 @@ uint64_t film_hash(Film *film);
 
 // One eye's picture.
 bool film_develop(Film *film, uint32_t eye, FloatImage *image, Error *error);
+
+// All eyes. Free the picture even on failure.
+bool film_to_picture(Film *film, StereoMode stereo, Picture *picture, Error *error);

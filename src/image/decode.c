@@ -41,6 +41,18 @@ static void rgba_from_cmyk(ByteImage *image)
     }
 }
 
+// Quirks of cameras and editors that leave every pixel intact. The library's own distinction will
+// not do: it calls a cut file a warning, and any error that follows a warning too.
+static bool is_harmless(const char *complaint)
+{
+    static const char *const quirks[] = {"extraneous bytes", "unknown JFIF", "Unknown Adobe",
+                                         "Invalid SOS parameters"};
+    for (size_t i = 0; i < COUNT_OF(quirks); i++)
+        if (strstr(complaint, quirks[i]))
+            return true;
+    return false;
+}
+
 static bool decode_jpeg(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
 {
     tjhandle decoder = tjInitDecompress();
@@ -49,7 +61,7 @@ static bool decode_jpeg(ByteView encoded, uint64_t max_pixels, ByteImage *image,
     int width = 0, height = 0, subsampling = 0, space = 0;
     bool damaged = tjDecompressHeader3(decoder, encoded.data, encoded.size, &width, &height,
                                        &subsampling, &space) != 0 &&
-                   (tjGetErrorCode(decoder) == TJERR_FATAL || width <= 0);
+                   !is_harmless(tjGetErrorStr2(decoder));
     bool ok = !damaged && image_check_size((uint64_t)width, (uint64_t)height, max_pixels, error) &&
               byte_image_create(image, (uint32_t)width, (uint32_t)height, error);
     bool cmyk = space == TJCS_CMYK || space == TJCS_YCCK;
@@ -57,10 +69,7 @@ static bool decode_jpeg(ByteView encoded, uint64_t max_pixels, ByteImage *image,
     if (ok &&
         tjDecompress2(decoder, encoded.data, encoded.size, image->rgba, width, 0, height,
                       cmyk ? TJPF_CMYK : TJPF_RGBA, TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS) != 0)
-        // Cameras often leave harmless extra bytes, which are only a warning; a cut is not
-        // harmless.
-        damaged = tjGetErrorCode(decoder) == TJERR_FATAL ||
-                  strstr(tjGetErrorStr2(decoder), "remature") != NULL;
+        damaged = !is_harmless(tjGetErrorStr2(decoder));
     if (damaged)
         ok = FAIL(error, STATUS_INPUT, "damaged JPEG: %s", tjGetErrorStr2(decoder));
     if (ok && cmyk)

@@ -54,17 +54,32 @@ static void encode_pfm(const FloatImage *image, Buffer *encoded)
         buffer_append(encoded, float_image_pixel(image, 0, y), row_bytes);
 }
 
-static bool encode_display(Format format, const FloatImage *image, const ToneSettings *tone,
+static bool encode_linear(Format format, const Picture *picture, Buffer *encoded, Error *error)
+{
+    FloatImage joined = {0};
+    if (picture->stereo && !picture_to_linear(picture, &joined, error))
+        return false;
+    const FloatImage *image = picture->stereo ? &joined : &picture->eyes[0];
+    if (format == FORMAT_PFM)
+        encode_pfm(image, encoded);
+    else
+        encoded->failed |= !stbi_write_hdr_to_func(collect, encoded, (int)image->width,
+                                                   (int)image->height, 3, image->rgb);
+    float_image_free(&joined);
+    return true;
+}
+
+static bool encode_display(Format format, const Picture *picture, const ToneSettings *tone,
                            Buffer *encoded, Error *error)
 {
     ByteImage display;
-    if (!tone_map_image(tone, image, &display, error))
+    if (!picture_to_display(picture, tone, &display, error))
         return false;
     uint8_t *rgb = display.rgba;
-    for (size_t i = 0; i < (size_t)image->width * image->height; i++)
+    for (size_t i = 0; i < (size_t)display.width * display.height; i++)
         for (size_t c = 0; c < 3; c++)
             rgb[3 * i + c] = display.rgba[4 * i + c];
-    int width = (int)image->width, height = (int)image->height;
+    int width = (int)display.width, height = (int)display.height;
     int written =
         format == FORMAT_PNG   ? stbi_write_png_to_func(collect, encoded, width, height, 3, rgb, 0)
         : format == FORMAT_BMP ? stbi_write_bmp_to_func(collect, encoded, width, height, 3, rgb)
@@ -75,20 +90,16 @@ static bool encode_display(Format format, const FloatImage *image, const ToneSet
     return written || FAIL_MEMORY(error);
 }
 
-bool image_save(const char *path, const FloatImage *image, const ToneSettings *tone, Error *error)
+bool image_save(const char *path, const Picture *picture, const ToneSettings *tone, Error *error)
 {
     Format format;
-    if (!find_format(path, image->width, image->height, &format, error))
+    if (!find_format(path, picture->eyes[0].width * stereo_columns(picture->stereo),
+                     picture->eyes[0].height * stereo_rows(picture->stereo), &format, error))
         return false;
     Buffer encoded = {0};
-    bool ok = true;
-    if (format == FORMAT_PFM)
-        encode_pfm(image, &encoded);
-    else if (format == FORMAT_HDR)
-        encoded.failed |= !stbi_write_hdr_to_func(collect, &encoded, (int)image->width,
-                                                  (int)image->height, 3, image->rgb);
-    else
-        ok = encode_display(format, image, tone, &encoded, error);
+    bool ok = format == FORMAT_PFM || format == FORMAT_HDR
+                  ? encode_linear(format, picture, &encoded, error)
+                  : encode_display(format, picture, tone, &encoded, error);
     if (ok && encoded.failed)
         ok = FAIL_MEMORY(error);
     ok = ok ? file_write_atomic(path, buffer_view(&encoded), error) : FAIL_AT(error, "%s", path);

@@ -1,6 +1,5 @@
 #include "image/tone.h"
 
-#include "base/thread.h"
 #include "shared/exact_math.h"
 
 #define MIDDLE_GREY 0.18f
@@ -92,29 +91,4 @@ void tone_curve_apply(const ToneCurve *curve, const float *rgb, uint8_t *rgba, s
                 curve->srgb_codes[(int)(saturated(color[c]) * TONE_TABLE_SIZE + 0.5f)];
         rgba[4 * i + 3] = 255;
     }
-}
-
-typedef struct {
-    ToneCurve curve;
-    const FloatImage *linear;
-    ByteImage *display;
-} ToneJob;
-
-static void tone_map_row(void *context, size_t y)
-{
-    ToneJob *job = context;
-    size_t width = job->linear->width;
-    tone_curve_apply(&job->curve, float_image_pixel(job->linear, 0, y),
-                     &job->display->rgba[4 * y * width], width);
-}
-
-bool tone_map_image(const ToneSettings *settings, const FloatImage *linear, ByteImage *display,
-                    Error *error)
-{
-    if (!byte_image_create(display, linear->width, linear->height, error))
-        return false;
-    ToneJob job = {.linear = linear, .display = display};
-    tone_curve_init(&job.curve, settings->mapper, tone_exposure(settings, linear));
-    parallel_for(linear->height, tone_map_row, &job);
-    return true;
 }

@@ -34,6 +34,3 @@ void tone_curve_init(ToneCurve *curve, ToneMapper mapper, double exposure_ev);
 
 // Writes `count` opaque pixels.
 void tone_curve_apply(const ToneCurve *curve, const float *rgb, uint8_t *rgba, size_t count);
-
-bool tone_map_image(const ToneSettings *settings, const FloatImage *linear, ByteImage *display,
-                    Error *error);

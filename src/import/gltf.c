@@ -144,7 +144,7 @@ bool import_gltf(const Source *source)
 {
     Gltf gltf = {.source = source,
                  .scene = source->scene,
-                 .faults = {source->error},
+                 .faults = {.error = source->error},
                  .default_material = NO_INDEX};
     ByteView json = source->content;
     if (is_glb(source) && !split_glb(source->content, &json, &gltf.binary_chunk, source->error))

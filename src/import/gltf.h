@@ -76,7 +76,7 @@ uint32_t gltf_read_texture(Gltf *gltf, const Field *info);
 bool gltf_decode_images(Gltf *gltf);
 
 // The scene's index for a mesh, which is read when it is first asked for; NO_INDEX on failure.
-uint32_t gltf_read_mesh(Gltf *gltf, const Field *mesh);
+uint32_t gltf_read_mesh(Gltf *gltf, const Field *field);
 
 // Places the meshes, cameras and lights of the file's scene.
 bool gltf_read_nodes(Gltf *gltf);

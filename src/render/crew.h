@@ -44,7 +44,8 @@ struct Renderer {
     int64_t supervised_ns;
 };
 
-void *worker_run(void *worker);
+// A thread's function; the argument is its Worker.
+void *worker_run(void *argument);
 
 // The rest need the lock.
 

@@ -52,7 +52,9 @@ static void split_time(const RunRecord *run, const DeviceRecord *device,
     const DeviceWork *work = &device->status.work;
     double whole = (double)MAX_OF(run_render_ns(run), 1), idle = (double)run_idle_ns(run, work);
     double late = CLAMPED((double)(device->status.ready_ns - run->frame.start_ns), 0, idle);
-    double waiting = MIN_OF((double)work->barrier_ns, idle - late);
+    // After its last result a device waits, or runs a race that it will lose.
+    double waiting = MIN_OF((double)MAX_OF(work->barrier_ns, run->frame.end_ns - work->last_end_ns),
+                            idle - late);
     // A driver that runs kernels on the worker's own thread is slowed when that lacks a core.
     bool runs_on_thread = work->host_cpu_ns + work->host_starved_ns > work->busy_ns / 10 * 9;
     double starved = runs_on_thread ? (double)MIN_OF(work->host_starved_ns, work->busy_ns) : 0;

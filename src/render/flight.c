@@ -64,7 +64,7 @@ bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *de
     // A unit is one batch, unless a single tile is too much for a launch.
     uint64_t launch_paths = (uint64_t)MIN_OF(1.5 * order->unit.launch_paths, pipeline->capacity);
     uint32_t batch_count =
-        (uint32_t)divide_up(pixels, MAX_OF(launch_paths / range.sample_count, 1));
+        (uint32_t)divide_up(pixels, MAX_OF(launch_paths / MAX_OF(range.sample_count, 1), 1));
     if (!flight_reserve(flight, buffers, device, pixels, range.tile_count, error) ||
         !reserve_events(flight, 2 + 2 * (size_t)batch_count, error))
         return false;
@@ -79,7 +79,7 @@ bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *de
     const cl_uint zero = 0;
     cl_event *event = flight->events.items;
     flight->batches_seen_done = 0;
-    flight->submitted_ns = clock_now_ns();
+    flight->submitted_ns = flight->seen_running_ns = clock_now_ns();
     if (!OPENCL_CALL(error, clEnqueueWriteBuffer, device->queue, buffers->tiles, CL_FALSE, 0,
                      range.tile_count * sizeof(Tile), tiles, 0, NULL, event) ||
         !OPENCL_CALL(error, clEnqueueFillBuffer, device->queue, buffers->result, &zero, sizeof zero,
@@ -122,10 +122,11 @@ static bool read_device_times(const Flight *flight, int64_t now_ns, UnitTimes *t
     times->kernels_end_ns = final.end_ns + offset_ns;
     times->transfer_start_ns = MAX_OF(read.start_ns, final.end_ns) + offset_ns;
     times->end_ns = MAX_OF(read.end_ns + offset_ns, times->transfer_start_ns);
-    int64_t seen_ns = now_ns - flight->submitted_ns, told_ns = times->end_ns - flight->submitted_ns;
+    int64_t told_ns = times->end_ns - flight->submitted_ns;
+    int64_t least_ns = (flight->seen_running_ns - flight->submitted_ns) / 4 - 5 * NS_PER_MS;
     return times->start_ns >= flight->submitted_ns - NS_PER_MS &&
-           times->kernels_end_ns > times->start_ns && told_ns <= seen_ns + NS_PER_MS &&
-           (told_ns > seen_ns / 16 || seen_ns < 20 * NS_PER_MS);
+           times->kernels_end_ns > times->start_ns && times->end_ns <= now_ns + NS_PER_MS &&
+           told_ns >= least_ns;
 }
 
 static bool check_tally(const Flight *flight, const UnitTally *tally, Error *error)
@@ -152,10 +153,13 @@ static bool watch_batches(Flight *flight, Error *error)
 bool flight_poll(Flight *flight, int64_t earliest_ns, bool *done, UnitResult *result, Error *error)
 {
     cl_event *read = &flight->events.items[flight->events.count - 1];
+    int64_t asked_ns = clock_now_ns();
     if (!event_poll(*read, done, error))
         return false;
-    if (!*done)
+    if (!*done) {
+        flight->seen_running_ns = asked_ns;
         return watch_batches(flight, error);
+    }
     // Polling does not synchronise memory; this does, and returns at once. Some drivers report
     // success behind a failed command, so each event is asked too.
     if (!OPENCL_CALL(error, clWaitForEvents, 1, read))
@@ -167,8 +171,9 @@ bool flight_poll(Flight *flight, int64_t earliest_ns, bool *done, UnitResult *re
     *result = (UnitResult){.tally = *tally, .sums = (const uint64_t *)(tally + 1)};
     int64_t now_ns = clock_now_ns(), start_ns = MAX_OF(flight->submitted_ns, earliest_ns);
     if (!read_device_times(flight, now_ns, &result->times))
-        result->times = (UnitTimes){start_ns, now_ns, now_ns, now_ns,
-                                    (now_ns - start_ns) / (int64_t)(flight->events.count / 2 - 1)};
+        result->times =
+            (UnitTimes){start_ns, now_ns, now_ns, now_ns,
+                        (now_ns - start_ns) / (int64_t)MAX_OF(flight->events.count / 2 - 1, 1)};
     release_events(flight);
     return check_tally(flight, &result->tally, error);
 }

@@ -16,7 +16,7 @@ typedef struct {
     Staging result, tiles;
     // The write, each batch's first and last kernel, and the read.
     LIST(cl_event) events;
-    int64_t submitted_ns;
+    int64_t submitted_ns, seen_running_ns;
     uint64_t expected_samples;
     size_t batches_seen_done;
     // Called as the batches of a long unit go by, since the device is then not silent.

@@ -109,7 +109,7 @@ static bool warm_up(OpenclBackend *self, Error *error)
 static void set_limits(const OpenclBackend *self, uint64_t spare_bytes, Pace *pace)
 {
     const DeviceInfo *info = &self->device.info;
-    bool is_gpu = info->type == DEVICE_GPU || info->type == DEVICE_ACCELERATOR;
+    bool is_gpu = device_is_discrete(info);
     uint64_t wanted_pixels = (uint64_t)info->compute_units * (is_gpu ? 8192 : 16384);
     uint64_t fitting_pixels =
         MIN_OF(spare_bytes / 8, info->max_buffer_bytes / 2) / UNIT_BYTES_PER_PIXEL;

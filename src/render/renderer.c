@@ -24,8 +24,7 @@ static uint32_t cpu_thread_allowance(const DeviceList *devices)
 {
     uint32_t cores = thread_core_count(), feeders = 0;
     for (size_t i = 0; i < devices->count; i++)
-        feeders +=
-            devices->items[i].type == DEVICE_GPU || devices->items[i].type == DEVICE_ACCELERATOR;
+        feeders += device_is_discrete(&devices->items[i]);
     feeders += feeders && cores > 4;
     return cores > feeders ? cores - feeders : 1;
 }
@@ -192,6 +191,18 @@ static FrameConstants frame_constants(const FrameJob *job, const Tiling *tiling)
         .two = 2};
 }
 
+// A large GPU would spend a shallow pass waiting for the host to merge it.
+static uint32_t first_pass_depth(const Renderer *renderer)
+{
+    uint32_t depth = 1;
+    for (uint32_t place = 0; place < renderer->worker_count; place++) {
+        const DeviceInfo *device = &renderer->workers[place].status.info;
+        if (device_is_discrete(device))
+            depth = CLAMPED(device->compute_units / 8, depth, 32);
+    }
+    return depth;
+}
+
 bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
 {
     Tiling tiling =
@@ -203,6 +214,8 @@ bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
                           .group_count = job->eye_devices[0] ? tiling.shape.eyes : 1,
                           .first_sample = job->first_sample,
                           .end_sample = job->end_sample,
+                          .first_depth =
+                              job->interactive || job->budget_ns ? 1 : first_pass_depth(renderer),
                           .unit_ns = (job->interactive ? 12 : 50) * NS_PER_MS,
                           .pass_ns = job->interactive ? 100 * NS_PER_MS : 2 * NS_PER_SECOND,
                           // The host takes some 5 ns to add a pixel to the film.

@@ -5,8 +5,8 @@
 
 // Units do not shrink below this at the end of a frame.
 #define SHORTEST_UNIT_NS 1.5e6
-// The first pass is a sample deep for each this many paths of the largest first unit.
-#define FIRST_PATHS_PER_DEPTH 8192
+// A launch is never cut smaller than this.
+#define LEAST_LAUNCH_PATHS 4096
 // A holder is overdue once it has taken this much longer than expected.
 #define OVERDUE_FACTOR 1.5
 #define OVERDUE_MARGIN_NS 2e6
@@ -112,6 +112,19 @@ static double total_rate(const Scheduler *scheduler)
     return rate;
 }
 
+// With equal shares, all go at the pace of the slowest.
+static double lock_step_rate(const Scheduler *scheduler)
+{
+    double slowest = INFINITY, count = 0;
+    for (uint32_t device = 0; device < scheduler->params.device_count; device++) {
+        if (rate_of(scheduler, device) > 0) {
+            slowest = fmin(slowest, rate_of(scheduler, device));
+            count++;
+        }
+    }
+    return count > 0 ? count * slowest : 0;
+}
+
 // The time from now until a device has done its first `count` units; infinite if it is overdue.
 static double time_to_finish(const Scheduler *scheduler, uint32_t device, uint32_t count,
                              int64_t now_ns)
@@ -168,17 +181,10 @@ static uint32_t choose_pass_depth(Scheduler *scheduler, int64_t now_ns)
 {
     SchedParams *params = &scheduler->params;
     uint32_t done = scheduler->next_sample - params->first_sample;
-    // Speeds are not known yet, but a large GPU would spend a shallow pass waiting for the host.
-    if (!done) {
-        double first_paths = 0;
-        for (uint32_t device = 0; device < params->device_count; device++)
-            if (scheduler->members[device].active && params->least_ns_per_pixel > 0 &&
-                !params->budget_ns)
-                first_paths = fmax(first_paths, params->paces[device].first_paths);
-        return (uint32_t)CLAMPED(first_paths / FIRST_PATHS_PER_DEPTH, 1,
-                                 MIN_OF(params->end_sample - params->first_sample, 32));
-    }
-    double rate = total_rate(scheduler), layer_paths = paths_in(scheduler, params->tile_count);
+    if (!done)
+        return CLAMPED(params->first_depth, 1, params->end_sample - params->first_sample);
+    double rate = params->lock_step ? lock_step_rate(scheduler) : total_rate(scheduler),
+           layer_paths = paths_in(scheduler, params->tile_count);
     // Depths grow with the samples so far, so that each pass visibly improves the picture.
     double depth = MIN_OF(3.0 * done, rate * (double)params->pass_ns / layer_paths);
     depth = MAX_OF(depth, rate * params->least_ns_per_pixel);
@@ -190,8 +196,12 @@ static uint32_t choose_pass_depth(Scheduler *scheduler, int64_t now_ns)
             scheduler, paths_in(scheduler, backlog_size(&scheduler->backlog)), now_ns);
         double fitting = rate * (spare_ns - (isfinite(busy_ns) ? busy_ns : 0)) / layer_paths;
         // Half of what fits, so that a wrong estimate is corrected by the next pass.
-        if (rate > 0 || spare_ns <= 0)
-            left = MIN_OF(left, fitting > 4 ? floor(fitting / 2) : floor(MAX_OF(fitting, 0) + 0.5));
+        bool last = fitting <= 4 || spare_ns < 4.0 * (double)params->unit_ns;
+        if (rate > 0 || spare_ns <= 0) {
+            left = MIN_OF(left, last ? floor(MAX_OF(fitting, 0) + 0.5) : floor(fitting / 2));
+            if (last)
+                params->end_sample = scheduler->next_sample + (uint32_t)left;
+        }
     }
     return (uint32_t)(left < 1.5 * depth ? left : depth);
 }
@@ -244,8 +254,9 @@ static double fair_share(const Scheduler *scheduler, uint32_t device, double pat
     if (share < params->tile_pixels)
         for (uint32_t other = 0; other < params->device_count; other++)
             if (rate_of(scheduler, other) > 0 &&
+                scheduler->members[other].group == SCHED_ANY_GROUP &&
                 time_to_drain(scheduler, other, now_ns) + left / rate_of(scheduler, other) <
-                    own_ns + params->tile_pixels / pace->rate)
+                    own_ns + paths_in(scheduler, 1) / pace->rate)
                 return 0;
     // Take half and ask again, unless the others are too slow to even out an error anyway.
     double least = MAX_OF(pace->useful_paths, pace->rate * SHORTEST_UNIT_NS);
@@ -343,7 +354,8 @@ bool sched_take(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit *uni
     if (!take_new(scheduler, device, now_ns, unit) && !take_race(scheduler, device, now_ns, unit))
         return false;
     const Pace *pace = &params->paces[device];
-    unit->launch_paths = fmax(pace_paths_for(pace, (int64_t)LAUNCH_LIMIT_NS), pace->first_paths);
+    unit->launch_paths = fmax(pace_paths_for(pace, (int64_t)LAUNCH_LIMIT_NS),
+                              fmax(pace->first_paths, LEAST_LAUNCH_PATHS));
     member->held[member->held_count++] = (Holding){.unit = *unit, .taken_ns = now_ns};
     return true;
 }

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t tile_count, tile_pixels;
     uint32_t group_count; // Equal runs of the tiles, to which devices can be tied.
     uint32_t first_sample, end_sample;
+    uint32_t first_depth;     // Of the first pass, which starts before any speed is known.
     int64_t unit_ns, pass_ns; // The durations to aim for.
     // Passes after the first spend at least this on a pixel, to dwarf the host's work on it.
     double least_ns_per_pixel;

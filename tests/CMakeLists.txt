@@ -1,0 +1,46 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_path(OPENCL_LAYER_HEADERS CL/cl_layer.h REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC tessera_core PkgConfig::CMOCKA)
+
+# The ICD loader brings this in at run time, so it must not need a sanitizer's runtime.
+add_library(fault_layer MODULE fault_layer.c)
+set_target_properties(fault_layer PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra" LINK_OPTIONS "")
+
+set(TESSERA_TEST_CACHE "${PROJECT_BINARY_DIR}/test-cache" CACHE PATH "Where tests keep built kernels")
+
+function(register_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set(environment
+    "TESSERA=$<TARGET_FILE:tessera>"
+    "TESSERA_TESTS=${CMAKE_CURRENT_SOURCE_DIR}"
+    "TESSERA_SHARED=${PROJECT_SOURCE_DIR}/../shared"
+    "TESSERA_CACHE_DIR=${TESSERA_TEST_CACHE}/tessera"
+    "POCL_CACHE_DIR=${TESSERA_TEST_CACHE}/pocl"
+    "MESA_SHADER_CACHE_DIR=${TESSERA_TEST_CACHE}/mesa"
+    "FAULT_LAYER=$<TARGET_FILE:fault_layer>"
+    "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/data/leaks.supp:print_suppressions=0"
+    "TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/data/races.supp:halt_on_error=1"
+    "ASAN_OPTIONS=use_sigaltstack=0:allocator_may_return_null=1:intercept_tls_get_addr=0")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+foreach(source IN LISTS unit_sources)
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(test_${name} "${source}")
+  target_link_libraries(test_${name} PRIVATE test_support)
+  register_test(unit.${name} test_${name})
+endforeach()
+
+file(GLOB cli_scripts CONFIGURE_DEPENDS cli/*.sh)
+foreach(script IN LISTS cli_scripts)
+  get_filename_component(name "${script}" NAME_WE)
+  register_test(cli.${name} bash "${script}")
+endforeach()
+
+# It judges where time went, so nothing else may compete for the cores.
+set_tests_properties(cli.bottlenecks PROPERTIES RUN_SERIAL ON)

@@ -1,0 +1,42 @@
+#!/bin/bash
+# Fails the Nth OpenCL call for every N, once and for good.
+# shellcheck source=tests/support/shell.sh
+. "$TESSERA_TESTS/support/shell.sh"
+
+picture=("$medley" --size 9x5 --spp 3 --bounces 2 -o got.pfm)
+export POCL_DEVICES="basic basic"
+for device in 0 1; do
+    expect 0 "$TESSERA" render "${picture[@]}" --devices $device
+done
+mv got.pfm clean.pfm
+export OPENCL_LAYERS=$FAULT_LAYER FAULT=fail FAULT_LOG=$work/log
+patience=60
+
+# sweep LEAST_CALLS CHECK: runs until N is past the last call.
+sweep() {
+    for ((nth = 1; ; nth++)); do
+        rm -f log got.pfm
+        FAULT_NTH=$nth attempt "$TESSERA" render "${picture[@]}"
+        [[ -s log ]] || break
+        case $status in
+        0) same clean.pfm got.pfm "call $nth, $(head -1 log)" ;;
+        1) $2 ;;
+        *) fail "status $status at call $nth, $(head -1 log)" ;;
+        esac
+    done
+    ((nth > $1)) || fail "the layer struck at only $nth calls"
+    echo "$nth calls"
+}
+
+names_the_cause() {
+    said 'tessera: error: '
+    said 'cl[A-Za-z]+ failed: CL_OUT_OF_RESOURCES'
+}
+
+must_not_fail() {
+    fail "one device cost the frame at call $nth, $(head -1 log)"
+}
+
+POCL_DEVICES=basic sweep 100 names_the_cause
+POCL_DEVICES=basic FAULT_LASTING=1 sweep 100 names_the_cause
+FAULT_DEVICE=0 FAULT_LASTING=1 sweep 80 must_not_fail

@@ -1,0 +1,55 @@
+#include "lib/bsdf.cl"
+
+#define PROBE __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
+
+typedef struct {
+    uint material, from_inside;
+    float cosine;
+    float numbers[4]; // Random numbers to sample with, or a direction to evaluate.
+} Question;
+
+typedef struct {
+    float direction[3], value[3], pdf;
+    uint refracted;
+} Answer;
+
+INLINE Bsdf bsdf_in_question(const Scene *scene, __global const Question *in)
+{
+    LocalMaterial material =
+        material_untextured(scene_material(scene, in->material), (float3)(0.0f, 0.0f, 1.0f));
+    float sine = square_root(1.0f - squared(in->cosine));
+    return bsdf_create(scene, &material, (float3)(0.8f * sine, 0.6f * sine, in->cosine),
+                       in->from_inside);
+}
+
+PROBE sample(SCENE_PARAMETERS, __global const Question *in, __global Answer *out)
+{
+    Scene scene = SCENE_FROM_PARAMETERS;
+    in += get_global_id(0);
+    out += get_global_id(0);
+    Bsdf bsdf = bsdf_in_question(&scene, in);
+    BsdfSample drawn = bsdf_sample(&bsdf, vload2(0, in->numbers), vload2(1, in->numbers));
+    vstore3(drawn.wi, 0, out->direction);
+    vstore3(drawn.weight, 0, out->value);
+    out->pdf = drawn.pdf;
+    out->refracted = drawn.refracted;
+}
+
+PROBE evaluate(SCENE_PARAMETERS, __global const Question *in, __global Answer *out)
+{
+    Scene scene = SCENE_FROM_PARAMETERS;
+    in += get_global_id(0);
+    out += get_global_id(0);
+    Bsdf bsdf = bsdf_in_question(&scene, in);
+    Scattering scattering = bsdf_evaluate(&bsdf, LOAD3(in->numbers));
+    vstore3(scattering.value, 0, out->value);
+    out->pdf = scattering.pdf;
+}
+
+// The input is a pixel and a sample.
+PROBE draw(SCENE_PARAMETERS, __global const uint2 *in, __global float8 *out)
+{
+    uint2 place = in[get_global_id(0)];
+    SamplePairs pairs = sampler_draw(sampler_start(7, place.x, 3, place.y), 2);
+    out[get_global_id(0)] = (float8)(pairs.u, pairs.v);
+}

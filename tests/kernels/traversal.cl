@@ -1,0 +1,64 @@
+#include "lib/traverse_binary.cl"
+#include "lib/traverse_wide.cl"
+
+#define PROBE __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
+
+typedef struct {
+    float origin[3], direction[3];
+} Question;
+
+typedef struct {
+    float distance;
+    uint triangle, instance, blocked;
+} Answer;
+
+INLINE void answer(const Scene *scene, __global const Question *in, __global Answer *out, bool wide)
+{
+    Ray ray = {LOAD3(in->origin), LOAD3(in->direction)};
+    Hit hit = wide ? traverse_wide(scene, ray, FAR_AWAY, false)
+                   : traverse_binary(scene, ray, FAR_AWAY, false);
+    Hit any =
+        wide ? traverse_wide(scene, ray, 1.0f, true) : traverse_binary(scene, ray, 1.0f, true);
+    out->distance = hit.distance;
+    out->triangle = hit.triangle;
+    out->instance = hit.instance;
+    out->blocked = any.triangle != NO_INDEX;
+}
+
+PROBE through_binary(SCENE_PARAMETERS, __global const Question *in, __global Answer *out)
+{
+    Scene scene = SCENE_FROM_PARAMETERS;
+    answer(&scene, in + get_global_id(0), out + get_global_id(0), false);
+}
+
+PROBE through_wide(SCENE_PARAMETERS, __global const Question *in, __global Answer *out)
+{
+    Scene scene = SCENE_FROM_PARAMETERS;
+    answer(&scene, in + get_global_id(0), out + get_global_id(0), true);
+}
+
+// The same triangle test with no tree, for scenes without instances. The header's padding holds
+// the number of triangles.
+PROBE through_all(SCENE_PARAMETERS, __global const Question *in, __global Answer *out)
+{
+    Scene scene = SCENE_FROM_PARAMETERS;
+    in += get_global_id(0);
+    out += get_global_id(0);
+    Ray ray = {LOAD3(in->origin), LOAD3(in->direction)};
+    ShearedRay sheared = shear_ray(ray);
+    Hit closest = no_hit_within(FAR_AWAY);
+    for (uint index = header.padding; index-- > 0;) {
+        Triangle triangle = scene_triangle(&scene, index);
+        __global const float *a = scene_vertex(&scene, triangle.vertex[0])->position;
+        __global const float *b = scene_vertex(&scene, triangle.vertex[1])->position;
+        __global const float *c = scene_vertex(&scene, triangle.vertex[2])->position;
+        uint x = sheared.axis_x, y = sheared.axis_y, z = sheared.axis_z;
+        intersect_triangle(&scene, &ray, &sheared, (float3)(a[x], b[x], c[x]),
+                           (float3)(a[y], b[y], c[y]), (float3)(a[z], b[z], c[z]), index, 0,
+                           &closest);
+    }
+    out->distance = closest.distance;
+    out->triangle = closest.triangle;
+    out->instance = closest.instance;
+    out->blocked = closest.distance <= 1.0f;
+}

@@ -1,0 +1,174 @@
+#include "support/studio.h"
+
+#include "base/clock.h"
+#include "device/select.h"
+
+DeviceInfo test_device(void)
+{
+    DeviceList list;
+    Error error;
+    bool left_thread = false;
+    CHECK_OK(device_list_all(&list, 60 * NS_PER_SECOND, NULL, &left_thread, &error), error);
+    size_t index = 0;
+    while (index < list.count &&
+           !(list.items[index].type == DEVICE_CPU && device_is_default(&list, &list.items[index])))
+        index++;
+    CHECK(index < list.count, "the tests need a CPU device; install pocl-opencl-icd");
+    DeviceInfo device = list.items[index];
+    free(list.items);
+    return device;
+}
+
+Scene *new_scene(void)
+{
+    Scene *scene = scene_create();
+    REQUIRE(scene);
+    return scene;
+}
+
+Material lambertian(double albedo)
+{
+    Material material = material_plastic(ALL(albedo), 1);
+    material.values.specular = 0;
+    return material;
+}
+
+Material emitter(double radiance)
+{
+    Material material = lambertian(0);
+    material.flags = 0;
+    vec3_store(material.values.emission, ALL(radiance));
+    return material;
+}
+
+Material clear_glass(double roughness)
+{
+    Material material = material_plastic(ALL(1), roughness);
+    material.values.transmission = 1;
+    material.flags |= MATERIAL_SOLID;
+    return material;
+}
+
+void add_square(Scene *scene, Material material, Vec3 center, double half_size, bool facing_down)
+{
+    Vec3 scale = {half_size, facing_down ? -half_size : half_size, half_size};
+    REQUIRE(scene_place(scene, shape_add_square(scene, scene_add_material(scene, material)), center,
+                        0, scale));
+}
+
+void add_sphere(Scene *scene, Material material, Vec3 center, double radius, uint32_t segments)
+{
+    REQUIRE(scene_place(scene,
+                        shape_add_sphere(scene, scene_add_material(scene, material), segments),
+                        center, 0, ALL(radius)));
+}
+
+void set_texture(Scene *scene, Material *material, int slot, uint32_t width, uint32_t height,
+                 const uint8_t *rgba)
+{
+    ByteImage image = {width, height, memory_copy(rgba, (size_t)width * height, 4)};
+    Texture texture = {.image = (uint32_t)scene->images.count,
+                       .wrap = {WRAP_CLAMP, WRAP_CLAMP},
+                       .uv_transform = {{1, 0, 0}, {0, 1, 0}}};
+    material->textures[slot] = (uint32_t)scene->textures.count;
+    material->texture_mask |= 1U << slot;
+    REQUIRE(image.rgba && LIST_PUSH(scene->images, image) && LIST_PUSH(scene->textures, texture));
+}
+
+Camera camera_above(Vec3 position, double half_size)
+{
+    return (Camera){.position = position,
+                    .forward = {0, -1, 0},
+                    .up = {0, 0, -1},
+                    .orthographic = true,
+                    .half_height = half_size};
+}
+
+FrameStatus finish_frame(Renderer *renderer)
+{
+    return renderer_wait(renderer, clock_now_ns() + 500 * NS_PER_SECOND);
+}
+
+static Renderer *shared_renderer;
+
+static void destroy_shared_renderer(void)
+{
+    renderer_destroy(shared_renderer);
+}
+
+// One renderer serves all photos, which also tests changing its scene.
+static Renderer *get_renderer(void)
+{
+    if (!shared_renderer) {
+        DeviceInfo device = test_device();
+        Error error;
+        shared_renderer =
+            renderer_create(&(RendererOptions){.devices = &(DeviceList){&device, 1, 1}}, &error);
+        CHECK_OK(shared_renderer && atexit(destroy_shared_renderer) == 0, error);
+    }
+    return shared_renderer;
+}
+
+PackedScene *pack_and_destroy(Scene *scene)
+{
+    Error error;
+    PackedScene *packed = pack_scene(scene, ALL_LAYOUTS, &error);
+    CHECK_OK(packed, error);
+    scene_destroy(scene);
+    return packed;
+}
+
+Photo take_photo(const PackedScene *packed, Shot shot)
+{
+    Renderer *renderer = get_renderer();
+    Error error;
+    FilmShape shape = {shot.width ? shot.width : 8, shot.height ? shot.height : 8, 1,
+                       packed->film_scale};
+    FrameJob job = {.film = film_create(shape, &error),
+                    .camera = pack_camera(packed, &shot.camera, (double)shape.width / shape.height,
+                                          (StereoRig){0, 0}),
+                    .end_sample = shot.spp,
+                    .bounces = shot.bounces,
+                    .seed = shot.seed};
+    renderer_set_scene(renderer, (PackedScene *)packed);
+    CHECK_OK(job.film && renderer_start_frame(renderer, &job, &error), error);
+    FrameState state = finish_frame(renderer).state;
+    DeviceStatus status = renderer_device_status(renderer, 0);
+    CHECK(state == FRAME_DONE, "%s", status.reason);
+    Photo photo = {.work = status.work};
+    CHECK_OK(film_develop(job.film, 0, &photo.image, &error), error);
+    film_destroy(job.film);
+    return photo;
+}
+
+Photo photograph(Scene *scene, Shot shot)
+{
+    PackedScene *packed = pack_and_destroy(scene);
+    Photo photo = take_photo(packed, shot);
+    packed_scene_release(packed);
+    return photo;
+}
+
+Vec3 image_mean(const FloatImage *image, size_t x, size_t y, size_t width, size_t height)
+{
+    Vec3 sum = {0, 0, 0};
+    for (size_t row = y; row < y + height; row++)
+        for (size_t column = x; column < x + width; column++)
+            sum = vec3_add(sum, vec3_load(float_image_pixel(image, column, row)));
+    return vec3_scale(sum, 1.0 / (double)(width * height));
+}
+
+Vec3 mean_color(Scene *scene, Shot shot)
+{
+    Photo photo = photograph(scene, shot);
+    CHECK(!photo.work.dropped_samples, "%llu samples were not finite",
+          (unsigned long long)photo.work.dropped_samples);
+    Vec3 mean = image_mean(&photo.image, 0, 0, photo.image.width, photo.image.height);
+    float_image_free(&photo.image);
+    return mean;
+}
+
+double mean_radiance(Scene *scene, Shot shot)
+{
+    return vec3_dot(mean_color(scene, shot), ALL(1.0 / 3));
+}

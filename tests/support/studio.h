@@ -1,0 +1,53 @@
+// Building small scenes and rendering them through the real workers and kernels.
+#pragma once
+
+#include "render/renderer.h"
+#include "render/stage.h"
+#include "scene/shapes.h"
+#include "support/check.h"
+
+#define ALL(value) ((Vec3){value, value, value})
+
+// The machine's CPU device.
+DeviceInfo test_device(void);
+
+Scene *new_scene(void);
+Material lambertian(double albedo);
+Material emitter(double radiance);
+Material clear_glass(double roughness);
+
+// A square of this half size that faces +y, or -y.
+void add_square(Scene *scene, Material material, Vec3 center, double half_size, bool facing_down);
+void add_sphere(Scene *scene, Material material, Vec3 center, double radius, uint32_t segments);
+
+// Gives the material a texture of these RGBA pixels, clamped at its edges.
+void set_texture(Scene *scene, Material *material, int slot, uint32_t width, uint32_t height,
+                 const uint8_t *rgba);
+
+// An orthographic camera that looks down on a square of this half size, with +x to the right.
+Camera camera_above(Vec3 position, double half_size);
+
+typedef struct {
+    Camera camera;
+    uint32_t width, height; // Zero: 8.
+    uint32_t spp, bounces, seed;
+} Shot;
+
+typedef struct {
+    FloatImage image;
+    DeviceWork work;
+} Photo;
+
+Photo take_photo(const PackedScene *packed, Shot shot);
+
+// These destroy the scene.
+PackedScene *pack_and_destroy(Scene *scene);
+Photo photograph(Scene *scene, Shot shot);
+Vec3 mean_color(Scene *scene, Shot shot);
+double mean_radiance(Scene *scene, Shot shot);
+
+// The mean of a rectangle of pixels.
+Vec3 image_mean(const FloatImage *image, size_t x, size_t y, size_t width, size_t height);
+
+// Waits until the frame has ended.
+FrameStatus finish_frame(Renderer *renderer);

@@ -1,0 +1,191 @@
+// The glTF reader on good, wrong and cut files.
+#include <jansson.h>
+
+#include "base/file.h"
+#include "support/studio.h"
+
+static Error warnings;
+
+static void keep_warning(void *context, const char *message)
+{
+    (void)context;
+    error_set(&warnings, STATUS_INPUT, "%s", message);
+}
+
+static const ImportOptions options = {.notifier = {keep_warning, NULL}};
+
+static json_t *load_medley(void)
+{
+    json_t *root = json_load_file(test_path("data/medley.gltf").text, 0, NULL);
+    REQUIRE(root);
+    return root;
+}
+
+// Sets the value at a path such as "nodes/3/mesh" to some JSON, or removes it.
+static void patch(json_t *root, const char *path, const char *value)
+{
+    char key[64] = "";
+    size_t length = strcspn(path, "/");
+    for (; memcpy(key, path, length), key[length] = 0, path[length];
+         path += length + 1, length = strcspn(path, "/"))
+        root = json_is_array(root) ? json_array_get(root, strtoul(key, NULL, 10))
+                                   : json_object_get(root, key);
+    json_t *parsed = value ? json_loads(value, JSON_DECODE_ANY, NULL) : NULL;
+    REQUIRE((!value                ? json_object_del(root, key)
+             : json_is_array(root) ? json_array_set_new(root, strtoul(key, NULL, 10), parsed)
+                                   : json_object_set_new(root, key, parsed)) == 0);
+}
+
+// Releases the document.
+static Scene *import_json(json_t *root, const ImportOptions *with, Error *error)
+{
+    char *text = json_dumps(root, 0);
+    REQUIRE(text);
+    warnings = (Error){0};
+    Scene *scene = import_scene_bytes(scratch_path("a.gltf").text,
+                                      (ByteView){(uint8_t *)text, strlen(text)}, with, error);
+    free(text);
+    json_decref(root);
+    return scene;
+}
+
+TEST(values_arrive_as_authored)
+{
+    Error error;
+    json_t *root = load_medley();
+    patch(root, "nodes/2/children", "[3]");
+    Scene *scene = import_json(root, &options, &error);
+    CHECK_OK(scene, error);
+    REQUIRE(scene->meshes.count == 5 && scene->placements.count == 6 &&
+            scene->placements.items[3].mesh == scene->placements.items[4].mesh);
+    Transform child = scene->placements.items[3].transform;
+    CHECK_NEAR(child.origin.x, -0.8 + 0.6 * 0.9, 1e-12);
+    CHECK_NEAR(child.y.y, 0.6 * 0.5, 1e-12);
+    const Material *gem = &scene->materials.items[2];
+    REQUIRE((gem->flags & MATERIAL_SOLID) && gem->values.ior == 1.7f &&
+            gem->values.transmission == 1);
+    CHECK_NEAR(gem->absorption[0], 2, 1e-6);
+    CHECK_NEAR(scene->materials.items[1].values.emission[1], 10.8, 1e-5);
+    CHECK_NEAR(scene->cameras.items[0].half_height, tan(0.35), 1e-6);
+    CHECK_NEAR(scene->cameras.items[0].forward.y, -sin(M_PI / 9), 1e-3);
+    CHECK_NEAR(scene->lights.items[0].cos_outer, cos(0.6), 1e-6);
+    CHECK_NEAR(scene->lights.items[0].direction.y, -1, 1e-9);
+    REQUIRE(scene->images.items[0].width == 2 && scene->images.items[0].rgba[7] == 90 &&
+            !warnings.status);
+    scene_destroy(scene);
+}
+
+TEST(faults_are_named_with_their_place)
+{
+    static const char *const faults[][3] = {
+        {"asset/version", "\"1.0\"", "asset.version: glTF 1.0 is not supported"},
+        {"asset", NULL, "asset: is missing"},
+        {"extensionsRequired", "[\"EXT_magic\"]",
+         "extensionsRequired[0]: the file needs EXT_magic"},
+        {"scene", "4", "scene: there is no scenes[4]"},
+        {"nodes/0/mesh", "-1", "nodes[0].mesh: expected a whole number"},
+        {"nodes/0/scale", "[1, 2]", "nodes[0].scale: expected 3 numbers"},
+        {"nodes/0/scale/1", "1e300", "nodes[0].scale[1]: the number is too large"},
+        {"nodes/4/children", "[4]", "nodes[4]: the node is its own ancestor"},
+        {"nodes/4/children", "[1, 1]", "nodes[4].children[1]: nodes[1] is already a child"},
+        {"meshes/0/primitives/0/material", "5",
+         "meshes[0].primitives[0].material: there is no materials[5]"},
+        {"meshes/0/primitives/0/indices", "4",
+         "accessors[4]: index 2 is 4, but there are only 4 vertices"},
+        {"meshes/2/primitives/0/attributes/NORMAL", "0",
+         "attributes.NORMAL: has 4 elements, but POSITION has 6"},
+        {"meshes/0/primitives/0/attributes/POSITION", "1", "POSITION: needs a VEC3"},
+        {"accessors/3/count", "281474976710655", "accessors[3].count: 281474976710655 elements"},
+        {"accessors/3/componentType", "5124", "accessors[3].componentType"},
+        {"accessors/3", "{\"componentType\": 5126, \"type\": \"VEC3\", \"count\": 1e12}",
+         "accessors[3].count: 1000000000000 is over the limit"},
+        {"bufferViews/0/byteOffset", "9999", "bufferViews[0]: ends at byte 10047"},
+        {"bufferViews/0/byteStride", "4", "bufferViews[0]: byteStride is 4"},
+        {"buffers/0/byteLength", "9999",
+         "buffers[0].byteLength: is 9999, but the data is cut short"},
+        {"buffers/0/uri", "\"data:;base64,A?\"", "buffers[0].uri: character 2"},
+        {"buffers/0/uri", "\"gone.bin\"", "gone.bin: cannot open"},
+        {"buffers/0/uri", "\"https://example.invalid/a.bin\"", "never read from the network"},
+        {"images/1/uri", "\"data:;base64,iVBORw0KGgoAAAAN\"", "images[1]: damaged PNG"},
+        {"materials/0/alphaMode", "\"GLASS\"", "materials[0].alphaMode: expected OPAQUE"},
+        {"cameras/0/perspective/yfov", "0", "cameras[0].perspective.yfov: must be between"},
+        {"extensions/KHR_lights_punctual/lights/1/type", "\"area\"",
+         "KHR_lights_punctual.lights[1]: its type"},
+    };
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        json_t *root = load_medley();
+        patch(root, faults[i][0], faults[i][1]);
+        Error error;
+        CHECK(!import_json(root, &options, &error), "%s was accepted", faults[i][0]);
+        CHECK_CONTAINS(error.message, "a.gltf: ");
+        CHECK_CONTAINS(error.message, faults[i][2]);
+    }
+}
+
+TEST(what_can_be_done_without_is_a_warning)
+{
+    static const char *const gaps[][3] = {
+        {"images/0/uri", "\"gone%20away.png\"", "gone away.png"},
+        {"extensionsUsed/0", "\"EXT_magic\"", "EXT_magic"},
+        {"meshes/0/primitives/0/mode", "1", "points and lines"},
+    };
+    for (size_t i = 0; i < COUNT_OF(gaps); i++) {
+        json_t *root = load_medley();
+        patch(root, gaps[i][0], gaps[i][1]);
+        Error error;
+        Scene *scene = import_json(root, &options, &error);
+        CHECK_OK(scene, error);
+        CHECK_CONTAINS(warnings.message, gaps[i][2]);
+        packed_scene_release(pack_and_destroy(scene));
+    }
+}
+
+TEST(limits_are_exact)
+{
+    static const uint64_t needed[LIMIT_COUNT] = {
+        [LIMIT_TRIANGLES] = 22, [LIMIT_INSTANCES] = 6, [LIMIT_DEPTH] = 2, [LIMIT_IMAGE_PIXELS] = 4};
+    for (Limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        for (uint64_t short_by = 0; short_by < 2; short_by++) {
+            ImportOptions limited = {0};
+            limited.limits[limit] = needed[limit] - short_by;
+            json_t *root = load_medley();
+            patch(root, "nodes/2/children", "[3]");
+            Error error;
+            Scene *scene = import_json(root, &limited, &error);
+            REQUIRE(short_by ? !scene : scene != NULL);
+            if (short_by)
+                CHECK_CONTAINS(error.message, import_limit_name(limit));
+            scene_destroy(scene);
+        }
+    }
+}
+
+static void refuse_every_cut(const char *path)
+{
+    Buffer content;
+    Error error;
+    CHECK_OK(file_read(path, &content, &error), error);
+    for (size_t size = 0; size + 1 < content.size; size++) {
+        uint8_t *cut =
+            memory_copy(content.data, size, 1); // So that a sanitizer sees a read past it.
+        CHECK(!import_scene_bytes(path, (ByteView){cut, size}, &options, &error), "cut at %zu",
+              size);
+        CHECK_CONTAINS(error.message, path);
+        free(cut);
+    }
+    buffer_free(&content);
+}
+
+TEST(a_cut_text_file_is_refused)
+{
+    refuse_every_cut(test_path("data/medley.gltf").text);
+}
+
+TEST(a_cut_binary_file_is_refused)
+{
+    refuse_every_cut(shared_path("scenes/cornell-box.glb").text);
+}
+
+RUN_TESTS(CASE(values_arrive_as_authored), CASE(faults_are_named_with_their_place),
+          CASE(what_can_be_done_without_is_a_warning), CASE(limits_are_exact),
+          CASE(a_cut_text_file_is_refused), CASE(a_cut_binary_file_is_refused))

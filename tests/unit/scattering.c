@@ -1,0 +1,259 @@
+// Each BSDF lobe, through the kernels: sampling against its density, and energy in a white furnace.
+#include "support/probe.h"
+
+enum { ROWS = 20, COLUMNS = 20, CELLS = ROWS * COLUMNS, FINE = 24 };
+enum { SAMPLE_COUNT = 100000, FINE_COUNT = CELLS * FINE * FINE };
+
+typedef struct {
+    uint32_t material, from_inside;
+    float cosine, numbers[4];
+} Question;
+
+typedef struct {
+    float direction[3], value[3], pdf;
+    uint32_t refracted;
+} Answer;
+
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): the order suits the table
+    const char *name;
+    Material material;
+    bool from_inside;
+} Lobe;
+
+static size_t white_lobes(double roughness, Lobe *lobes)
+{
+    Material plastic = material_plastic(ALL(1), roughness), metal = plastic, thin = plastic;
+    Material glass = clear_glass(roughness), diamond = glass, mixed = glass;
+    metal.values.metallic = 1;
+    thin.values.transmission = 1;
+    diamond.values.ior = 2.4f;
+    mixed.values.metallic = 0.3f;
+    mixed.values.transmission = 0.5f;
+    const Lobe all[] = {
+        {"diffuse", lambertian(1), false},
+        {"metal", metal, false},
+        {"plastic", plastic, false},
+        {"thin wall", thin, false},
+        {"glass", glass, false},
+        {"glass from inside", glass, true},
+        {"diamond from inside", diamond, true},
+        {"mixture", mixed, false},
+    };
+    memcpy(lobes, all, sizeof all);
+    return COUNT_OF(all);
+}
+
+#define MOST_LOBES 32
+
+static PackedScene *pack_lobes(const Lobe *lobes, size_t count)
+{
+    Scene *scene = new_scene();
+    for (size_t i = 0; i < count; i++)
+        add_square(scene, lobes[i].material, ALL(0), 1, false);
+    return pack_and_destroy(scene);
+}
+
+static Answer *ask(const PackedScene *packed, const char *kernel, Question *questions, size_t count)
+{
+    Answer *answers = run_probe((Probe){"kernels/scattering.cl", kernel, packed, LAYOUT_WIDE,
+                                        questions, count, sizeof(Question), sizeof(Answer)});
+    free(questions);
+    return answers;
+}
+
+static Answer *draw_samples(const PackedScene *packed, Question question)
+{
+    uint64_t random = 42;
+    Question *questions = NEW_ARRAY(Question, SAMPLE_COUNT);
+    REQUIRE(questions);
+    for (size_t i = 0; i < SAMPLE_COUNT; i++) {
+        questions[i] = question;
+        for (int n = 0; n < 4; n++)
+            questions[i].numbers[n] = (float)random_unit(&random);
+    }
+    return ask(packed, "sample", questions, SAMPLE_COUNT);
+}
+
+// Rows are even in the polar angle, which resolves the peaks near the poles.
+static double fine_theta(size_t index)
+{
+    size_t row = index / ((size_t)COLUMNS * FINE);
+    return M_PI * ((double)row + 0.5) / (ROWS * FINE);
+}
+
+static double fine_solid_angle(size_t index)
+{
+    return sin(fine_theta(index)) * 2 * M_PI * M_PI / FINE_COUNT;
+}
+
+static Answer *evaluate_sphere(const PackedScene *packed, Question question)
+{
+    Question *questions = NEW_ARRAY(Question, FINE_COUNT);
+    REQUIRE(questions);
+    for (size_t i = 0; i < FINE_COUNT; i++) {
+        double theta = fine_theta(i),
+               phi = 2 * M_PI * ((double)(i % ((size_t)COLUMNS * FINE)) + 0.5) / (COLUMNS * FINE) -
+                     M_PI;
+        questions[i] = question;
+        vec3_store(questions[i].numbers,
+                   (Vec3){sin(theta) * cos(phi), sin(theta) * sin(phi), cos(theta)});
+    }
+    return ask(packed, "evaluate", questions, FINE_COUNT);
+}
+
+// Pearson's statistic as a standard normal deviate (Wilson and Hilferty). Sparse cells are pooled.
+static double chi_square_deviate(const Answer *samples, const Answer *sphere)
+{
+    double seen[CELLS] = {0}, expected[CELLS] = {0};
+    for (const Answer *sample = samples; sample < samples + SAMPLE_COUNT; sample++) {
+        double row = acos(CLAMPED(sample->direction[2], -1.0, 1.0)) / M_PI * ROWS;
+        double column =
+            (atan2((double)sample->direction[1], (double)sample->direction[0]) / (2 * M_PI) + 0.5) *
+            COLUMNS;
+        seen[MIN_OF((size_t)row, ROWS - 1) * COLUMNS + MIN_OF((size_t)column, COLUMNS - 1)] +=
+            sample->pdf > 0;
+    }
+    for (size_t i = 0; i < FINE_COUNT; i++)
+        expected[i / ((size_t)COLUMNS * FINE * FINE) * COLUMNS + i / FINE % COLUMNS] +=
+            SAMPLE_COUNT * (double)sphere[i].pdf * fine_solid_angle(i);
+    double statistic = 0, freedom = 1, pooled_seen = 0, pooled_expected = 0;
+    for (int cell = 0; cell < CELLS; cell++) {
+        bool sparse = expected[cell] < 5;
+        pooled_seen += sparse ? seen[cell] : 0;
+        pooled_expected += sparse ? expected[cell] : 0;
+        statistic += sparse ? 0 : pow(seen[cell] - expected[cell], 2) / expected[cell];
+        freedom += !sparse;
+    }
+    statistic += pow(pooled_seen - pooled_expected, 2) / fmax(pooled_expected, 5);
+    return (cbrt(statistic / freedom) - (1 - 2 / (9 * freedom))) / sqrt(2 / (9 * freedom));
+}
+
+TEST(samples_follow_the_density)
+{
+    for (int setting = 0; setting < 4; setting++) {
+        Lobe lobes[MOST_LOBES];
+        size_t count = white_lobes(setting % 2 ? 0.85 : 0.45, lobes);
+        PackedScene *packed = pack_lobes(lobes, count);
+        for (uint32_t i = 0; i < count; i++) {
+            Question question = {i, lobes[i].from_inside, setting / 2 ? 0.3f : 0.9f, {0}};
+            Answer *samples = draw_samples(packed, question),
+                   *sphere = evaluate_sphere(packed, question);
+            double deviate = chi_square_deviate(samples, sphere);
+            CHECK(deviate < 4, "%s, setting %d: %.1f deviations", lobes[i].name, setting, deviate);
+            free(samples), free(sphere);
+        }
+        packed_scene_release(packed);
+    }
+}
+
+TEST(the_chi_square_test_notices_a_slightly_wrong_density)
+{
+    Lobe lobes[2] = {{.material = material_default()}, {.material = material_default()}};
+    lobes[0].material.values.roughness = 0.5f;
+    lobes[1].material.values.roughness = 0.52f;
+    PackedScene *packed = pack_lobes(lobes, 2);
+    Answer *samples = draw_samples(packed, (Question){.cosine = 0.7f});
+    Answer *sphere = evaluate_sphere(packed, (Question){.material = 1, .cosine = 0.7f});
+    REQUIRE(chi_square_deviate(samples, sphere) > 4);
+    free(samples), free(sphere);
+    packed_scene_release(packed);
+}
+
+// The share of energy that is kept. Refraction scales radiance by the indices' ratio, squared.
+static double albedo(const PackedScene *packed, const Lobe *lobe, Question question)
+{
+    double eta = lobe->from_inside ? 1 / lobe->material.values.ior : lobe->material.values.ior,
+           sum = 0;
+    Answer *samples = draw_samples(packed, question);
+    for (size_t i = 0; i < SAMPLE_COUNT; i++)
+        sum += samples[i].value[1] * (samples[i].refracted ? eta * eta : 1);
+    free(samples);
+    return sum / SAMPLE_COUNT;
+}
+
+TEST(white_materials_keep_all_light)
+{
+    static const double roughnesses[] = {0, 0.05, 0.2, 0.43, 0.7, 1};
+    static const float cosines[] = {1, 0.72f, 0.3f, 0.08f};
+    for (size_t r = 0; r < COUNT_OF(roughnesses); r++) {
+        Lobe lobes[MOST_LOBES];
+        size_t count = white_lobes(roughnesses[r], lobes);
+        PackedScene *packed = pack_lobes(lobes, count);
+        for (uint32_t i = 0; i < count; i++) {
+            for (size_t c = 0; c < COUNT_OF(cosines); c++) {
+                double kept =
+                    albedo(packed, &lobes[i], (Question){i, lobes[i].from_inside, cosines[c], {0}});
+                CHECK(fabs(kept - 1) < 0.02, "%s, roughness %g, cosine %g keeps %.4f",
+                      lobes[i].name, roughnesses[r], cosines[c], kept);
+            }
+        }
+        packed_scene_release(packed);
+    }
+}
+
+// glTF's formulas as its specification writes them, for a black dielectric: gloss alone.
+TEST(gloss_matches_the_specification)
+{
+    Lobe lobe = {.material = material_plastic(ALL(0), 0.5)};
+    PackedScene *packed = pack_lobes(&lobe, 1);
+    Answer *sphere = evaluate_sphere(packed, (Question){.cosine = 0.6f});
+    const Vec3 view = {0.64, 0.48, 0.6};
+    const double alpha2 = pow(0.5, 4);
+    for (size_t i = 0; i < FINE_COUNT / 2; i += 97) {
+        double theta = fine_theta(i),
+               phi = 2 * M_PI * ((double)(i % ((size_t)COLUMNS * FINE)) + 0.5) / (COLUMNS * FINE) -
+                     M_PI;
+        Vec3 light = {sin(theta) * cos(phi), sin(theta) * sin(phi), cos(theta)},
+             half = vec3_normalize(vec3_add(view, light));
+        double distribution = alpha2 / (M_PI * pow(half.z * half.z * (alpha2 - 1) + 1, 2));
+        double visibility = 0.5 / (light.z * sqrt(view.z * view.z * (1 - alpha2) + alpha2) +
+                                   view.z * sqrt(light.z * light.z * (1 - alpha2) + alpha2));
+        double fresnel = 0.04 + 0.96 * pow(1 - vec3_dot(view, half), 5);
+        CHECK_WITHIN_SHARE(sphere[i].value[0], fresnel * distribution * visibility * light.z, 1e-4);
+    }
+    free(sphere);
+    packed_scene_release(packed);
+}
+
+// Every pair of dimensions puts 256 samples into each grid of 256 equal cells, one to a cell.
+TEST(the_sampler_is_stratified_and_differs_between_pixels)
+{
+    enum { COUNT = 256 };
+    uint32_t places[2 * COUNT][2];
+    for (uint32_t i = 0; i < 2 * COUNT; i++) {
+        places[i][0] = i / COUNT;
+        places[i][1] = i % COUNT;
+    }
+    PackedScene *packed = pack_lobes(NULL, 0);
+    float(*points)[8] =
+        run_probe((Probe){"kernels/scattering.cl", "draw", packed, LAYOUT_WIDE, places,
+                          (size_t)2 * COUNT, sizeof places[0], sizeof points[0]});
+    for (int pair = 0; pair < 4; pair++) {
+        for (int columns = 1; columns <= COUNT; columns *= 2) {
+            bool taken[COUNT] = {0};
+            int rows = COUNT / columns;
+            for (int i = 0; i < COUNT; i++) {
+                int cell = (int)(points[i][4 + pair] * (float)rows) * columns +
+                           (int)(points[i][pair] * (float)columns);
+                REQUIRE(!taken[cell]);
+                taken[cell] = true;
+            }
+        }
+        double with_next_pair = 0, with_next_pixel = 0;
+        for (int i = 0; i < COUNT; i++) {
+            with_next_pair +=
+                12 * (points[i][pair] - 0.5) * (points[i][(pair + 1) % 4] - 0.5) / COUNT;
+            with_next_pixel +=
+                12 * (points[i][pair] - 0.5) * (points[COUNT + i][pair] - 0.5) / COUNT;
+        }
+        CHECK_NEAR(with_next_pair, 0, 0.3);
+        CHECK_NEAR(with_next_pixel, 0, 0.3);
+    }
+    free(points);
+    packed_scene_release(packed);
+}
+
+RUN_TESTS(CASE(samples_follow_the_density),
+          CASE(the_chi_square_test_notices_a_slightly_wrong_density),
+          CASE(white_materials_keep_all_light), CASE(gloss_matches_the_specification),
+          CASE(the_sampler_is_stratified_and_differs_between_pixels))

@@ -1,0 +1,206 @@
+// The scheduler in simulated time, with seeded devices that are late, slow, fail and hang.
+#include <math.h>
+
+#include "base/clock.h"
+#include "sched/sched.h"
+#include "support/check.h"
+
+#define MOST_DEVICES 8
+#define NEVER INT64_MAX
+
+typedef struct {
+    double rate;                       // Paths a nanosecond.
+    int64_t join_ns, hang_ns, drop_ns; // From `hang_ns` on it finishes nothing.
+    bool joined, dropped;
+    Unit units[SCHED_UNITS_PER_DEVICE];
+    int64_t end_ns[SCHED_UNITS_PER_DEVICE], busy_ns[SCHED_UNITS_PER_DEVICE];
+    unsigned count;
+} Device;
+
+typedef struct {
+    SchedParams params;
+    Pace paces[MOST_DEVICES];
+    Device devices[MOST_DEVICES];
+    double jitter; // A unit takes up to this share longer or shorter.
+    uint64_t random;
+    uint8_t *times_done; // For each tile and sample.
+    int64_t now_ns, longest_unit_ns;
+    unsigned races;
+} World;
+
+static World world_with(uint32_t device_count, uint32_t tile_count, uint32_t samples)
+{
+    World world = {.params = {.device_count = device_count,
+                              .tile_count = tile_count,
+                              .tile_pixels = 1024,
+                              .group_count = 1,
+                              .end_sample = samples,
+                              .unit_ns = 50 * NS_PER_MS,
+                              .pass_ns = 2 * NS_PER_SECOND}};
+    for (uint32_t i = 0; i < device_count; i++) {
+        world.paces[i] = (Pace){.first_paths = 1024, .most_paths = 1 << 26, .most_pixels = 1 << 20};
+        world.devices[i] = (Device){.rate = 1e-3, .hang_ns = NEVER, .drop_ns = NEVER};
+    }
+    return world;
+}
+
+static void record(World *world, WorkRange range)
+{
+    REQUIRE(range.first_tile + range.tile_count <= world->params.tile_count &&
+            range.first_sample >= world->params.first_sample &&
+            range.first_sample + range.sample_count <= world->params.end_sample);
+    for (size_t tile = range.first_tile; tile < range.first_tile + range.tile_count; tile++)
+        for (size_t sample = range.first_sample; sample < range.first_sample + range.sample_count;
+             sample++)
+            world->times_done[tile * world->params.end_sample + sample]++;
+}
+
+static void start_units(World *world, Scheduler *scheduler, uint32_t index)
+{
+    Device *device = &world->devices[index];
+    for (Unit unit; sched_take(scheduler, index, world->now_ns, &unit);) {
+        REQUIRE(device->count < SCHED_UNITS_PER_DEVICE && work_size(unit.range) > 0);
+        REQUIRE(unit.range.tile_count == 1 || unit.range.tile_count * world->params.tile_pixels <=
+                                                  world->paces[index].most_pixels);
+        double factor = 1 + world->jitter * (2 * random_unit(&world->random) - 1);
+        int64_t busy_ns =
+            50 * NS_PER_US + (int64_t)((double)work_size(unit.range) * world->params.tile_pixels /
+                                       device->rate * factor);
+        device->units[device->count] = unit;
+        device->busy_ns[device->count] = busy_ns;
+        device->end_ns[device->count] =
+            (device->count ? device->end_ns[device->count - 1] : world->now_ns) + busy_ns;
+        device->count++;
+        world->longest_unit_ns = MAX_OF(world->longest_unit_ns, busy_ns);
+        world->races += unit.racing;
+    }
+}
+
+static void step_device(World *world, Scheduler *scheduler, uint32_t index)
+{
+    Device *device = &world->devices[index];
+    if (device->dropped || world->now_ns < device->join_ns)
+        return;
+    if (!device->joined)
+        sched_join(scheduler, index,
+                   world->params.group_count > 1 && index < 2 ? index : SCHED_ANY_GROUP);
+    device->joined = true;
+    if (world->now_ns >= device->drop_ns) {
+        sched_drop(scheduler, index);
+        device->dropped = true;
+    } else if (world->now_ns < device->hang_ns) {
+        if (device->count && world->now_ns >= device->end_ns[0]) {
+            if (sched_finish(scheduler, index, world->now_ns, device->busy_ns[0]))
+                record(world, device->units[0].range);
+            device->units[0] = device->units[1];
+            device->end_ns[0] = device->end_ns[1];
+            device->busy_ns[0] = device->busy_ns[1];
+            device->count--;
+        }
+        start_units(world, scheduler, index);
+    }
+}
+
+// Checks that each sample was done exactly once, and returns how many each pixel got.
+static uint32_t run(World *world)
+{
+    world->params.paces = world->paces;
+    Scheduler *scheduler = sched_create(&world->params);
+    world->times_done =
+        NEW_ARRAY(uint8_t, (size_t)world->params.tile_count * world->params.end_sample);
+    REQUIRE(scheduler && world->times_done);
+    while (!sched_is_done(scheduler)) {
+        world->now_ns += 200 * NS_PER_US;
+        CHECK(world->now_ns < 600 * NS_PER_SECOND, "the frame never ends");
+        for (uint32_t i = 0; i < world->params.device_count; i++)
+            step_device(world, scheduler, i);
+    }
+    uint32_t end = sched_complete_samples(scheduler);
+    for (size_t i = 0; i < (size_t)world->params.tile_count * world->params.end_sample; i++) {
+        size_t sample = i % world->params.end_sample;
+        REQUIRE(world->times_done[i] == (sample >= world->params.first_sample && sample < end));
+    }
+    REQUIRE(sched_progress(scheduler, world->now_ns) == 1);
+    sched_destroy(scheduler);
+    free(world->times_done);
+    return end;
+}
+
+TEST(every_sample_is_done_exactly_once_whatever_happens)
+{
+    unsigned races = 0;
+    for (uint64_t seed = 0; seed < 1500; seed++) {
+        uint64_t random = seed;
+        uint32_t devices = 1 + random_below(&random, MOST_DEVICES),
+                 groups = devices > 2 && seed % 5 == 0 ? 2 : 1;
+        uint32_t tiles = groups * (1 + random_below(&random, seed % 3 ? 60 : 3));
+        World world = world_with(devices, tiles, 1 + random_below(&random, 40));
+        world.params.first_sample = random_below(&random, world.params.end_sample);
+        world.params.group_count = groups;
+        world.params.lock_step = seed % 4 == 0;
+        world.jitter = 0.9;
+        for (uint32_t i = 0; i < devices; i++) {
+            Device *device = &world.devices[i];
+            device->rate = 1e-4 * pow(1000, random_unit(&random));
+            device->join_ns = random_below(&random, 30) * NS_PER_MS;
+            world.paces[i].most_pixels = 1U << (8 + random_below(&random, 10));
+            // The last device always survives.
+            if (i + 1 < devices && random_below(&random, 2)) {
+                device->hang_ns = random_below(&random, 100) * NS_PER_MS;
+                device->drop_ns =
+                    device->hang_ns + (int64_t)random_below(&random, 2) * 300 * NS_PER_MS;
+            }
+        }
+        CHECK(run(&world) == world.params.end_sample, "seed %llu", (unsigned long long)seed);
+        races += world.races;
+    }
+    REQUIRE(races > 100);
+}
+
+// For a frame of about a second.
+static double efficiency(const double *speeds, uint32_t count, bool lock_step)
+{
+    double total = 0;
+    for (uint32_t i = 0; i < count; i++)
+        total += speeds[i];
+    World world = world_with(count, 510, (uint32_t)(total * 2));
+    world.params.lock_step = lock_step;
+    world.jitter = 0.1;
+    for (uint32_t i = 0; i < count; i++)
+        world.devices[i].rate = speeds[i] * 1e-3;
+    double paths = 510.0 * 1024 * run(&world);
+    REQUIRE(world.longest_unit_ns < 200 * NS_PER_MS);
+    return paths / (total * 1e-3) / (double)world.now_ns;
+}
+
+TEST(like_and_unlike_devices_finish_together)
+{
+    static const double like[] = {5, 5, 5, 5, 5, 5, 5, 5}, unlike[] = {1, 15, 200},
+                        crawler[] = {0.02, 200};
+    REQUIRE(efficiency(like, 4, false) > 0.97 && efficiency(like, 8, false) > 0.97);
+    REQUIRE(efficiency(unlike, 3, false) > 0.97 && efficiency(crawler, 2, false) > 0.98);
+    // Equal shares go at three times the speed of the slowest.
+    CHECK_WITHIN_SHARE(efficiency(unlike, 3, true), 3.0 / 216, 0.05);
+}
+
+TEST(a_hung_device_does_not_hold_the_frame_until_its_timeout)
+{
+    World world = world_with(2, 100, 10);
+    world.devices[0].hang_ns = 100 * NS_PER_MS;
+    run(&world);
+    REQUIRE(world.races > 0 && world.now_ns < 1100 * NS_PER_MS);
+}
+
+TEST(a_time_budget_ends_on_time_with_even_samples)
+{
+    World world = world_with(3, 50, 100000);
+    world.params.budget_ns = 3 * NS_PER_SECOND;
+    world.jitter = 0.2;
+    REQUIRE(run(&world) > 100);
+    CHECK_WITHIN_SHARE(seconds_from_ns(world.now_ns), 3, 0.02);
+}
+
+RUN_TESTS(CASE(every_sample_is_done_exactly_once_whatever_happens),
+          CASE(like_and_unlike_devices_finish_together),
+          CASE(a_hung_device_does_not_hold_the_frame_until_its_timeout),
+          CASE(a_time_budget_ends_on_time_with_even_samples))

@@ -1,0 +1,29 @@
+#!/bin/bash
+# Checks that each folder of src includes only from itself and from lower rows, and that outside
+# libraries stay in the folders that own them. The argument is the tree to check, by default src.
+set -euo pipefail
+source_root=${1:-$(dirname "$0")/../src}
+
+declare -A row=([shared]=-1 [base]=0 [image]=1 [trace]=1
+    [scene]=2 [film]=2 [bvh]=2 [device]=2 [sched]=2
+    [import]=3 [pack]=3 [render]=4 [view]=6 [cli]=7)
+status=0
+complain() {
+    echo "$1" >&2
+    status=1
+}
+
+while IFS=: read -r file line text; do
+    folder=${file%%/*}
+    header=$(sed -E 's/.*[<"](.+)[>"].*/\1/' <<<"$text")
+    used=${header%%/*}
+    if [[ ! -v row[$folder] ]]; then
+        complain "$file: the folder $folder has no row"
+    elif [[ $text == *\"* && $used != "$folder" ]] && ((${row[$used]:-99} >= row[$folder])); then
+        complain "$file:$line: $folder must not include $header"
+    elif [[ ($used == CL && $folder != device) || ($header == SDL* && $folder != view) ||
+        ($folder == sched && $header =~ thread|clock|time\.h) ]]; then
+        complain "$file:$line: $header does not belong in $folder"
+    fi
+done < <(cd "$source_root" && grep -rn '^#include' -- *)
+exit $status

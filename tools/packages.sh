@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# The Debian packages that the other scripts need, and installing those that are missing.
+# shellcheck disable=SC2034
+
+build_packages=(gcc libc6-dev make cmake pkg-config ocl-icd-opencl-dev opencl-c-headers
+    libjansson-dev libpopt-dev libspng-dev libstb-dev libturbojpeg0-dev libxxhash-dev zlib1g-dev)
+test_packages=(pocl-opencl-icd mesa-opencl-icd oclgrind libcmocka-dev imagemagick jq libxml2-utils)
+lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
+
+install_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not a Debian system. Make sure that it has the equivalents of: $*" >&2
+        return
+    fi
+    local missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == *installed* &&
+            $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != not-installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing: ${missing[*]}" >&2
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "That takes root or sudo." >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}

@@ -1,0 +1,10 @@
+#!/bin/bash
+# Installs what is missing, builds the tests and runs them. Arguments go to ctest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. tools/packages.sh
+
+install_packages "${build_packages[@]}" "${test_packages[@]}"
+cmake -S . -B build -DTESSERA_TESTS=ON
+cmake --build build --parallel "$(nproc)"
+ctest --test-dir build --output-on-failure --parallel "$(nproc)" "$@"
