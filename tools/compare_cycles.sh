@@ -17,7 +17,7 @@ while read -r room width height radiance; do
         -o "$pictures/$room-tessera.png" --report "$pictures/$room.json"
     # Blender takes its Python from the PATH.
     cycles=$(PATH=/usr/bin:$PATH blender --background --python-exit-code 1 --python tools/cycles_speed.py -- \
-        "$scenes/$room.glb" "$width" "$height" $samples 8 "$radiance" "$pictures/$room-cycles.png" </dev/null |
+        "$scenes/$room.glb" "$width" "$height" $samples 8 "$radiance" "$pictures/$room-cycles.png" </dev/null 2>"$pictures/cycles.log" |
         sed -n 's/^samples_per_second //p')
     jq -r --arg room "$room" --argjson cycles "$cycles" \
         '(.samples / .render_seconds) as $own | [$room, $own / 1e6, $cycles / 1e6, $own / $cycles] | @tsv' \

@@ -25,7 +25,6 @@ def set_up(path: str, width: int, height: int, bounces: int, radiance: float) ->
     render = scene.render
     render.engine = "CYCLES"
     render.resolution_x, render.resolution_y, render.resolution_percentage = width, height, 100
-    render.use_persistent_data = True
     cycles = scene.cycles
     cycles.device = "CPU"
     cycles.use_adaptive_sampling = cycles.use_denoising = False
@@ -46,7 +45,7 @@ def main() -> None:
     path, *numbers, radiance, picture = sys.argv[sys.argv.index("--") + 1 :]
     width, height, samples, bounces = map(int, numbers)
     set_up(path, width, height, bounces, float(radiance))
-    time_render(1)  # Builds the scene, which the later renders reuse.
+    time_render(1)  # Warms the caches.
     overhead = time_render(1)
     seconds = time_render(samples + 1) - overhead
     bpy.data.images["Render Result"].save_render(picture)

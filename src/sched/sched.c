@@ -188,7 +188,7 @@ static uint32_t choose_pass_depth(Scheduler *scheduler, int64_t now_ns)
     // Depths grow with the samples so far, so that each pass visibly improves the picture.
     double depth = MIN_OF(3.0 * done, rate * (double)params->pass_ns / layer_paths);
     depth = MAX_OF(depth, rate * params->least_ns_per_pixel);
-    depth = CLAMPED(depth, 1, SCHED_MAX_PASS_DEPTH / 2);
+    depth = CLAMPED(depth, 1, 0.5 * SCHED_MAX_PASS_DEPTH);
     double left = params->end_sample - scheduler->next_sample;
     if (params->budget_ns) {
         double spare_ns = (double)(scheduler->start_ns + params->budget_ns - now_ns);
