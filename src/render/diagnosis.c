@@ -69,6 +69,18 @@ static void split_time(const RunRecord *run, const DeviceRecord *device,
     shares[BOTTLENECK_COMPUTE] = (double)work->busy_ns / whole;
 }
 
+// In samples a nanosecond. A device that never had a result is taken to be like another of its
+// name; without one its speed is unknown, and counts as zero.
+static double device_speed(const RunRecord *run, const DeviceStatus *status)
+{
+    const DeviceWork *work = &status->work;
+    for (size_t i = 0; !work->busy_ns && i < run->device_count; i++)
+        if (strcmp(run->devices[i].status.info.name, status->info.name) == 0)
+            work = &run->devices[i].status.work;
+    return work->busy_ns ? (double)(work->samples + work->duplicate_samples) / (double)work->busy_ns
+                         : 0;
+}
+
 // Averages the devices by their speed: a slow one's idle time costs little.
 static const DeviceRecord *average_shares(const RunRecord *run, double average[BOTTLENECK_COUNT])
 {
@@ -76,10 +88,10 @@ static const DeviceRecord *average_shares(const RunRecord *run, double average[B
     double total_speed = 0;
     for (const DeviceRecord *device = run->devices; device < run->devices + run->device_count;
          device++) {
-        const DeviceWork *work = &device->status.work;
-        if (device->status.health != HEALTH_OK || !work->busy_ns)
+        if (device->status.health != HEALTH_OK || !device->status.enabled ||
+            !device->status.ready_ns)
             continue;
-        double speed = (double)(work->samples + work->duplicate_samples) / (double)work->busy_ns;
+        double speed = device_speed(run, &device->status);
         double shares[BOTTLENECK_COUNT];
         split_time(run, device, shares);
         for (int kind = 0; kind < BOTTLENECK_COUNT; kind++)

@@ -271,6 +271,18 @@ static void count_unit(DeviceWork *work, const UnitResult *result, bool kept)
     work->dropped_samples += result->tally.dropped;
 }
 
+// The scheduler counts whole tiles. A sliver of a large one would make the device seem so fast
+// that its next launches ran far too long, so it is told how long whole ones would have taken.
+static int64_t time_for_whole_tiles(const UnitOrder *order, const UnitResult *result)
+{
+    double tile_pixels = (double)order->tiling.tile_width * order->tiling.tile_height;
+    double whole_paths = tile_pixels * (double)work_size(order->unit.range);
+    double factor =
+        tile_pixels > FILM_BLOCK_PIXELS ? whole_paths / MAX_OF(result->tally.samples, 1) : 1;
+    return (int64_t)(MIN_OF(factor, 1000) *
+                     (double)(result->times.end_ns - result->times.start_ns));
+}
+
 static void collect_unit(Shift *shift, const UnitResult *result)
 {
     Worker *worker = shift->worker;
@@ -283,7 +295,7 @@ static void collect_unit(Shift *shift, const UnitResult *result)
     if (ticket->frame_number == frame->number && frame->scheduler &&
         worker->status.health == HEALTH_OK) {
         bool kept = sched_finish(frame->scheduler, worker->place, seen_ns,
-                                 result->times.end_ns - result->times.start_ns);
+                                 time_for_whole_tiles(&ticket->order, result));
         if (kept || !frame->status.end_ns)
             count_unit(&worker->status.work, result, kept);
         if (kept) {
