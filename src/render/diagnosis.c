@@ -60,7 +60,9 @@ static void split_time(const RunRecord *run, const DeviceRecord *device,
     double starved = runs_on_thread ? (double)MIN_OF(work->host_starved_ns, work->busy_ns) : 0;
     double busy = (double)work->busy_ns - starved;
     shares[BOTTLENECK_START_UP] = late / whole;
-    shares[BOTTLENECK_TAIL] = waiting / whole;
+    double lost_races = busy * (double)work->duplicate_samples /
+                        (double)MAX_OF(work->samples + work->duplicate_samples, 1);
+    shares[BOTTLENECK_TAIL] = (waiting + lost_races) / whole;
     shares[BOTTLENECK_TRANSFERS] = (double)work->transfer_ns / whole;
     shares[BOTTLENECK_HOST_CPU] =
         (idle - late - waiting + (device->other_user[0] ? 0 : starved)) / whole;
