@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(Tessera VERSION 0.1.0 LANGUAGES C)
 
+option(TESSERA_VIEWER "Build the viewer, if SDL2 is found" ON)
 option(TESSERA_TESTS "Build the tests" OFF)
 option(TESSERA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 set(TESSERA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -56,6 +57,17 @@ target_link_libraries(tessera_core PUBLIC OpenCL::OpenCL Threads::Threads PkgCon
 layer_sources(cli_sources cli)
 add_executable(tessera ${cli_sources})
 target_link_libraries(tessera PRIVATE tessera_core PkgConfig::POPT)
+
+if(TESSERA_VIEWER)
+  pkg_check_modules(SDL IMPORTED_TARGET sdl2>=2.0.18)
+endif()
+if(TESSERA_VIEWER AND SDL_FOUND)
+  layer_sources(view_sources view)
+  add_library(tessera_view STATIC ${view_sources})
+  target_compile_definitions(tessera_view PUBLIC TESSERA_HAS_VIEWER)
+  target_link_libraries(tessera_view PUBLIC tessera_core PRIVATE PkgConfig::SDL)
+  target_link_libraries(tessera PRIVATE tessera_view)
+endif()
 
 if(TESSERA_TESTS)
   enable_testing()

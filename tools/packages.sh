@@ -3,8 +3,10 @@
 # shellcheck disable=SC2034
 
 build_packages=(gcc libc6-dev make cmake pkg-config ocl-icd-opencl-dev opencl-c-headers
-    libjansson-dev libpopt-dev libspng-dev libstb-dev libturbojpeg0-dev libxxhash-dev zlib1g-dev)
-test_packages=(pocl-opencl-icd mesa-opencl-icd oclgrind libcmocka-dev imagemagick jq libxml2-utils)
+    libjansson-dev libpopt-dev libspng-dev libstb-dev libturbojpeg0-dev libxxhash-dev zlib1g-dev
+    libsdl2-dev)
+test_packages=(pocl-opencl-icd mesa-opencl-icd oclgrind libcmocka-dev imagemagick jq libxml2-utils
+    xvfb xdotool libx11-dev)
 lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
 
 install_packages() {

@@ -138,3 +138,38 @@ size_t text_distance(const char *first, const char *second)
     }
     return row[columns];
 }
+
+void text_append_shell_word(Buffer *buffer, const char *text)
+{
+    const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-.,/:=_@%";
+    if (text[0] && !text[strspn(text, plain)]) {
+        buffer_append_text(buffer, text);
+        return;
+    }
+    // Control characters and stray bytes cannot be printed, so they need the shell's escapes.
+    Buffer printable = {0};
+    text_append_printable(&printable, text);
+    bool escapes = strcmp(buffer_text(&printable), text) != 0 || strchr(text, '\n');
+    buffer_free(&printable);
+    buffer_append_text(buffer, escapes ? "$'" : "'");
+    for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
+        if (escapes && !strchr(plain, *at))
+            buffer_printf(buffer, "\\%03o", *at);
+        else if (*at == '\'')
+            buffer_append_text(buffer, "'\\''");
+        else
+            buffer_append(buffer, at, 1);
+    }
+    buffer_append_text(buffer, "'");
+}
+
+void text_append_number(Buffer *buffer, double value)
+{
+    char digits[32];
+    for (int precision = 15; precision <= 17; precision++) {
+        snprintf(digits, sizeof digits, "%.*g", precision, value);
+        if (strtod(digits, NULL) == value)
+            break;
+    }
+    buffer_append_text(buffer, digits);
+}

@@ -30,6 +30,12 @@ void text_append_xml(Buffer *buffer, const char *text);
 // A JSON string of any bytes; NULL without memory.
 json_t *text_to_json(const char *text);
 
+// Appends `text` as one word for a POSIX shell, quoted if it has to be.
+void text_append_shell_word(Buffer *buffer, const char *text);
+
+// Appends the fewest digits that read back as the same number.
+void text_append_number(Buffer *buffer, double value);
+
 // Appends a document and a line feed, and releases the document. NULL counts as a failed append.
 void text_append_json(Buffer *buffer, json_t *document);
 

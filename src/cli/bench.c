@@ -89,7 +89,9 @@ static bool run_trial(Bench *bench, Trial trial, Error *error)
     cli_show_progress(line);
     for (size_t i = 0; i < renderer_device_count(renderer); i++)
         renderer_enable_device(renderer, i, i >= trial.first && i < trial.end);
-    FrameJob job = rig_frame_job(bench->settings, &bench->stage, &bench->view, bench->film);
+    FrameJob job = rig_frame_job(&bench->rig, bench->settings);
+    job.film = bench->film;
+    job.camera = view_camera_frame(&bench->view, bench->stage.packed);
     job.lock_step = trial.lock_step;
     RunRecord run = {.lock_step = trial.lock_step};
     bool ok = render_frame(bench, &job, &run.frame, error) &&
@@ -218,7 +220,7 @@ static int run_bench(Settings *settings)
          add_simulated_devices(&bench.rig.selection.devices, settings->simulated_speeds, &error)) &&
         rig_start(&bench.rig, settings, &error) &&
         rig_load(&bench.rig, settings, &bench.stage, &bench.view, &error) &&
-        (bench.film = rig_create_film(&bench.stage, &bench.view, &error)) &&
+        (bench.film = film_create(view_film_shape(&bench.view, bench.stage.packed), &error)) &&
         run_trials(&bench, &error);
     if (ok && settings->json)
         text_append_json(&output, bench_to_json(&bench));

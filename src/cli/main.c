@@ -4,8 +4,8 @@
 #include "cli/cli.h"
 #include "cli/settings.h"
 
-static const Command *const commands[] = {&render_command, &devices_command, &info_command,
-                                          &bench_command};
+static const Command *const commands[] = {&render_command, &view_command, &devices_command,
+                                          &info_command, &bench_command};
 
 static void write_overview(Buffer *output)
 {

@@ -131,6 +131,14 @@ PARSER(parse_aperture)
     return parse_real(option, text, settings, error);
 }
 
+PARSER(parse_device_pair)
+{
+    const char *comma = strchr(text, ',');
+    return (comma && comma > text && comma[1] && !strchr(comma + 1, ',') &&
+            parse_text(option, text, settings, error)) ||
+           EXPECTED(error, "two devices, such as 0,1");
+}
+
 PARSER(parse_environment)
 {
     (void)option;
@@ -177,9 +185,9 @@ PARSER(parse_limit)
 const Option all_options[] = {
     {"output", "FILE", OPTIONS_OUTPUT, parse_word_list, AT(outputs), 0, 0,
      "Write .png, .jpg, .bmp, .tga, .hdr or .pfm; may be repeated"},
-    {"size", "WxH", OPTIONS_PICTURE, parse_size, 0, 0, 0,
+    {"size", "WxH", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_size, 0, 0, 0,
      "Pixels (default: 1280 on the long edge, in the camera's shape)"},
-    {"spp", "N", OPTIONS_PICTURE, parse_whole, AT(spp), 1, MAX_SPP,
+    {"spp", "N", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_whole, AT(spp), 1, MAX_SPP,
      "Samples per pixel (default 64)"},
     {"time", "SECONDS", OPTIONS_RECORDS | OPTIONS_BENCH, parse_real, AT(seconds), 1e-3, 1e8,
      "Stop after this long, with the same samples in every pixel"},
@@ -189,27 +197,35 @@ const Option all_options[] = {
      "Most scattering events on a path (default 12)"},
     {"clamp", "RADIANCE", OPTIONS_PICTURE, parse_real, AT(clamp), 1e-9, 1e30,
      "Limit indirect light per sample: fewer fireflies, some bias"},
-    {"env", "FILE|R,G,B|none", OPTIONS_PICTURE, parse_environment, 0, 0, 0,
+    {"env", "FILE|R,G,B|none", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_environment, 0, 0, 0,
      "Environment light, also seen as the background"},
-    {"camera", "NAME|INDEX", OPTIONS_PICTURE, parse_text, AT(view.name), 0, 0,
+    {"camera", "NAME|INDEX", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_text, AT(view.name), 0, 0,
      "A camera of the scene (default: the first)"},
-    {"eye", "X,Y,Z", OPTIONS_PICTURE, parse_camera_vector, AT(view.eye), 0, 0,
+    {"eye", "X,Y,Z", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_camera_vector, AT(view.eye), 0, 0,
      "Where the camera is"},
-    {"target", "X,Y,Z", OPTIONS_PICTURE, parse_camera_vector, AT(view.target), 0, 0,
+    {"target", "X,Y,Z", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_camera_vector, AT(view.target), 0, 0,
      "What it looks at (default: the middle of the scene)"},
-    {"up", "X,Y,Z", OPTIONS_PICTURE, parse_camera_vector, AT(view.up), 0, 0,
+    {"up", "X,Y,Z", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_camera_vector, AT(view.up), 0, 0,
      "Which way is up (default 0,1,0)"},
-    {"fov", "DEGREES", OPTIONS_PICTURE, parse_real, AT(view.fov_degrees), 1e-4, 179.9,
+    {"fov", "DEGREES", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_real, AT(view.fov_degrees), 1e-4, 179.9,
      "Vertical field of view (default 40)"},
-    {"ortho", "HEIGHT", OPTIONS_PICTURE, parse_real, AT(view.orthographic_height), 1e-30, 1e30,
+    {"ortho", "HEIGHT", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_real, AT(view.orthographic_height), 1e-30, 1e30,
      "An orthographic camera that sees this height"},
-    {"aperture", "RADIUS", OPTIONS_PICTURE, parse_aperture, AT(view.lens_radius), 0, 1e30,
+    {"aperture", "RADIUS", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_aperture, AT(view.lens_radius), 0, 1e30,
      "Lens radius in scene units, for depth of field"},
-    {"focus", "DISTANCE", OPTIONS_PICTURE, parse_real, AT(view.focus_distance), 1e-30, 1e30,
+    {"focus", "DISTANCE", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_real, AT(view.focus_distance), 1e-30, 1e30,
      "Distance that is sharp (default: the target's)"},
+    {"stereo", "sbs|tb|anaglyph", OPTIONS_STEREO, parse_choice, AT(view.stereo), STEREO_SIDE_BY_SIDE, 0,
+     "Two eyes: side by side, top and bottom, or red and cyan"},
+    {"convergence", "DISTANCE", OPTIONS_STEREO, parse_real, AT(view.convergence), 1e-30, 1e30,
+     "Distance that appears at the screen (default: the focus)"},
+    {"eye-distance", "DISTANCE", OPTIONS_STEREO, parse_real, AT(view.eye_distance), 1e-30, 1e30,
+     "Between the eyes (default: 1/30 of the convergence)"},
+    {"eye-devices", "A,B", OPTIONS_STEREO, parse_device_pair, AT(eye_devices), 0, 0,
+     "Give each eye a device of its own; never changes the image"},
     {"limit", "NAME=N", OPTIONS_SCENE, parse_limit, 0, 0, 0,
      "Change a limit on input; may be repeated"},
-    {"exposure", "EV|auto", OPTIONS_TONE, parse_exposure, AT(tone.exposure_ev), -100, 100,
+    {"exposure", "EV|auto", OPTIONS_TONE | OPTION_IS_LIVE, parse_exposure, AT(tone.exposure_ev), -100, 100,
      "For 8-bit output (default: 0, or auto if it would burn out)"},
     {"tonemap", "neutral|none", OPTIONS_TONE, parse_choice, AT(tone.mapper), 0, 0,
      "For 8-bit output (default: neutral, Khronos PBR Neutral)"},
@@ -231,7 +247,7 @@ const Option all_options[] = {
      "Kernel structure; never changes the image"},
     {"report", "FILE.json", OPTIONS_RECORDS, parse_text, AT(report_path), 0, 0,
      "Write the figures of the run"},
-    {"trace", "FILE", OPTIONS_RECORDS, parse_text, AT(trace_path), 0, 0,
+    {"trace", "FILE", OPTIONS_RECORDS | OPTIONS_VIEWER, parse_text, AT(trace_path), 0, 0,
      "Write a timeline: .json for Perfetto, or .svg"},
     {"quiet", NULL, OPTIONS_RECORDS, parse_flag, AT(quiet), 0, 0,
      "No progress and no summary"},
@@ -241,6 +257,10 @@ const Option all_options[] = {
      "Run 1 to N devices in both sync modes, and give the efficiency"},
     {"simulate", "SPEEDS", OPTIONS_BENCH, parse_text, AT(simulated_speeds), 0, 0,
      "Simulated devices of these speeds in Msamples/s, such as 1,15,200"},
+    {"benchmark", "SECONDS", OPTIONS_VIEWER, parse_real, AT(benchmark_seconds), 0.1, 3600,
+     "Move along a fixed path; print the frame rate and delay"},
+    {"full-resolution", NULL, OPTIONS_VIEWER, parse_flag, AT(full_resolution), 0, 0,
+     "Keep every pixel while the camera moves"},
     {"json", NULL, OPTIONS_JSON, parse_flag, AT(json), 0, 0,
      "Print JSON"},
     {"help", NULL, ~0U, parse_flag, AT(help), 0, 0,

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "cli/outputs.h"
 #include "cli/report.h"
 #include "cli/rig.h"
 #include "image/save.h"
@@ -21,46 +22,6 @@ typedef struct {
     Film *film;
     RunRecord record;
 } RenderRun;
-
-static bool check_formats(const Settings *settings, uint32_t width, uint32_t height, Error *error)
-{
-    for (size_t i = 0; i < settings->outputs.count; i++)
-        if (!image_check_format(settings->outputs.items[i], width, height, error))
-            return false;
-    return true;
-}
-
-static bool check_destination(const Settings *settings, const char *path, Error *error)
-{
-    const char *inputs[] = {settings->stage.scene_path, settings->stage.environment_path};
-    for (size_t i = 0; path && i < COUNT_OF(inputs); i++)
-        if (inputs[i] && file_is_same(path, inputs[i]))
-            return FAIL(error, STATUS_USAGE,
-                        "%s: this is an input of the render, and would be lost", path);
-    return !path || file_check_writable(path, error);
-}
-
-// Finds what could not be written before any time is spent on it.
-static bool check_outputs(const Settings *settings, Error *error)
-{
-    if (!settings->outputs.count)
-        return FAIL(error, STATUS_USAGE, "no output file; add one, such as -o picture.png");
-    if (!check_formats(settings, 1, 1, error))
-        return false;
-    const char *records[] = {settings->report_path, settings->trace_path};
-    if (records[0] && records[1] && strcmp(records[0], records[1]) == 0)
-        return FAIL(error, STATUS_USAGE, "%s: --report and --trace need a file each", records[0]);
-    for (size_t i = 0; i < settings->outputs.count; i++) {
-        for (size_t r = 0; r < COUNT_OF(records); r++)
-            if (records[r] && strcmp(records[r], settings->outputs.items[i]) == 0)
-                return FAIL(error, STATUS_USAGE, "%s: this file is already the picture",
-                            records[r]);
-        if (!check_destination(settings, settings->outputs.items[i], error))
-            return false;
-    }
-    return check_destination(settings, records[0], error) &&
-           check_destination(settings, records[1], error);
-}
 
 static void show_progress(Renderer *renderer, const FrameStatus *frame)
 {
@@ -84,7 +45,9 @@ static bool render_frame(RenderRun *run, Error *error)
 {
     Renderer *renderer = run->rig.renderer;
     RunRecord *record = &run->record;
-    FrameJob job = rig_frame_job(run->settings, &run->stage, &run->view, run->film);
+    FrameJob job = rig_frame_job(&run->rig, run->settings);
+    job.film = run->film;
+    job.camera = view_camera_frame(&run->view, run->stage.packed);
     *record = (RunRecord){.launch_ns = cli_launch_ns(), .lock_step = job.lock_step};
     if (!(run_record_collect(record, renderer) || FAIL_MEMORY(error)) ||
         !renderer_start_frame(renderer, &job, error))
@@ -109,7 +72,7 @@ static bool save_pictures(const RenderRun *run)
     const Settings *settings = run->settings;
     Picture picture;
     Error error;
-    bool developed = film_to_picture(run->film, STEREO_NONE, &picture, &error), ok = developed;
+    bool developed = film_to_picture(run->film, run->view.stereo, &picture, &error), ok = developed;
     if (!developed)
         cli_fail(&error);
     for (size_t i = 0; developed && i < settings->outputs.count; i++) {
@@ -166,13 +129,17 @@ static int run_render(Settings *settings)
     RenderRun run = {.settings = settings};
     Error error;
     bool ok =
-        check_outputs(settings, &error) &&
+        (settings->outputs.count ||
+         FAIL(&error, STATUS_USAGE, "no output file; add one, such as -o picture.png")) &&
+        outputs_check(settings, &error) &&
         (!settings->trace_path || (run.rig.trace = trace_create(TRACE_CAPACITY, cli_launch_ns())) ||
          FAIL_MEMORY(&error)) &&
         rig_start(&run.rig, settings, &error) &&
         rig_load(&run.rig, settings, &run.stage, &run.view, &error) &&
-        check_formats(settings, run.view.width, run.view.height, &error) &&
-        (run.film = rig_create_film(&run.stage, &run.view, &error)) && render_frame(&run, &error);
+        outputs_check_formats(settings, run.view.width * stereo_columns(run.view.stereo),
+                              run.view.height * stereo_rows(run.view.stereo), &error) &&
+        (run.film = film_create(view_film_shape(&run.view, run.stage.packed), &error)) &&
+        render_frame(&run, &error);
     int status = ok ? conclude(&run) : cli_fail(&error);
     rig_free(&run.rig);
     film_destroy(run.film);
@@ -190,8 +157,8 @@ const Command render_command = {
         "  tessera render room.glb -o room.png -o room.pfm --size 1920x1080 --spp 256\n"
         "  tessera render chair.glb -o chair.jpg --env studio.hdr --eye 1,1,2 --target 0,0.4,0\n"
         "  tessera render room.glb -o room.png --devices gpu --trace timeline.svg\n",
-    .options = OPTIONS_SCENE | OPTIONS_PICTURE | OPTIONS_TONE | OPTIONS_DEVICE_CHOICE |
-               OPTIONS_SCHEDULING | OPTIONS_OUTPUT | OPTIONS_RECORDS,
+    .options = OPTIONS_SCENE | OPTIONS_PICTURE | OPTIONS_STEREO | OPTIONS_TONE |
+               OPTIONS_DEVICE_CHOICE | OPTIONS_SCHEDULING | OPTIONS_OUTPUT | OPTIONS_RECORDS,
     .most_arguments = 1,
     .run = run_render,
 };

@@ -91,11 +91,12 @@ json_t *run_to_json(const RunRecord *run, Film *film)
     char hash[17];
     snprintf(hash, sizeof hash, "%016" PRIx64, film_hash(film));
     // clang-format off
-    return json_pack("{ss,sb,si,si,si,sI,sI,sI,ss,sf,sf,sf,sI,so,ss,so}",
+    return json_pack("{ss,sb,si,si,si,si,sI,sI,sI,ss,sf,sf,sf,sI,so,ss,so}",
         "version", TESSERA_VERSION,
         "complete", run->frame.state == FRAME_DONE,
         "width", (int)shape.width,
         "height", (int)shape.height,
+        "eyes", (int)shape.eyes,
         "spp", (int)run->frame.complete_samples,
         "samples", (json_int_t)film_sample_count(film),
         "rays", (json_int_t)total.rays,

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "cli/cli.h"
 
 // Drivers take seconds to wake a GPU, however short the timeout for a unit is.
@@ -29,16 +30,41 @@ static int64_t trace_step(const Rig *rig, const char *label, int64_t start_ns)
     return now_ns - start_ns;
 }
 
+static bool find_eye_devices(Rig *rig, const Settings *settings, Error *error)
+{
+    const DeviceList *chosen = &rig->selection.devices;
+    const char *at = settings->eye_devices;
+    for (int eye = 0; at && eye < 2; eye++) {
+        char word[80];
+        at += strspn(at, ", ");
+        text_copy(word, MIN_OF(strcspn(at, ",") + 1, sizeof word), at);
+        at += strcspn(at, ",");
+        for (uint32_t place = 0; !rig->eye_devices[eye] && place < chosen->count; place++)
+            if (device_matches(chosen, &chosen->items[place], word) &&
+                place + 1 != rig->eye_devices[0])
+                rig->eye_devices[eye] = place + 1;
+        if (!rig->eye_devices[eye])
+            return FAIL(
+                error, STATUS_USAGE,
+                "--eye-devices: \"%s\" names no device in use that the other eye leaves free",
+                word);
+    }
+    return true;
+}
+
 bool rig_start(Rig *rig, const Settings *settings, Error *error)
 {
-    Notifier notifier = cli_notifier();
-    rig->main_track = trace_add_track(rig->trace, "main thread");
+    Notifier notifier = rig->notifier.warn ? rig->notifier : cli_notifier();
+    const char *request = settings->devices       ? settings->devices
+                          : settings->eye_devices ? settings->eye_devices
+                                                  : "auto";
+    rig->main_track = trace_add_track(rig->trace, "start-up");
     if (!rig->selection.devices.count) {
         int64_t start_ns = clock_now_ns();
         DeviceList list;
         bool ok = rig_list_devices(settings, &list, error) &&
-                  selection_make(&rig->selection, &list,
-                                 settings->devices ? settings->devices : "auto", &notifier, error);
+                  selection_make(&rig->selection, &list, request, &notifier, error) &&
+                  find_eye_devices(rig, settings, error);
         free(list.items);
         if (!ok)
             return false;
@@ -74,16 +100,9 @@ bool rig_load(Rig *rig, const Settings *settings, Stage *stage, View *view, Erro
     return true;
 }
 
-Film *rig_create_film(const Stage *stage, const View *view, Error *error)
+FrameJob rig_frame_job(const Rig *rig, const Settings *settings)
 {
-    return film_create((FilmShape){view->width, view->height, 1, stage->packed->film_scale}, error);
-}
-
-FrameJob rig_frame_job(const Settings *settings, const Stage *stage, const View *view, Film *film)
-{
-    return (FrameJob){.film = film,
-                      .camera = pack_camera(stage->packed, &view->camera,
-                                            (double)view->width / view->height, (StereoRig){0, 0}),
+    return (FrameJob){.eye_devices = {rig->eye_devices[0], rig->eye_devices[1]},
                       .end_sample = settings->spp           ? settings->spp
                                     : settings->seconds > 0 ? MAX_SPP
                                                             : DEFAULT_SPP,

@@ -9,8 +9,10 @@
 typedef struct {
     Selection selection;
     Renderer *renderer;
-    Trace *trace; // Optional: set it before rig_start, and the rig releases it.
+    Trace *trace;      // Optional: set it before rig_start, and the rig releases it.
+    Notifier notifier; // Optional: set it before rig_start. Warnings are printed by default.
     uint32_t main_track;
+    uint32_t eye_devices[2]; // As in FrameJob.
     int64_t load_ns, pack_ns;
 } Rig;
 
@@ -23,8 +25,8 @@ bool rig_start(Rig *rig, const Settings *settings, Error *error);
 // Loads and packs the scene while kernels build, and hands it to the renderer.
 bool rig_load(Rig *rig, const Settings *settings, Stage *stage, View *view, Error *error);
 
-Film *rig_create_film(const Stage *stage, const View *view, Error *error);
-FrameJob rig_frame_job(const Settings *settings, const Stage *stage, const View *view, Film *film);
+// The job that the settings ask for, still without a film and a camera.
+FrameJob rig_frame_job(const Rig *rig, const Settings *settings);
 
 // Notes the processes that also hold our devices now, in a record that has been collected.
 void rig_note_other_users(const Rig *rig, RunRecord *run);

@@ -73,6 +73,8 @@ static bool read_options(Settings *settings, const Command *command, poptContext
             return false;
         if (!option->parse(option, text, settings, error))
             return FAIL_AT(error, "--%s \"%.200s\"", option->name, text ? text : "");
+        if (!LIST_PUSH(settings->given, (GivenOption){option->name, text, option->sets}))
+            return FAIL_MEMORY(error);
     }
     const char *typed = code < -1 ? poptBadOption(context, POPT_BADOPTION_NOALIAS) : NULL;
     if (code == POPT_ERROR_BADOPT)
@@ -107,6 +109,9 @@ bool settings_parse(Settings *settings, const Command *command, int argc, const 
     if (settings->arguments.count < command->least_arguments)
         return FAIL(error, STATUS_USAGE, "an argument is missing; usage: tessera %s",
                     command->usage);
+    for (size_t i = 0; command != &view_command && i < settings->given.count; i++)
+        if (settings->given.items[i].sets == OPTIONS_STEREO && !settings->view.stereo)
+            return FAIL(error, STATUS_USAGE, "--%s needs --stereo", settings->given.items[i].name);
     if ((command->options & OPTIONS_SCENE) && settings->arguments.count)
         settings->stage.scene_path = settings->arguments.items[0];
     return true;
@@ -119,6 +124,7 @@ void settings_free(Settings *settings)
     free(settings->strings.items);
     free(settings->arguments.items);
     free(settings->outputs.items);
+    free(settings->given.items);
 }
 
 void command_write_help(const Command *command, Buffer *output)

@@ -7,6 +7,11 @@
 
 typedef LIST(const char *) Words;
 
+typedef struct {
+    const char *name, *value; // No value: a flag.
+    unsigned sets;
+} GivenOption;
+
 #define DEFAULT_SPP 64
 #define DEFAULT_BOUNCES 12
 #define MAX_SPP (1U << 24)
@@ -14,6 +19,7 @@ typedef LIST(const char *) Words;
 typedef struct {
     Words arguments; // Those that are not options.
     Words outputs;
+    LIST(GivenOption) given;
     LIST(char *) strings; // Holds the text that the rest point to.
 
     StageRequest stage;
@@ -23,13 +29,15 @@ typedef struct {
     double seconds, clamp;
     ToneSettings tone;
 
-    const char *devices;
+    const char *devices, *eye_devices;
     KernelChoice kernel;
     double device_timeout_seconds, build_timeout_seconds;
     bool lock_step, exact, spin;
 
     const char *report_path, *trace_path;
     const char *simulated_speeds;
+    double benchmark_seconds;
+    bool full_resolution;
     bool json, quiet, check, scaling, help;
 } Settings;
 
@@ -45,6 +53,9 @@ enum {
     OPTIONS_JSON = 1 << 7,
     OPTIONS_CHECK = 1 << 8,
     OPTIONS_BENCH = 1 << 9,
+    OPTIONS_STEREO = 1 << 10,
+    OPTIONS_VIEWER = 1 << 11,
+    OPTION_IS_LIVE = 1 << 12, // Not a set: the viewer can change it.
 };
 
 typedef struct {
@@ -54,7 +65,7 @@ typedef struct {
     int (*run)(Settings *settings);
 } Command;
 
-extern const Command render_command, devices_command, info_command, bench_command;
+extern const Command render_command, view_command, devices_command, info_command, bench_command;
 
 // `argv[0]` is the command's name. Free the settings even on failure.
 bool settings_parse(Settings *settings, const Command *command, int argc, const char **argv,

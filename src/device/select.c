@@ -50,7 +50,7 @@ static bool is_number(const char *text)
     return text[0] && strlen(text) < 9 && strspn(text, "0123456789") == strlen(text);
 }
 
-static bool matches(const DeviceList *list, const DeviceInfo *device, const char *word)
+bool device_matches(const DeviceList *list, const DeviceInfo *device, const char *word)
 {
     if (strcmp(word, "auto") == 0 || strcmp(word, device_type_name(device->type)) == 0)
         return device_is_default(list, device);
@@ -66,7 +66,7 @@ static bool select_word(Selection *selection, const DeviceList *list, const char
         strcmp(word, "auto") == 0 || strcmp(word, "gpu") == 0 || strcmp(word, "cpu") == 0;
     bool found = false;
     for (const DeviceInfo *device = list->items; device < list->items + list->count; device++) {
-        if (!matches(list, device, word))
+        if (!device_matches(list, device, word))
             continue;
         found = true;
         if (is_selected(selection, device))

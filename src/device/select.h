@@ -22,3 +22,6 @@ void selection_free(Selection *selection);
 // Whether "auto" takes this device: it is no simulator, and no other platform serves the same
 // hardware better.
 bool device_is_default(const DeviceList *list, const DeviceInfo *device);
+
+// Whether one word of a request names the device.
+bool device_matches(const DeviceList *list, const DeviceInfo *device, const char *word);

@@ -157,21 +157,23 @@ void film_add_tile(Film *film, const Tile *tile, const uint64_t *sums, uint32_t 
                          row_pixels, samples);
 }
 
-Tile film_read_block(Film *film, size_t index, float rgb[3 * FILM_BLOCK_PIXELS])
+Tile film_read_block(Film *film, size_t index, float blank, float rgb[3 * FILM_BLOCK_PIXELS])
 {
     const Block *block = &film->blocks[index];
     bool in_use = lock_block(film, index);
-    if (!in_use)
-        memset(rgb, 0, sizeof *rgb * 3 * FILM_BLOCK_PIXELS);
+    for (size_t i = 0; !in_use && i < 3 * FILM_BLOCK_PIXELS; i++)
+        rgb[i] = blank;
     uint32_t samples = 0;
     double factor = 0;
     for (size_t i = 0; in_use && i < FILM_BLOCK_PIXELS; i++) {
-        if (block->counts[i] != samples) {
+        if (block->counts[i] && block->counts[i] != samples) {
             samples = block->counts[i];
-            factor = samples ? 1 / ((double)film->shape.scale * samples) : 0;
+            factor = 1 / ((double)film->shape.scale * samples);
         }
         for (size_t c = 0; c < 3; c++)
-            rgb[3 * i + c] = (float)((double)block->sums[i * FILM_CHANNELS + c] * factor);
+            rgb[3 * i + c] = block->counts[i]
+                                 ? (float)((double)block->sums[i * FILM_CHANNELS + c] * factor)
+                                 : blank;
     }
     unlock_block(film, index);
     return block_area(film, index);
@@ -210,7 +212,7 @@ static void develop_block(void *context, size_t index)
 {
     Development *job = context;
     float rgb[3 * FILM_BLOCK_PIXELS];
-    Tile area = film_read_block(job->film, job->first_block + index, rgb);
+    Tile area = film_read_block(job->film, job->first_block + index, 0, rgb);
     for (size_t y = 0; y < area.height; y++)
         memcpy(float_image_pixel(job->image, area.x, area.y + y), &rgb[3 * y * FILM_BLOCK_EDGE],
                3 * sizeof *rgb * area.width);

@@ -31,8 +31,9 @@ void film_add_tile(Film *film, const Tile *tile, const uint64_t *sums, uint32_t 
 // Each eye's blocks are numbered in reading order, the left eye's first.
 size_t film_block_count(const Film *film);
 
-// Gives a block's mean radiance, black where there is no sample yet, and returns where it lies.
-Tile film_read_block(Film *film, size_t index, float rgb[3 * FILM_BLOCK_PIXELS]);
+// Gives a block's mean radiance, or `blank` where there is no sample yet, and returns where it
+// lies.
+Tile film_read_block(Film *film, size_t index, float blank, float rgb[3 * FILM_BLOCK_PIXELS]);
 
 uint64_t film_sample_count(Film *film);
 

@@ -32,5 +32,8 @@ bool image_decode(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error
 // Reads a Radiance (.hdr) or PFM file, told apart by content.
 bool image_load_linear(const char *path, uint64_t max_pixels, FloatImage *image, Error *error);
 
+// Whether the path's extension is one of theirs.
+bool image_is_linear_format(const char *path);
+
 // For the decoders.
 bool image_check_size(uint64_t width, uint64_t height, uint64_t max_pixels, Error *error);

@@ -153,3 +153,9 @@ bool image_load_linear(const char *path, uint64_t max_pixels, FloatImage *image,
         float_image_free(image);
     return ok || FAIL_AT(error, "%s", path);
 }
+
+bool image_is_linear_format(const char *path)
+{
+    return path_has_extension(path, "hdr") || path_has_extension(path, "pfm") ||
+           path_has_extension(path, "exr");
+}

@@ -43,7 +43,8 @@ void crew_update_members(Renderer *renderer)
     for (uint32_t place = 0; frame->scheduler && place < renderer->worker_count; place++) {
         bool left = frame->job.eye_devices[0] == place + 1,
              right = frame->job.eye_devices[1] == place + 1;
-        if (!worker_is_ready(&renderer->workers[place]) || (tied && !left && !right))
+        const Worker *worker = &renderer->workers[place];
+        if (!worker_is_ready(worker) || worker->behind || (tied && !left && !right))
             sched_retire(frame->scheduler, place);
         else
             sched_join(frame->scheduler, place, tied && left != right ? right : SCHED_ANY_GROUP);

@@ -15,6 +15,8 @@ typedef struct {
     int64_t patience_ns; // How long it was given.
     uint64_t loaded_scene, met_frame;
     uint32_t units_in_flight;
+    bool finishing; // It is in the barrier's clFinish.
+    bool behind;    // It is still busy with an earlier frame, so this one must not count on it.
     uint32_t queued_track;
 } Worker;
 

@@ -216,7 +216,7 @@ bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
                           .end_sample = job->end_sample,
                           .first_depth =
                               job->interactive || job->budget_ns ? 1 : first_pass_depth(renderer),
-                          .unit_ns = (job->interactive ? 12 : 50) * NS_PER_MS,
+                          .unit_ns = (job->interactive ? 6 : 50) * NS_PER_MS,
                           .pass_ns = job->interactive ? 100 * NS_PER_MS : 2 * NS_PER_SECOND,
                           // The host takes some 5 ns to add a pixel to the film.
                           .least_ns_per_pixel = job->interactive ? 0 : 150,
@@ -233,8 +233,11 @@ bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
                               .constants = frame_constants(job, &tiling),
                               .tiling = tiling,
                               .status = {.state = FRAME_RUNNING}};
-    for (uint32_t place = 0; place < renderer->worker_count; place++)
-        renderer->workers[place].status.work = (DeviceWork){0};
+    for (Worker *worker = renderer->workers; worker < renderer->workers + renderer->worker_count;
+         worker++) {
+        worker->status.work = (DeviceWork){0};
+        worker->behind = !job->lock_step && (worker->units_in_flight || worker->finishing);
+    }
     crew_update_members(renderer);
     monitor_unlock(&renderer->monitor);
     return true;
@@ -293,7 +296,7 @@ static FrameState judge_frame(const Renderer *renderer)
     bool all_met = true, hope = false;
     for (const Worker *worker = renderer->workers;
          worker < renderer->workers + renderer->worker_count; worker++) {
-        all_met &= !worker_is_ready(worker) || worker->units_in_flight ||
+        all_met &= !worker_is_ready(worker) || worker->units_in_flight || worker->behind ||
                    worker->met_frame == frame->number;
         bool will_retry = worker->status.health == HEALTH_SKIPPED && worker->loaded_scene &&
                           worker->loaded_scene != renderer->scene_number;

@@ -5,6 +5,8 @@
 
 #define DEFAULT_LONG_EDGE 1280
 #define DEFAULT_ASPECT (16.0 / 9)
+// Stereographers' rule of thumb for the eye distance, as a share of the convergence.
+#define COMFORTABLE_STEREO_BASE (1.0 / 30)
 
 static bool set_environment(Stage *stage, const StageRequest *request, Error *error)
 {
@@ -125,6 +127,16 @@ static void choose_size(const ViewRequest *request, View *view)
     }
 }
 
+static void choose_stereo(const ViewRequest *request, View *view)
+{
+    double convergence =
+        request->convergence > 0 ? request->convergence : view->camera.focus_distance;
+    double eye_distance =
+        request->eye_distance > 0 ? request->eye_distance : convergence * COMFORTABLE_STEREO_BASE;
+    view->stereo = request->stereo;
+    view->rig = (StereoRig){request->stereo ? eye_distance : 0, convergence};
+}
+
 bool stage_choose_view(const Stage *stage, const ViewRequest *request, View *view, Error *error)
 {
     Camera *camera = &view->camera;
@@ -150,5 +162,19 @@ bool stage_choose_view(const Stage *stage, const ViewRequest *request, View *vie
         camera_frame_bounds(camera, stage->summary.bounds, (double)view->width / view->height);
         camera->half_height = half_height;
     }
-    return place_camera(stage, request, camera, error);
+    if (!place_camera(stage, request, camera, error))
+        return false;
+    choose_stereo(request, view);
+    return true;
+}
+
+CameraFrame view_camera_frame(const View *view, const PackedScene *packed)
+{
+    return pack_camera(packed, &view->camera, (double)view->width / view->height, view->rig);
+}
+
+FilmShape view_film_shape(const View *view, const PackedScene *packed)
+{
+    return (FilmShape){view->width, view->height, stereo_eye_count(view->stereo),
+                       packed->film_scale};
 }

@@ -2,6 +2,7 @@
 // a camera.
 #pragma once
 
+#include "film/film.h"
 #include "import/import.h"
 #include "pack/pack.h"
 
@@ -36,12 +37,19 @@ typedef struct {
     Vec3 eye, target, up;
     double fov_degrees, lens_radius, focus_distance;
     double orthographic_height; // Nonzero makes the camera orthographic.
-    uint32_t width, height;
+    uint32_t width, height;     // Of one eye.
+    StereoMode stereo;
+    double eye_distance, convergence;
 } ViewRequest;
 
 typedef struct {
     Camera camera;
     uint32_t width, height;
+    StereoMode stereo;
+    StereoRig rig;
 } View;
 
 bool stage_choose_view(const Stage *stage, const ViewRequest *request, View *view, Error *error);
+
+CameraFrame view_camera_frame(const View *view, const PackedScene *packed);
+FilmShape view_film_shape(const View *view, const PackedScene *packed);

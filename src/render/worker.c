@@ -2,6 +2,7 @@
 // or adds to the film; each function here is entered and left with the lock held.
 #include "base/clock.h"
 #include "render/crew.h"
+#include "render/merge.h"
 
 // clFinish and clWaitForEvents spin on some drivers, so workers poll.
 #define SHORTEST_POLL_NS (100 * NS_PER_US)
@@ -221,20 +222,6 @@ static bool submit_unit(Shift *shift, unsigned slot)
     return ok;
 }
 
-static void merge(const FrameJob *job, const UnitOrder *order, const uint64_t *sums, uint32_t place)
-{
-    WorkRange range = order->unit.range;
-    size_t tile_sums = (size_t)order->tiling.tile_width * order->tiling.tile_height * FILM_CHANNELS;
-    for (uint32_t i = 0; sums && i < range.tile_count; i++) {
-        Tile tile = tiling_tile(&order->tiling, range.first_tile + i);
-        film_add_tile(job->film, &tile, sums + i * tile_sums, order->tiling.tile_width,
-                      range.sample_count);
-        if (job->tile_owners)
-            atomic_store_explicit(&job->tile_owners[range.first_tile + i], (uint8_t)(place + 1),
-                                  memory_order_relaxed);
-    }
-}
-
 static void trace_unit(Shift *shift, const Ticket *ticket, const UnitTimes *times, int64_t seen_ns)
 {
     const DeviceStatus *status = &shift->worker->status;
@@ -302,7 +289,7 @@ static void collect_unit(Shift *shift, const UnitResult *result)
             FrameJob job = frame->job;
             frame->merging++;
             unlock(shift);
-            merge(&job, &ticket->order, result->sums, worker->place);
+            merge_unit(&job, &ticket->order, result->sums, worker->place);
             lock(shift);
             frame->merging--;
             frame->status.merged_units++;
@@ -323,9 +310,11 @@ static bool meet_barrier(Shift *shift)
     uint64_t number = shift->renderer->frame.number;
     int64_t start_ns = stop_waiting(shift);
     expect_progress(shift, 0);
+    shift->worker->finishing = true;
     unlock(shift);
     bool ok = shift->backend->finish(shift->backend, &shift->error);
     lock(shift);
+    shift->worker->finishing = false;
     add_span(shift, SPAN_BARRIER, start_ns, clock_now_ns(), NULL);
     shift->worker->met_frame = number;
     monitor_notify(&shift->renderer->monitor);
@@ -375,6 +364,10 @@ static bool take_step(Shift *shift)
     if (worker->units_in_flight)
         return tend_queue(shift);
     worker->deadline_ns = 0;
+    if (worker->behind) {
+        worker->behind = false;
+        crew_update_members(renderer);
+    }
     if (renderer->scene && worker->loaded_scene != renderer->scene_number)
         return load_scene(shift);
     if (!renderer->scene && renderer->features_known &&

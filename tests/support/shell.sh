@@ -6,6 +6,7 @@ work=$(mktemp -d)
 children=()
 clean_up() {
     for child in "${children[@]}"; do
+        kill "$child" 2>/dev/null && sleep 0.1 # An X server tidies up.
         kill -9 "$child" 2>/dev/null || true
     done
     rm -rf "$work"
@@ -81,11 +82,12 @@ start() {
 
 # Retries a command for up to two minutes.
 eventually() {
-    for _ in {1..2400}; do
+    local deadline=$((SECONDS + ${patience:-120}))
+    while ((SECONDS < deadline)); do
         "$@" && return
         sleep 0.05
     done
-    fail "never true: $*"
+    fail "never true, at line ${BASH_LINENO[*]}: $*"
 }
 
 # A small scene with every kind of light and material.

@@ -122,21 +122,26 @@ Photo take_photo(const PackedScene *packed, Shot shot)
 {
     Renderer *renderer = get_renderer();
     Error error;
-    FilmShape shape = {shot.width ? shot.width : 8, shot.height ? shot.height : 8, 1,
-                       packed->film_scale};
-    FrameJob job = {.film = film_create(shape, &error),
-                    .camera = pack_camera(packed, &shot.camera, (double)shape.width / shape.height,
-                                          (StereoRig){0, 0}),
-                    .end_sample = shot.spp,
-                    .bounces = shot.bounces,
-                    .seed = shot.seed};
+    FilmShape shape = {shot.width ? shot.width : 8, shot.height ? shot.height : 8,
+                       shot.rig.eye_distance > 0 ? 2 : 1, packed->film_scale};
+    FrameJob job = {
+        .film = film_create(shape, &error),
+        .camera = pack_camera(packed, &shot.camera, (double)shape.width / shape.height, shot.rig),
+        .end_sample = shot.spp,
+        .bounces = shot.bounces,
+        .seed = shot.seed};
     renderer_set_scene(renderer, (PackedScene *)packed);
     CHECK_OK(job.film && renderer_start_frame(renderer, &job, &error), error);
     FrameState state = finish_frame(renderer).state;
     DeviceStatus status = renderer_device_status(renderer, 0);
     CHECK(state == FRAME_DONE, "%s", status.reason);
     Photo photo = {.work = status.work};
-    CHECK_OK(film_develop(job.film, 0, &photo.image, &error), error);
+    Picture picture;
+    CHECK_OK(film_to_picture(job.film, shape.eyes > 1 ? STEREO_SIDE_BY_SIDE : STEREO_NONE, &picture,
+                             &error) &&
+                 picture_to_linear(&picture, &photo.image, &error),
+             error);
+    picture_free(&picture);
     film_destroy(job.film);
     return photo;
 }

@@ -31,6 +31,7 @@ typedef struct {
     Camera camera;
     uint32_t width, height; // Zero: 8.
     uint32_t spp, bounces, seed;
+    StereoRig rig; // With an eye distance, the photo has both eyes side by side.
 } Shot;
 
 typedef struct {

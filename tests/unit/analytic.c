@@ -281,7 +281,8 @@ TEST(the_cornell_box_matches_its_authors_reference)
     CHECK_OK(stage_load(&stage, &(StageRequest){.scene_path = scene.text}, &error) &&
                  stage_pack(&stage, ALL_LAYOUTS, &error),
              error);
-    Photo photo = take_photo(stage.packed, (Shot){stage.cameras.items[0], EDGE, EDGE, 256, 64, 0});
+    Photo photo = take_photo(stage.packed,
+                             (Shot){stage.cameras.items[0], EDGE, EDGE, .spp = 256, .bounces = 64});
     Vec3 mean = image_mean(&photo.image, 0, 0, EDGE, EDGE),
          right = image_mean(&reference, 0, 0, EDGE, EDGE);
     for (int channel = 0; channel < 3; channel++)

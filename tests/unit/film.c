@@ -66,7 +66,7 @@ TEST(sums_saturate_instead_of_wrapping)
     for (int i = 0; i < 2; i++)
         film_add_tile(film, &(Tile){0, 0, 1, 1, 0}, sums, 1, 1);
     float rgb[3 * FILM_BLOCK_PIXELS];
-    film_read_block(film, 0, rgb);
+    film_read_block(film, 0, 0, rgb);
     REQUIRE(rgb[0] == 0x1p63f && rgb[1] == 6);
     film_destroy(film);
 }

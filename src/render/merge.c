@@ -1,0 +1,41 @@
+#include "render/merge.h"
+
+#include "base/thread.h"
+
+// One core adds this many pixels in about a millisecond.
+#define PIXELS_PER_SLICE (1 << 17)
+
+typedef struct {
+    const FrameJob *job;
+    const UnitOrder *order;
+    const uint64_t *sums;
+    uint32_t place;
+    size_t slices;
+} Merge;
+
+static void merge_slice(void *context, size_t slice)
+{
+    const Merge *merge = context;
+    const Tiling *tiling = &merge->order->tiling;
+    WorkRange range = merge->order->unit.range;
+    size_t tile_sums = (size_t)tiling->tile_width * tiling->tile_height * FILM_CHANNELS;
+    for (size_t i = slice; i < range.tile_count; i += merge->slices) {
+        Tile tile = tiling_tile(tiling, range.first_tile + (uint32_t)i);
+        film_add_tile(merge->job->film, &tile, merge->sums + i * tile_sums, tiling->tile_width,
+                      range.sample_count);
+        if (merge->job->tile_owners)
+            atomic_store_explicit(&merge->job->tile_owners[range.first_tile + i],
+                                  (uint8_t)(merge->place + 1), memory_order_relaxed);
+    }
+}
+
+// A window's shallow passes take a GPU less time than one core needs to add them, so several do.
+void merge_unit(const FrameJob *job, const UnitOrder *order, const uint64_t *sums, uint32_t place)
+{
+    uint64_t pixels = (uint64_t)order->unit.range.tile_count * order->tiling.tile_width *
+                      order->tiling.tile_height;
+    Merge merge = {job, order, sums, place,
+                   job->interactive ? divide_up(pixels, PIXELS_PER_SLICE) : 1};
+    if (sums)
+        parallel_for(merge.slices, merge_slice, &merge);
+}

@@ -1,0 +1,23 @@
+// One slow job at a time, on a thread of its own. All zeroes is idle.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "base/thread.h"
+
+typedef struct {
+    bool (*run)(void *context, Error *error);
+    void *context;
+    pthread_t thread;
+    bool busy; // From the start until the result is collected.
+    atomic_bool done;
+    bool succeeded;
+    Error error;
+} Errand;
+
+// A thread that cannot be started shows up as a failed result.
+void errand_start(Errand *errand, bool (*run)(void *context, Error *error), void *context);
+
+// True, once, when the job has ended. Never waits for it.
+bool errand_collect(Errand *errand);

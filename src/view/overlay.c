@@ -1,0 +1,226 @@
+// What is drawn over the picture. With nothing switched on, a finished picture has nothing on it.
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "view/compose.h"
+#include "view/session.h"
+
+#define TEXT_COLOR 0xffffff
+#define FAINT_COLOR 0xb0b4ba
+#define WARNING_COLOR 0xffb347
+#define PANEL_ALPHA 200
+#define TIMELINE_NS (500 * NS_PER_MS)
+
+static int margin(const Window *window)
+{
+    return 4 * window->zoom;
+}
+
+// Darkens an area for content of this size, whose top left corner is given.
+static void draw_panel(const Window *window, int x, int y, int width, int height)
+{
+    int pad = margin(window);
+    window_fill(window, (SDL_Rect){x - pad, y - pad / 2, width + 2 * pad, height + pad}, 0x101114,
+                PANEL_ALPHA);
+}
+
+// What the first device that is getting ready is doing, if no device is ready.
+static const DeviceLine *awaited_device(const EngineStatus *status)
+{
+    const DeviceLine *awaited = NULL;
+    for (const DeviceLine *device = status->devices;
+         device < status->devices + status->device_count; device++) {
+        if (device->health == HEALTH_OK && device->enabled && !device->activity)
+            return NULL;
+        awaited = !awaited && device->activity ? device : awaited;
+    }
+    return awaited;
+}
+
+void overlay_describe(const Session *session, char *text, size_t capacity)
+{
+    const DeviceLine *awaited = awaited_device(&session->status);
+    const LoadedScene *loading = session->loading;
+    const Slide *slide = &session->slide;
+    bool is_current = slide->view_number == session->wishes.view_number;
+    if (loading && session->loader.busy)
+        snprintf(text, capacity, "%s", loading->layouts ? "building trees" : "reading the scene");
+    else if (!session->status.layouts)
+        snprintf(text, capacity, "looking for devices");
+    else if (session->status.failure.status)
+        snprintf(text, capacity, "%s", session->status.failure.message);
+    else if (awaited)
+        snprintf(text, capacity, "%s on %s", awaited->activity, awaited->name);
+    else
+        snprintf(text, capacity, "%u of %u spp%s", is_current ? slide->samples : 0,
+                 session->state.spp,
+                 is_current && slide->is_final && slide->samples == session->state.spp &&
+                         !loading && !session->queued
+                     ? ", done"
+                 : session->wishes.paused ? ", paused"
+                                          : "");
+}
+
+// Breaks a text into lines, and stacks them upward from `bottom`. Returns the new bottom.
+static int draw_paragraph(const Window *window, int bottom, uint32_t color, const char *text)
+{
+    enum { MOST_LINES = 6 };
+    char lines[MOST_LINES][200];
+    int count = 0, width = 0, left = 2 * margin(window);
+    for (; *text && count < MOST_LINES; count++) {
+        char *line = lines[count];
+        text_copy(line, sizeof lines[0], text);
+        while (line[1] && window_text_width(window, line) > window->width - 2 * left) {
+            char *space = strrchr(line + 1, ' ');
+            *(space ? space : line + strlen(line) - 1) = 0;
+        }
+        text += strlen(line);
+        text += *text == ' ';
+        width = MAX_OF(width, window_text_width(window, line));
+    }
+    int height = count * window_line_height(window), top = bottom - height - margin(window);
+    draw_panel(window, left, top, width, height);
+    for (int i = 0; i < count; i++)
+        window_write(window, left, top + i * window_line_height(window), color, lines[i]);
+    return top - margin(window) / 2;
+}
+
+static void describe_device(const Session *session, size_t place, char *text, size_t capacity)
+{
+    const DeviceLine *device = &session->status.devices[place];
+    if (device->health != HEALTH_OK || device->activity)
+        snprintf(text, capacity, "%s",
+                 device->activity ? device->activity : health_name(device->health));
+    else if (session->wishes.devices_off >> place & 1)
+        snprintf(text, capacity, "off");
+    else
+        snprintf(text, capacity, "%.1f%% share, %.0f%% busy", 100 * device->share,
+                 100 * device->busy);
+}
+
+static void draw_figures(const Session *session)
+{
+    const Window *window = &session->window;
+    const EngineStatus *status = &session->status;
+    int left = 2 * margin(window), line = window_line_height(window), names = 0;
+    char heading[160], text[160];
+    snprintf(heading, sizeof heading, "%ux%u   %u spp   %.0f frames/s   %s samples/s   sync %s",
+             session->slide.image.width, session->slide.image.height, session->slide.samples,
+             session->frames_per_second, text_count(status->samples_per_second).text,
+             session->wishes.lock_step ? "finish" : "events");
+    for (size_t i = 0; i < status->device_count; i++)
+        names = MAX_OF(names, window_text_width(window, status->devices[i].name));
+    int column = 3 * line + names;
+    int width = MAX_OF(window_text_width(window, heading),
+                       column + window_text_width(window, "100.0% share, 100% busy"));
+    draw_panel(window, left, left, width, (1 + (int)status->device_count) * line);
+    window_write(window, left, left, TEXT_COLOR, heading);
+    for (size_t i = 0; i < status->device_count; i++) {
+        int y = left + (1 + (int)i) * line;
+        snprintf(text, sizeof text, "%zu", i + 1);
+        window_write(window, left, y, FAINT_COLOR, i < 9 ? text : "");
+        window_fill(window, (SDL_Rect){left + line, y + line / 6, line * 2 / 3, line * 2 / 3},
+                    device_color(i), 255);
+        window_write(window, left + 2 * line, y, TEXT_COLOR, status->devices[i].name);
+        describe_device(session, i, text, sizeof text);
+        window_write(window, left + column, y,
+                     status->devices[i].health == HEALTH_OK ? TEXT_COLOR : WARNING_COLOR, text);
+    }
+}
+
+static void draw_track(const Window *window, const Timeline *timeline, uint32_t track,
+                       int64_t end_ns, SDL_Rect row)
+{
+    double scale = (double)row.w / TIMELINE_NS;
+    for (const TraceSpan *span = timeline->spans.items;
+         span < timeline->spans.items + timeline->spans.count; span++) {
+        if (span->track != track || span->end_ns < end_ns - TIMELINE_NS)
+            continue;
+        int from = (int)fmax((double)(span->start_ns - end_ns + TIMELINE_NS) * scale, 0);
+        int to = (int)((double)(span->end_ns - end_ns + TIMELINE_NS) * scale);
+        // A gap after each unit sets it off from the next.
+        SDL_Rect bar = {row.x + from, row.y, MAX_OF(to - from - (span->kind == SPAN_RUNNING), 1),
+                        row.h};
+        window_fill(window, bar, span_kind_color(span->kind), span->kind == SPAN_WAIT ? 60 : 255);
+    }
+}
+
+// It ends at the latest span, so it stands still to be read once the devices do.
+static int draw_timeline(const Session *session, int bottom)
+{
+    const Window *window = &session->window;
+    int line = window_line_height(window), left = 2 * margin(window),
+        width = window->width - 2 * left;
+    int height = (1 + 2 * (int)session->status.device_count) * line,
+        top = bottom - height - margin(window);
+    int labels = window_text_width(window, "00 queue  "), x = left + labels;
+    draw_panel(window, left, top, width, height);
+    window_write(window, left, top, FAINT_COLOR, "0.5 s");
+    for (SpanKind kind = SPAN_SUBMIT; kind < SPAN_KIND_COUNT; kind++) {
+        if (kind == SPAN_QUEUED)
+            continue;
+        window_write(window, x, top, span_kind_color(kind), span_kind_name(kind));
+        x += window_text_width(window, span_kind_name(kind)) + line;
+    }
+    Timeline timeline;
+    int64_t end_ns = 0;
+    bool copied = trace_snapshot(session->engine.trace, &timeline);
+    for (size_t i = 0; copied && i < timeline.spans.count; i++)
+        end_ns = MAX_OF(end_ns, timeline.spans.items[i].end_ns);
+    for (size_t row = 0; copied && row < 2 * session->status.device_count; row++) {
+        const DeviceLine *device = &session->status.devices[row / 2];
+        int y = top + (1 + (int)row) * line;
+        char label[32];
+        snprintf(label, sizeof label, "%zu %s", row / 2 + 1, row % 2 ? "queue" : "host");
+        window_write(window, left, y, device_color(row / 2), label);
+        draw_track(window, &timeline, row % 2 ? device->queue_track : device->host_track, end_ns,
+                   (SDL_Rect){left + labels, y + line / 6, width - labels, line * 2 / 3});
+    }
+    timeline_free(&timeline);
+    return top - margin(window) / 2;
+}
+
+static void draw_keys(const Window *window)
+{
+    int rows = 0, widths[2] = {0}, line = window_line_height(window);
+    for (; controls_help[rows][0]; rows++)
+        for (int column = 0; column < 2; column++)
+            widths[column] =
+                MAX_OF(widths[column], window_text_width(window, controls_help[rows][column]));
+    int width = widths[0] + line + widths[1];
+    int x = (window->width - width) / 2, y = MAX_OF((window->height - rows * line) / 2, 0);
+    draw_panel(window, x, y, width, rows * line);
+    for (int row = 0; row < rows; row++) {
+        window_write(window, x, y + row * line, WARNING_COLOR, controls_help[row][0]);
+        window_write(window, x + widths[0] + line, y + row * line, TEXT_COLOR,
+                     controls_help[row][1]);
+    }
+}
+
+bool overlay_draw(Session *session)
+{
+    const Window *window = &session->window;
+    int bottom = window->height - margin(window);
+    if (session->shows_timeline)
+        bottom = draw_timeline(session, bottom);
+    char state[200], text[240];
+    overlay_describe(session, state, sizeof state);
+    bool unfinished = !strstr(state, ", done");
+    snprintf(text, sizeof text, "%s   (H lists the keys)", state);
+    if (unfinished)
+        bottom = draw_paragraph(window, bottom,
+                                session->status.failure.status ? WARNING_COLOR : TEXT_COLOR, text);
+    Notice notices[NOTICE_COUNT];
+    size_t count = notices_current(&session->notices, clock_now_ns(), notices);
+    for (size_t i = 0; i < count; i++)
+        bottom = draw_paragraph(window, bottom, notices[i].is_warning ? WARNING_COLOR : TEXT_COLOR,
+                                notices[i].text);
+    if (session->shows_figures)
+        draw_figures(session);
+    if (session->shows_keys)
+        draw_keys(window);
+    return count || (session->shows_figures && session->frames_per_second > 0) ||
+           (session->status.working && !session->wishes.paused &&
+            (session->shows_figures || session->shows_timeline));
+}
