@@ -2,6 +2,9 @@ cmake_minimum_required(VERSION 3.18)
 project(Tessera VERSION 0.1.0 LANGUAGES C)
 
 option(TESSERA_VIEWER "Build the viewer, if SDL2 is found" ON)
+option(TESSERA_DRACO "Read Draco-compressed meshes, if Draco is found" ON)
+option(TESSERA_MESHOPT "Read meshopt-compressed meshes, if meshoptimizer is found" ON)
+option(TESSERA_FUZZER "Build the libFuzzer target; see tools/fuzz.sh" OFF)
 option(TESSERA_TESTS "Build the tests" OFF)
 option(TESSERA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 set(TESSERA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -12,11 +15,12 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Tables that the host computes reach the film, so the compiler must not fuse their operations.
-add_compile_options(-ffp-contract=off -fno-math-errno
-  -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wvla -Wformat=2
+  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
   $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
   $<$<BOOL:${TESSERA_WARNINGS_AS_ERRORS}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE TESSERA_VERSION="${PROJECT_VERSION}")
@@ -28,7 +32,7 @@ endif()
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson libturbojpeg libxxhash spng stb)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson libturbojpeg libwebp libxxhash OpenEXR spng stb)
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 
 # Compiles the files under `folder` into `<table>.c`, which defines a table of that name.
@@ -54,6 +58,23 @@ add_library(tessera_core STATIC ${core_sources} embedded_kernel_files.c)
 target_include_directories(tessera_core PUBLIC src cl)
 target_link_libraries(tessera_core PUBLIC OpenCL::OpenCL Threads::Threads PkgConfig::LIBRARIES m)
 
+if(TESSERA_DRACO)
+  pkg_check_modules(DRACO IMPORTED_TARGET draco)
+endif()
+if(TESSERA_DRACO AND DRACO_FOUND)
+  enable_language(CXX)
+  target_sources(tessera_core PRIVATE src/import/draco_mesh.cpp)
+  target_compile_definitions(tessera_core PUBLIC TESSERA_HAS_DRACO)
+  target_link_libraries(tessera_core PRIVATE PkgConfig::DRACO)
+endif()
+if(TESSERA_MESHOPT)
+  find_package(meshoptimizer CONFIG QUIET)
+endif()
+if(TESSERA_MESHOPT AND meshoptimizer_FOUND)
+  target_compile_definitions(tessera_core PUBLIC TESSERA_HAS_MESHOPT)
+  target_link_libraries(tessera_core PUBLIC meshoptimizer::meshoptimizer)
+endif()
+
 layer_sources(cli_sources cli)
 add_executable(tessera ${cli_sources})
 target_link_libraries(tessera PRIVATE tessera_core PkgConfig::POPT)
@@ -72,4 +93,10 @@ endif()
 if(TESSERA_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(TESSERA_FUZZER)
+  add_executable(fuzz tests/fuzz/target.c)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz PRIVATE tessera_core)
 endif()

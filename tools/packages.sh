@@ -2,11 +2,12 @@
 # The Debian packages that the other scripts need, and installing those that are missing.
 # shellcheck disable=SC2034
 
-build_packages=(gcc libc6-dev make cmake pkg-config ocl-icd-opencl-dev opencl-c-headers
+build_packages=(gcc g++ libc6-dev make cmake pkg-config ocl-icd-opencl-dev opencl-c-headers
     libjansson-dev libpopt-dev libspng-dev libstb-dev libturbojpeg0-dev libxxhash-dev zlib1g-dev
-    libsdl2-dev)
+    libopenexr-dev libwebp-dev libsdl2-dev libdraco-dev libmeshoptimizer-dev)
 test_packages=(pocl-opencl-icd mesa-opencl-icd oclgrind libcmocka-dev imagemagick jq libxml2-utils
     xvfb xdotool libx11-dev)
+fuzz_packages=(clang libclang-rt-dev)
 lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
 
 install_packages() {
@@ -32,4 +33,9 @@ install_packages() {
     "${as_root[@]}" apt-get update -qq
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Runs a command. Sanitizers' runtimes cannot cope with the address randomisation of recent kernels.
+without_randomisation() {
+    if setarch --addr-no-randomize true 2>/dev/null; then setarch --addr-no-randomize "$@"; else "$@"; fi
 }

@@ -4,18 +4,22 @@
 #include "lib/traverse_wide.cl"
 #include "lib/unit.cl"
 
+#define TRAVERSE traverse_wide
+#include "lib/trace.cl"
+
 INLINE float3 follow_path(const Scene *scene, const FrameConstants *frame, Sampler sampler, Ray ray,
                           uint *rays)
 {
     Path path = path_start(ray);
     float3 radiance = 0.0f;
     for (uint bounce = 0;; bounce++) {
-        Hit hit = traverse_wide(scene, path.ray, FAR_AWAY, false);
+        Hit hit = trace_ray(scene, path.ray, FAR_AWAY, false, path.pdf > 0.0f, &path.throughput);
         Step step = path_step(scene, frame, sampler, bounce, hit, &path);
         radiance += step.emitted;
         *rays += step.has_shadow_ray ? 2 : 1;
         if (step.has_shadow_ray &&
-            traverse_wide(scene, step.shadow_ray, step.shadow_limit, true).triangle == NO_INDEX)
+            trace_ray(scene, step.shadow_ray, step.shadow_limit, true, true, &step.direct)
+                    .triangle == NO_INDEX)
             radiance += step.direct;
         if (!step.continues)
             return radiance;
@@ -28,6 +32,7 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
               __global UnitTally *tally, __global uint *cursor)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
+    scene.viewpoint = camera_viewpoint(&frame.camera);
     uint run = (batch.sample_count + 31) / batch.sample_count;
     uint samples = 0, rays = 0;
     for (uint start; (start = atomic_add(cursor, run)) < batch.pixel_count;) {

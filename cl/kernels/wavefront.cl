@@ -7,6 +7,9 @@
 #include "lib/traverse_binary.cl"
 #include "lib/unit.cl"
 
+#define TRAVERSE traverse_binary
+#include "lib/trace.cl"
+
 #define WAVEFRONT_PARAMETERS                                                                       \
     SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global const Tile *restrict tiles,      \
         __global UnitTally *restrict tally, __global uint *restrict counters,                      \
@@ -55,12 +58,21 @@ __kernel void start_paths(WAVEFRONT_PARAMETERS)
 __kernel void trace_rays(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
+    scene.viewpoint = camera_viewpoint(&frame.camera);
     FOR_EACH_BELOW (index, queue_length(counters, &batch, bounce)) {
         float4 origin = ELEMENT(ARRAY_ORIGIN + bounce % 2, index);
         if (as_uint(origin.w) == NO_INDEX)
             continue;
-        Ray ray = {origin.xyz, ELEMENT(ARRAY_DIRECTION + bounce % 2, index).xyz};
-        Hit hit = traverse_binary(&scene, ray, FAR_AWAY, false);
+        float4 direction = ELEMENT(ARRAY_DIRECTION + bounce % 2, index);
+        Ray ray = {origin.xyz, direction.xyz};
+        __global float4 *stored = &ELEMENT(ARRAY_THROUGHPUT + bounce % 2, index);
+        float4 throughput = HAS_FEATURE(FEATURE_PANES) && bounce
+                                ? *stored
+                                : (float4)(1.0f, 1.0f, 1.0f, as_float(NO_INDEX));
+        float3 carried = throughput.xyz;
+        Hit hit = trace_ray(&scene, ray, FAR_AWAY, false, direction.w > 0.0f, &carried);
+        if (HAS_FEATURE(FEATURE_PANES))
+            *stored = (float4)(carried, throughput.w);
         ELEMENT(ARRAY_HIT, index) =
             (float4)(hit.weights, as_float(hit.triangle), as_float(hit.instance));
     }
@@ -79,7 +91,7 @@ __kernel void shade_hits(WAVEFRONT_PARAMETERS)
         float4 direction = ELEMENT(ARRAY_DIRECTION + now, index);
         Ray ray = {origin.xyz, direction.xyz};
         Path path = path_start(ray);
-        if (bounce) {
+        if (bounce || HAS_FEATURE(FEATURE_PANES)) {
             float4 throughput = ELEMENT(ARRAY_THROUGHPUT + now, index);
             path.throughput = throughput.xyz;
             path.medium = as_uint(throughput.w);
@@ -114,15 +126,17 @@ __kernel void shade_hits(WAVEFRONT_PARAMETERS)
 __kernel void trace_shadows(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
+    scene.viewpoint = camera_viewpoint(&frame.camera);
     FOR_EACH_BELOW (index, COUNTER(COUNTER_SHADOWS, bounce)) {
         float4 origin = ELEMENT(ARRAY_SHADOW_ORIGIN, index);
         float4 direction = ELEMENT(ARRAY_SHADOW_DIRECTION, index);
         Ray ray = {origin.xyz, direction.xyz};
-        if (traverse_binary(&scene, ray, direction.w, true).triangle != NO_INDEX)
+        float3 light = ELEMENT(ARRAY_SHADOW_LIGHT, index).xyz;
+        if (trace_ray(&scene, ray, direction.w, true, true, &light).triangle != NO_INDEX)
             continue;
         __global float4 *radiance = &ELEMENT(ARRAY_RADIANCE, as_uint(origin.w));
         float4 before = *radiance;
-        *radiance = (float4)(before.xyz + ELEMENT(ARRAY_SHADOW_LIGHT, index).xyz, before.w);
+        *radiance = (float4)(before.xyz + light, before.w);
     }
     report_if_cut_short(tally, &frame);
 }

@@ -4,6 +4,12 @@
 #include "lib/sampler.cl"
 #include "shared/frame_types.h"
 
+INLINE float4 camera_viewpoint(const CameraFrame *camera)
+{
+    return camera->orthographic ? (float4)(-LOAD3(camera->forward), 0.0f)
+                                : (float4)(LOAD3(camera->position), 1.0f);
+}
+
 INLINE Ray camera_ray(const FrameConstants *frame, Sampler sampler, uint x, uint y, uint eye)
 {
     const CameraFrame *camera = &frame->camera;

@@ -7,9 +7,6 @@
 #include "shared/fresnel.h"
 #include "shared/tables.h"
 
-// Below this roughness a lobe is a perfect mirror.
-#define SMOOTH_ROUGHNESS 0.01f
-
 // The BSDF times the cosine, and the density with which sampling finds that direction.
 typedef struct {
     float3 value;
@@ -79,6 +76,31 @@ INLINE GgxAlbedo ggx_albedo(const Scene *scene, float roughness, float cosine)
         float column = square_root(cosine);
         albedo.total = table_lookup(scene, TABLE_GGX_ALBEDO, GGX_TABLE_SIZE, roughness, column);
         albedo.schlick = table_lookup(scene, TABLE_GGX_SCHLICK, GGX_TABLE_SIZE, roughness, column);
+    }
+    return albedo;
+}
+
+// `roughness` is along the tangent, which is x, and across it.
+INLINE GgxAlbedo ggx_anisotropic_albedo(const Scene *scene, float2 roughness, float3 wo)
+{
+    float turn = arc_tangent2(magnitude(wo.y), magnitude(wo.x)) * (2.0f * INVERSE_PI);
+    float angle = saturated(turn) * (ANISOTROPY_TABLE_ANGLES - 1),
+          along = roughness.x * (ANISOTROPY_TABLE_SIZE - 1);
+    int first_angle = min((int)angle, ANISOTROPY_TABLE_ANGLES - 2),
+        first_along = min((int)along, ANISOTROPY_TABLE_SIZE - 2);
+    float2 beyond = (float2)(angle - (float)first_angle, along - (float)first_along);
+    GgxAlbedo albedo = {0.0f, 0.0f};
+    for (int corner = 0; corner < 4; corner++) {
+        uint first = TABLE_ANISOTROPY +
+                     ANISOTROPY_TABLE_SLICE * ((first_angle + corner / 2) * ANISOTROPY_TABLE_SIZE +
+                                               first_along + corner % 2);
+        float weight =
+            (corner / 2 ? beyond.x : 1.0f - beyond.x) * (corner % 2 ? beyond.y : 1.0f - beyond.y);
+        albedo.total += weight * table_lookup(scene, first, ANISOTROPY_TABLE_SIZE, roughness.y,
+                                              square_root(wo.z));
+        albedo.schlick +=
+            weight * table_lookup(scene, first + ANISOTROPY_TABLE_FLOATS, ANISOTROPY_TABLE_SIZE,
+                                  roughness.y, square_root(wo.z));
     }
     return albedo;
 }

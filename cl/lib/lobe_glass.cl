@@ -9,6 +9,7 @@ typedef struct {
     float3 tint; // Of refracted light.
     float3 f0;   // The exact Fresnel curve is stretched to run from f0 to f90.
     float f90;
+    float alpha;
 } GlassLobe;
 
 INLINE float3 glass_reflectance(const GlassLobe *lobe, float cosine)
@@ -40,8 +41,9 @@ INLINE float3 glass_transmittance(const GlassLobe *lobe)
     return lobe->tint * divide(lobe->weight, squared(lobe->eta));
 }
 
-INLINE Scattering glass_evaluate(const GlassLobe *lobe, float2 alpha, float3 wo, float3 wi)
+INLINE Scattering glass_evaluate(const GlassLobe *lobe, float3 wo, float3 wi)
 {
+    float2 alpha = lobe->alpha;
     bool reflects = wi.z > 0.0f;
     float3 half_vector = normalized(wo + wi * (reflects ? 1.0f : lobe->eta));
     half_vector = half_vector.z < 0.0f ? -half_vector : half_vector;

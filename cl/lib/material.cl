@@ -8,7 +8,19 @@ typedef struct {
     float metallic, roughness, specular, transmission, ior;
     float3 normal; // For shading, on the front side.
     bool solid;
+    float3 sheen_color, translucency_color, coat_normal;
+    float sheen_roughness, translucency, coat, coat_roughness;
+    float iridescence, film_ior, film_thickness_nm;
+    float anisotropy;
+    float2 anisotropy_direction; // In tangent space.
 } LocalMaterial;
+
+// Slight frost shows only to a path that is still sharp; a `diffused` one goes straight through.
+INLINE bool acts_as_pane(__global const Material *material, bool diffused)
+{
+    return HAS_FEATURE(FEATURE_PANES) && (material->flags & MATERIAL_PANE) &&
+           (diffused || material->values.roughness < SMOOTH_ROUGHNESS);
+}
 
 // The emitted radiance, on whichever sides emit.
 INLINE float3 material_emission(const Scene *scene, __global const Material *material,
@@ -29,8 +41,9 @@ INLINE float material_coverage(const Scene *scene, __global const Material *mate
 {
     Coordinates at = coordinates_at(scene, triangle, weights);
     float alpha = material->values.alpha * at.color.w;
-    if (material->texture_mask & 1U << SLOT_BASE_COLOR) {
-        __global const Texture *texture = material_texture(scene, material, SLOT_BASE_COLOR);
+    uint slot = material->texture_mask & 1U << SLOT_ALPHA ? SLOT_ALPHA : SLOT_BASE_COLOR;
+    if (material->texture_mask & 1U << slot) {
+        __global const Texture *texture = material_texture(scene, material, slot);
         alpha *= texture_sample(scene, texture, texture->uv_set ? at.uv1 : at.uv0, false).w;
     }
     if (material->flags & MATERIAL_ALPHA_MASK)
@@ -61,14 +74,69 @@ INLINE LocalMaterial material_untextured(__global const Material *material, floa
     here.ior = values->ior;
     here.normal = normal;
     here.solid = (material->flags & MATERIAL_SOLID) != 0;
+    here.sheen_color = LOAD3(values->sheen_color);
+    here.sheen_roughness = values->sheen_roughness;
+    here.translucency_color = LOAD3(values->translucency_color);
+    here.translucency = values->translucency;
+    here.coat = values->coat;
+    here.coat_roughness = values->coat_roughness;
+    here.coat_normal = normal;
+    here.iridescence = values->iridescence;
+    here.film_ior = values->film_ior;
+    here.film_thickness_nm = values->film_thickest_nm;
+    here.anisotropy = values->anisotropy;
+    here.anisotropy_direction =
+        (float2)(values->anisotropy_direction[0], values->anisotropy_direction[1]);
     return here;
+}
+
+// The fields that a scene's features do not use are never read, so the compiler drops their cases.
+INLINE void material_apply_texel(LocalMaterial *here, __global const MaterialValues *values,
+                                 uint slot, float4 texel)
+{
+    if (slot == SLOT_BASE_COLOR)
+        here->base_color *= texel.xyz;
+    if (slot == SLOT_SPECULAR_COLOR || slot == SLOT_SPECULAR_GLOSSINESS)
+        here->specular_color *= texel.xyz;
+    if (slot == SLOT_SPECULAR_GLOSSINESS)
+        here->roughness = 1.0f - (1.0f - here->roughness) * texel.w;
+    if (slot == SLOT_METALLIC_ROUGHNESS || slot == SLOT_ROUGHNESS)
+        here->roughness *= texel.y;
+    if (slot == SLOT_METALLIC_ROUGHNESS || slot == SLOT_METALLIC)
+        here->metallic *= texel.z;
+    if (slot == SLOT_SPECULAR)
+        here->specular *= texel.w;
+    if (slot == SLOT_TRANSMISSION)
+        here->transmission *= texel.x;
+    if (slot == SLOT_SHEEN_COLOR)
+        here->sheen_color *= texel.xyz;
+    if (slot == SLOT_SHEEN_ROUGHNESS)
+        here->sheen_roughness *= texel.w;
+    if (slot == SLOT_TRANSLUCENCY_COLOR)
+        here->translucency_color *= texel.xyz;
+    if (slot == SLOT_TRANSLUCENCY)
+        here->translucency *= texel.w;
+    if (slot == SLOT_COAT)
+        here->coat *= texel.x;
+    if (slot == SLOT_COAT_ROUGHNESS)
+        here->coat_roughness *= texel.y;
+    if (slot == SLOT_IRIDESCENCE)
+        here->iridescence *= texel.x;
+    if (slot == SLOT_FILM_THICKNESS)
+        here->film_thickness_nm = lerp(values->film_thinnest_nm, values->film_thickest_nm, texel.y);
+    if (slot == SLOT_ANISOTROPY) {
+        float2 turn = here->anisotropy_direction, way = texel.xy * 2.0f - 1.0f;
+        here->anisotropy_direction =
+            (float2)(turn.x * way.x - turn.y * way.y, turn.y * way.x + turn.x * way.y);
+        here->anisotropy *= texel.z;
+    }
 }
 
 INLINE LocalMaterial material_at(const Scene *scene, __global const Material *material,
                                  const Surface *surface)
 {
     LocalMaterial here = material_untextured(material, surface_smooth_normal(scene, surface));
-    uint slots = material->texture_mask & ~(1U << SLOT_EMISSION);
+    uint slots = material->texture_mask & ~(1U << SLOT_EMISSION | 1U << SLOT_ALPHA);
     if (!slots && !scene->header.has_extras)
         return here;
     Coordinates at = coordinates_at(scene, surface->triangle, surface->weights);
@@ -79,30 +147,35 @@ INLINE LocalMaterial material_at(const Scene *scene, __global const Material *ma
         __global const Texture *texture = material_texture(scene, material, slot);
         float4 texel = texture_sample(scene, texture, texture->uv_set ? at.uv1 : at.uv0,
                                       slot < SLOT_FIRST_LINEAR);
-        switch (slot) {
-        case SLOT_BASE_COLOR:
-            here.base_color *= texel.xyz;
-            break;
-        case SLOT_SPECULAR_COLOR:
-            here.specular_color *= texel.xyz;
-            break;
-        case SLOT_METALLIC_ROUGHNESS:
-            here.roughness *= texel.y;
-            here.metallic *= texel.z;
-            break;
-        case SLOT_NORMAL:
-            here.normal = mapped_normal(scene, surface, texture, here.normal, texel.xyz,
-                                        material->values.normal_scale);
-            break;
-        case SLOT_SPECULAR:
-            here.specular *= texel.w;
-            break;
-        case SLOT_TRANSMISSION:
-            here.transmission *= texel.x;
-            break;
+        bool is_coat = HAS_FEATURE(FEATURE_COAT) && slot == SLOT_COAT_NORMAL;
+        if (slot == SLOT_NORMAL || is_coat) {
+            float3 normal = mapped_normal(
+                scene, surface, texture, is_coat ? here.coat_normal : here.normal, texel.xyz,
+                is_coat ? material->values.coat_normal_scale : material->values.normal_scale);
+            here.normal = is_coat ? here.normal : normal;
+            here.coat_normal = is_coat ? normal : here.coat_normal;
+        } else {
+            material_apply_texel(&here, &material->values, slot, texel);
         }
     }
     return here;
+}
+
+// A basis around `normal` whose x is the way in which an anisotropic material is rougher.
+INLINE Basis material_anisotropy_basis(const Scene *scene, __global const Material *material,
+                                       const LocalMaterial *here, const Surface *surface,
+                                       float3 normal)
+{
+    uint slot = material->texture_mask & 1U << SLOT_NORMAL ? SLOT_NORMAL : SLOT_ANISOTROPY;
+    Basis space = surface_tangent_space(
+        scene, surface, here->normal,
+        material->texture_mask & 1U << slot ? material_texture(scene, material, slot) : 0);
+    float3 way = from_local(&space, (float3)(here->anisotropy_direction, 0.0f));
+    Basis basis;
+    basis.x = normalized(way - normal * dot3(normal, way));
+    basis.y = cross3(normal, basis.x);
+    basis.z = normal;
+    return dot3(basis.x, basis.x) > 0.5f ? basis : basis_around(normal);
 }
 
 // The share of light that crosses `distance` inside a material (Beer and Lambert).

@@ -8,9 +8,7 @@
 #include "shared/frame_types.h"
 
 // Roulette starts with this scattering event, counted from 0.
-#ifndef FIRST_ROULETTE_BOUNCE
 #define FIRST_ROULETTE_BOUNCE 1
-#endif
 
 typedef struct {
     Ray ray;
@@ -70,18 +68,52 @@ typedef struct {
     uint medium_beyond; // What a ray that crosses the surface is inside.
 } Junction;
 
+// A ray starts on the side that its lobe says. Shading normals can send it into the real surface,
+// which it then hits again, so no light is lost. Such a ray starts from the curved surface that
+// the normals imply, or a coarse mesh would shadow itself in steps.
+INLINE float3 junction_departure(const Scene *scene, const Junction *junction, float3 direction,
+                                 bool crosses)
+{
+    float3 start =
+        surface_departure(&junction->surface, crosses ? -junction->facing : junction->facing);
+    if (!crosses && dot3(direction, junction->facing) < 0.0f)
+        start += surface_bulge(scene, &junction->surface, junction->facing);
+    return start;
+}
+
+// From here on the path carries one channel, chosen by its share of the throughput, and has a
+// wavelength in that channel's band. Returns the index of refraction there, as glTF defines it.
+INLINE float path_disperse(Path *path, Sampler sampler, float ior, float dispersion)
+{
+    SamplePairs random = sampler_draw(sampler, 0);
+    float3 light = path->throughput;
+    float total = light.x + light.y + light.z, pick = random.u.z * total;
+    int channel = pick < light.x ? 0 : pick < light.x + light.y || light.z == 0.0f ? 1 : 2;
+    path->throughput = (float3)(channel == 0 ? total : 0.0f, channel == 1 ? total : 0.0f,
+                                channel == 2 ? total : 0.0f);
+    float wavelength_nm = (channel == 0   ? 615.0f
+                           : channel == 1 ? 545.0f
+                                          : 465.0f) +
+                          100.0f * (random.v.z - 0.5f);
+    return max_of(ior + (ior - 1.0f) * dispersion * 0.05f *
+                            (divide(523655.0f, squared(wavelength_nm)) - 1.5168f),
+                  1.0f);
+}
+
 INLINE void path_sample_light(const Scene *scene, const Path *path, const Junction *junction,
                               float2 u, float choice, Step *step)
 {
     LightSample light = light_sample(scene, junction->surface.position, u, choice);
     float3 wi = to_local(&junction->basis, light.direction);
-    bool crosses = dot3(light.direction, junction->facing) < 0.0f;
-    if (!(max_component(light.weight) > 0.0f) || crosses != (wi.z < 0.0f))
+    bool crosses = wi.z < 0.0f;
+    if (!(max_component(light.weight) > 0.0f))
         return;
     Scattering scattering = bsdf_evaluate(&junction->bsdf, wi);
     step->direct = path->throughput * scattering.value *
                    (light.weight * mis_weight(light.pdf, scattering.pdf));
-    step->shadow_ray.origin = surface_departure(&junction->surface, light.direction);
+    if (!(max_component(step->direct) > 0.0f))
+        return;
+    step->shadow_ray.origin = junction_departure(scene, junction, light.direction, crosses);
     step->shadow_ray.direction =
         light.distant ? light.direction : light.target - step->shadow_ray.origin;
     step->shadow_limit = light.distant ? FAR_AWAY : 1.0f - 0x1p-18f;
@@ -98,12 +130,12 @@ INLINE bool path_scatter(const Scene *scene, Path *path, const Junction *junctio
     BsdfSample sample = bsdf_sample(&junction->bsdf, (float2)(random->u.y, random->v.y),
                                     (float2)(random->u.z, random->v.z));
     float3 direction = from_local(&junction->basis, sample.wi);
-    bool crosses = dot3(direction, junction->facing) < 0.0f;
+    bool crosses = sample.wi.z < 0.0f;
     path->throughput *= sample.weight;
     float strength = max_component(path->throughput);
-    if (!(strength > 0x1p-40f) || crosses != (sample.wi.z < 0.0f))
+    if (!(strength > 0x1p-40f))
         return false;
-    path->ray.origin = surface_departure(&junction->surface, direction);
+    path->ray.origin = junction_departure(scene, junction, direction, crosses);
     path->ray.direction = normalized(direction);
     path->pdf = sample.pdf;
     path->medium = crosses ? junction->medium_beyond : path->medium;
@@ -149,19 +181,31 @@ INLINE Step path_step(const Scene *scene, const FrameConstants *frame, Sampler s
         float3 emitted = path->throughput * material_emission(scene, material, surface) * weight;
         step.emitted = clamped_light(frame, emitted, bounce);
     }
-    if (bounce == frame->bounces)
+    bool unlit = HAS_FEATURE(FEATURE_UNLIT) && (material->flags & MATERIAL_UNLIT);
+    if (bounce == frame->bounces && !unlit)
         return step;
 
     LocalMaterial here = material_at(scene, material, surface);
+    if (unlit) {
+        step.emitted = clamped_light(frame, path->throughput * here.base_color, bounce);
+        return step;
+    }
+    if (HAS_FEATURE(FEATURE_DISPERSION) && material->values.dispersion > 0.0f)
+        here.ior = path_disperse(path, sampler, here.ior, material->values.dispersion);
     junction.facing = behind ? -surface->normal : surface->normal;
-    junction.basis =
-        basis_around(normal_facing(behind ? -here.normal : here.normal, junction.facing, view));
+    float3 normal = normal_facing(behind ? -here.normal : here.normal, junction.facing, view);
+    junction.basis = HAS_FEATURE(FEATURE_ANISOTROPY) && here.anisotropy > 0.0f
+                         ? material_anisotropy_basis(scene, material, &here, surface, normal)
+                         : basis_around(normal);
     junction.medium_beyond = !here.solid ? path->medium
                              : behind    ? NO_INDEX
                                          : surface->triangle.material;
     float3 wo = to_local(&junction.basis, view);
     wo.z = max_of(wo.z, 0x1p-14f);
-    junction.bsdf = bsdf_create(scene, &here, wo, behind);
+    float3 coat_normal =
+        normal_facing(behind ? -here.coat_normal : here.coat_normal, junction.facing, view);
+    junction.bsdf = bsdf_create(scene, &here, wo, to_local(&junction.basis, coat_normal), behind,
+                                acts_as_pane(material, path->pdf > 0.0f));
 
     SamplePairs random = sampler_draw(sampler, bounce + 1);
     if (bsdf_spreads_light(&junction.bsdf)) {

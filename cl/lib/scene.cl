@@ -13,6 +13,7 @@ typedef __global const uchar *ScenePage;
 typedef struct {
     ScenePage page0, page1, page2, page3, page4, page5, page6, page7;
     SceneHeader header;
+    float4 viewpoint; // For culling: the camera, or with a w of zero the way to it.
 } Scene;
 
 // Every kernel that reads the scene starts with these parameters, and gathers them with the other.
@@ -24,7 +25,7 @@ typedef struct {
         SceneHeader header
 #define SCENE_FROM_PARAMETERS                                                                      \
     {                                                                                              \
-        page0, page1, page2, page3, page4, page5, page6, page7, header                             \
+        page0, page1, page2, page3, page4, page5, page6, page7, header, (float4)(0.0f)             \
     }
 
 INLINE ScenePage scene_address(const Scene *scene, uint first_word, ulong offset_bytes)

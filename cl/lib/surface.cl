@@ -77,13 +77,46 @@ INLINE float3 surface_smooth_normal(const Scene *scene, const Surface *surface)
     return dot3(normal, surface->normal) < 0.0f ? -normal : normal;
 }
 
+// From the point up to the curved surface that the vertex normals imply, on the side of `facing`;
+// zero where that is hollow (Hanika, "Hacking the Shadow Terminator", 2021).
+INLINE float3 surface_bulge(const Scene *scene, const Surface *surface, float3 facing)
+{
+    float3 from_first = surface->edge1 * surface->weights.x + surface->edge2 * surface->weights.y,
+           bulge = 0.0f;
+#pragma unroll
+    for (int corner = 0; corner < 3; corner++) {
+        float3 normal = LOAD3(scene_vertex(scene, surface->triangle.vertex[corner])->normal);
+        if (is_instanced(surface->instance)) {
+            Affine to_object = load_affine(scene_instance(scene, surface->instance)->to_object[0]);
+            normal = normalized(transform_normal(&to_object, normal));
+        }
+        normal = dot3(normal, facing) < 0.0f ? -normal : normal;
+        float3 offset = from_first - (corner == 0   ? 0.0f
+                                      : corner == 1 ? surface->edge1
+                                                    : surface->edge2);
+        float weight = corner == 0   ? 1.0f - surface->weights.x - surface->weights.y
+                       : corner == 1 ? surface->weights.x
+                                     : surface->weights.y;
+        bulge += normal * (max_of(-dot3(offset, normal), 0.0f) * max_of(weight, 0.0f));
+    }
+    return bulge;
+}
+
 INLINE float4 vertex_tangent(const Scene *scene, uint vertex)
 {
     return *(__global const float4 *)SCENE_RECORD(scene, VertexExtra, SECTION_EXTRAS, vertex)
                 ->tangent;
 }
 
-// glTF's tangent space around `normal`. Without stored tangents it follows the texture's axes.
+INLINE float2 texture_coordinates(const Scene *scene, __global const Texture *texture, uint vertex)
+{
+    if (HAS_FEATURE(FEATURE_ANISOTROPY) && !texture)
+        return vertex_uv(scene, vertex, 0);
+    return texture_transform(texture, vertex_uv(scene, vertex, texture->uv_set));
+}
+
+// glTF's tangent space around `normal`. Without stored tangents it follows the texture's axes, or
+// for anisotropy without a texture, those of the first coordinates.
 INLINE Basis surface_tangent_space(const Scene *scene, const Surface *surface, float3 normal,
                                    __global const Texture *texture)
 {
@@ -99,10 +132,9 @@ INLINE Basis surface_tangent_space(const Scene *scene, const Surface *surface, f
             tangent.w *= instance->handedness;
         }
     } else {
-        uint set = texture->uv_set;
-        float2 origin = texture_transform(texture, vertex_uv(scene, triangle->vertex[0], set));
-        float2 step1 = texture_transform(texture, vertex_uv(scene, triangle->vertex[1], set));
-        float2 step2 = texture_transform(texture, vertex_uv(scene, triangle->vertex[2], set));
+        float2 origin = texture_coordinates(scene, texture, triangle->vertex[0]);
+        float2 step1 = texture_coordinates(scene, texture, triangle->vertex[1]);
+        float2 step2 = texture_coordinates(scene, texture, triangle->vertex[2]);
         step1 -= origin;
         step2 -= origin;
         float turn = step1.x * step2.y - step1.y * step2.x < 0.0f ? -1.0f : 1.0f;

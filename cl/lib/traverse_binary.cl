@@ -25,10 +25,11 @@ INLINE bool enters_box(const SlabRay *ray, float3 center, float3 extent, float l
     return *entry <= fmin(fmin(far.x, far.y), fmin(far.z, limit)) * BOX_SLACK;
 }
 
-// The closest hit within `limit`; or, with `any_hit`, whichever is found first.
-INLINE Hit traverse_binary(const Scene *scene, Ray ray, float limit, bool any_hit)
+INLINE Hit traverse_binary(const Scene *scene, const Query *query)
 {
-    Hit closest = no_hit_within(limit);
+    Ray ray = query->ray;
+    bool any_hit = query->any_hit;
+    Hit closest = no_hit_within(query->limit);
     SlabRay slabs = slab_ray(ray);
     ShearedRay sheared = shear_ray(ray);
     uint stack[TREE_LEVELS + 2];
@@ -77,7 +78,7 @@ INLINE Hit traverse_binary(const Scene *scene, Ray ray, float limit, bool any_hi
         for (uint id = 0; !(id & TRIANGLE_LAST); axes += 3) {
             float4 x = axes[sheared.axis_x], y = axes[sheared.axis_y], z = axes[sheared.axis_z];
             id = as_uint(z.w);
-            intersect_triangle(scene, &ray, &sheared, x.xyz, y.xyz, z.xyz, id, instance, &closest);
+            intersect_triangle(scene, query, &sheared, x.xyz, y.xyz, z.xyz, id, instance, &closest);
         }
         child = any_hit && closest.triangle != NO_INDEX ? STACK_BOTTOM : stack[--height];
     }

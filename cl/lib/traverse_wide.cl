@@ -78,7 +78,7 @@ INLINE uint enters_boxes(const WideRay *ray, __global const WideNode *node, floa
 }
 
 // The same arithmetic as intersect_triangle, with its first rejection done for four at once.
-INLINE void intersect_packet(const Scene *scene, const Ray *world_ray, const ShearedRay *ray,
+INLINE void intersect_packet(const Scene *scene, const Query *query, const ShearedRay *ray,
                              __global const LeafPacket *packet, uint instance, Hit *closest)
 {
     __global const float4 *xs = (__global const float4 *)packet->corners[ray->axis_x];
@@ -103,7 +103,7 @@ INLINE void intersect_packet(const Scene *scene, const Ray *world_ray, const She
     for (uint left = lane_mask4(outside | unused >> 31) ^ 15; left; left &= left - 1) {
         uint i = lowest_lane(left);
         intersect_sheared(
-            scene, world_ray, ray->shear.z, (float3)(x.lane[0][i], x.lane[1][i], x.lane[2][i]),
+            scene, query, ray->shear.z, (float3)(x.lane[0][i], x.lane[1][i], x.lane[2][i]),
             (float3)(y.lane[0][i], y.lane[1][i], y.lane[2][i]),
             (float3)(z.lane[0][i], z.lane[1][i], z.lane[2][i]), packet->ids[i], instance, closest);
     }
@@ -139,10 +139,11 @@ INLINE uint order_children(__global const WideNode *node, uint lanes, const uint
     return (uint)nearest;
 }
 
-// The closest hit within `limit`; or, with `any_hit`, whichever is found first.
-INLINE Hit traverse_wide(const Scene *scene, Ray ray, float limit, bool any_hit)
+INLINE Hit traverse_wide(const Scene *scene, const Query *query)
 {
-    Hit closest = no_hit_within(limit);
+    Ray ray = query->ray;
+    bool any_hit = query->any_hit;
+    Hit closest = no_hit_within(query->limit);
     WideRay boxes = wide_ray(ray);
     ShearedRay sheared = shear_ray(ray);
     StackEntry stack[TREE_LEVELS * (BVH_WIDTH - 1) + 3];
@@ -188,7 +189,7 @@ INLINE Hit traverse_wide(const Scene *scene, Ray ray, float limit, bool any_hit)
             sheared = shear_ray(local_ray);
             continue;
         }
-        intersect_packet(scene, &ray, &sheared,
+        intersect_packet(scene, query, &sheared,
                          SCENE_RECORD(scene, LeafPacket, SECTION_LEAVES, child & CHILD_INDEX),
                          instance, &closest);
         if (any_hit && closest.triangle != NO_INDEX)

@@ -18,6 +18,23 @@ typedef struct {
     uint instance;
 } Hit;
 
+// What a traversal looks for: the closest hit within `limit` or, with `any_hit`, whichever it
+// finds first. Hits up to `passed` do not count, which lets a ray go on without a new origin.
+typedef struct {
+    Ray ray;
+    float limit;
+    bool any_hit;
+    Hit passed;
+} Query;
+
+// Of two hits at one distance, the lower instance and then triangle index comes first.
+INLINE bool comes_before(const Hit *first, const Hit *second)
+{
+    bool wins_tie = first->instance == second->instance ? first->triangle < second->triangle
+                                                        : first->instance < second->instance;
+    return first->distance < second->distance || (first->distance == second->distance && wins_tie);
+}
+
 // A ray in the space where it runs along the third axis.
 typedef struct {
     uint axis_x, axis_y, axis_z;
@@ -64,13 +81,26 @@ INLINE uint ray_key(Ray ray)
     return mix_bits(mix_bits(mix_bits(bits.x) + bits.y) + bits.z);
 }
 
-// Decides by ray and triangle alone, never by the order in which the tree offers them.
-INLINE bool alpha_stops_ray(const Scene *scene, uint key, const Hit *hit)
+// Depends on ray and triangle alone, never on the order in which the tree offers them.
+INLINE float hit_random(uint key, const Hit *hit)
+{
+    return unit_from_bits(mix_bits(mix_bits(key + hit->triangle) + hit->instance));
+}
+
+INLINE bool stops_ray(const Scene *scene, Ray ray, const Hit *hit)
 {
     Triangle triangle = scene_triangle(scene, hit->triangle);
-    float coverage =
-        material_coverage(scene, scene_material(scene, triangle.material), triangle, hit->weights);
-    return unit_from_bits(mix_bits(mix_bits(key + hit->triangle) + hit->instance)) < coverage;
+    __global const Material *material = scene_material(scene, triangle.material);
+    if (HAS_FEATURE(FEATURE_CULLING) && (material->flags & MATERIAL_CULLED)) {
+        Surface surface = surface_at(scene, hit->instance, hit->triangle, (float2)(0.0f));
+        if (dot3(scene->viewpoint.xyz - surface.position * scene->viewpoint.w, surface.normal) <
+            0.0f)
+            return false;
+    }
+    return !HAS_FEATURE(FEATURE_ALPHA) ||
+           !(material->flags & (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND)) ||
+           hit_random(ray_key(ray), hit) <
+               material_coverage(scene, material, triangle, hit->weights);
 }
 
 INLINE float3 fma3(float3 a, float3 b, float3 c)
@@ -85,8 +115,8 @@ INLINE bool signs_differ(float3 edges)
 }
 
 // `x`, `y` and `z` hold the three corners as seen from the sheared ray. Replaces `closest` if this
-// triangle is nearer. Of two at one distance, the lower instance and then triangle index wins.
-INLINE bool intersect_sheared(const Scene *scene, const Ray *world_ray, float z_scale, float3 x,
+// triangle is nearer.
+INLINE bool intersect_sheared(const Scene *scene, const Query *query, float z_scale, float3 x,
                               float3 y, float3 z, uint id, uint instance, Hit *closest)
 {
     float3 left = x.zxy * y.yzx, right = y.zxy * x.yzx;
@@ -100,32 +130,36 @@ INLINE bool intersect_sheared(const Scene *scene, const Ray *world_ray, float z_
 
     float3 weights = edges * reciprocal(area);
     Hit hit = {dot3(weights, z) * z_scale, weights.yz, id & TRIANGLE_INDEX, instance};
-    bool wins_tie = instance == closest->instance ? hit.triangle < closest->triangle
-                                                  : instance < closest->instance;
-    if (!(hit.distance > 0.0f) || hit.distance > closest->distance ||
-        (hit.distance == closest->distance && !wins_tie))
+    if (!(hit.distance > 0.0f) || !comes_before(&hit, closest) ||
+        (HAS_FEATURE(FEATURE_PANES) && !comes_before(&query->passed, &hit)))
         return false;
-    if (HAS_FEATURE(FEATURE_ALPHA) && (id & TRIANGLE_ALPHA) &&
-        !alpha_stops_ray(scene, ray_key(*world_ray), &hit))
+    if (HAS_FEATURE(FEATURE_ALPHA | FEATURE_CULLING) && (id & TRIANGLE_SEE_THROUGH) &&
+        !stops_ray(scene, query->ray, &hit))
         return false;
     *closest = hit;
     return true;
 }
 
 // `x`, `y` and `z` hold the corners' coordinates along the sheared ray's three axes.
-INLINE bool intersect_triangle(const Scene *scene, const Ray *world_ray, const ShearedRay *ray,
+INLINE bool intersect_triangle(const Scene *scene, const Query *query, const ShearedRay *ray,
                                float3 x, float3 y, float3 z, uint id, uint instance, Hit *closest)
 {
     z -= ray->origin.z;
     x = fma3(ray->shear.x, z, x - ray->origin.x);
     y = fma3(ray->shear.y, z, y - ray->origin.y);
-    return intersect_sheared(scene, world_ray, ray->shear.z, x, y, z, id, instance, closest);
+    return intersect_sheared(scene, query, ray->shear.z, x, y, z, id, instance, closest);
 }
 
 INLINE Hit no_hit_within(float distance)
 {
     Hit hit = {distance, (float2)(0.0f), NO_INDEX, NO_INDEX};
     return hit;
+}
+
+INLINE Query query_start(Ray ray, float limit, bool any_hit)
+{
+    Query query = {ray, limit, any_hit, no_hit_within(0.0f)};
+    return query;
 }
 
 // Marks on a traversal stack.

@@ -15,7 +15,7 @@
 
 // A triangle's id in a leaf is its index with these bits.
 #define TRIANGLE_LAST 0x80000000U // Of its leaf; binary layout only.
-#define TRIANGLE_ALPHA 0x40000000U
+#define TRIANGLE_SEE_THROUGH 0x40000000U
 #define TRIANGLE_INDEX 0x3fffffffU
 
 typedef struct {

@@ -32,7 +32,16 @@ enum {
 // Code that only some scenes need. The kernels are built without what a scene lacks.
 #define FEATURE_INSTANCES 1U
 #define FEATURE_ALPHA 2U
-#define FEATURE_ALL 3U
+#define FEATURE_PANES 4U
+#define FEATURE_COAT 8U
+#define FEATURE_SHEEN 16U
+#define FEATURE_ANISOTROPY 32U
+#define FEATURE_IRIDESCENCE 64U
+#define FEATURE_DISPERSION 128U
+#define FEATURE_TRANSLUCENCY 256U
+#define FEATURE_UNLIT 512U
+#define FEATURE_CULLING 1024U
+#define FEATURE_ALL 2047U
 
 typedef struct ALIGNED {
     float position[3];
@@ -83,11 +92,25 @@ enum {
     SLOT_BASE_COLOR,
     SLOT_EMISSION,
     SLOT_SPECULAR_COLOR,
+    SLOT_SPECULAR_GLOSSINESS,
+    SLOT_SHEEN_COLOR,
+    SLOT_TRANSLUCENCY_COLOR,
     SLOT_FIRST_LINEAR,
     SLOT_METALLIC_ROUGHNESS = SLOT_FIRST_LINEAR,
+    SLOT_METALLIC,
+    SLOT_ROUGHNESS,
     SLOT_NORMAL,
     SLOT_SPECULAR,
     SLOT_TRANSMISSION,
+    SLOT_ALPHA, // Replaces the base colour's.
+    SLOT_COAT,
+    SLOT_COAT_ROUGHNESS,
+    SLOT_COAT_NORMAL,
+    SLOT_SHEEN_ROUGHNESS,
+    SLOT_ANISOTROPY,
+    SLOT_IRIDESCENCE,
+    SLOT_FILM_THICKNESS,
+    SLOT_TRANSLUCENCY,
     SLOT_COUNT
 };
 
@@ -96,6 +119,12 @@ enum {
 #define MATERIAL_ALPHA_MASK 4U
 #define MATERIAL_ALPHA_BLEND 8U
 #define MATERIAL_EMISSIVE 16U
+#define MATERIAL_UNLIT 32U
+#define MATERIAL_CULLED 128U // Faces that the camera is behind are not there, for any ray.
+#define MATERIAL_PANE 64U    // Thin, clear glass, which rays cross without a bounce: see trace.cl.
+
+// Those with which a hit may not count.
+#define MATERIAL_SEE_THROUGH (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND | MATERIAL_CULLED)
 
 // What textures may change from point to point. The names and meanings are glTF's.
 typedef struct ALIGNED {
@@ -103,19 +132,26 @@ typedef struct ALIGNED {
     float emission[3], metallic;
     float specular_color[3], specular;
     float roughness, transmission, ior, normal_scale;
+    float sheen_color[3], sheen_roughness;
+    float translucency_color[3], translucency; // glTF's diffuse transmission.
+    float coat, coat_roughness, coat_normal_scale, dispersion;
+    float iridescence, film_ior, film_thinnest_nm, film_thickest_nm;
+    float anisotropy, anisotropy_direction[2];
+    float padding;
 } MaterialValues;
-ASSERT_SIZE(MaterialValues, 64);
+ASSERT_SIZE(MaterialValues, 144);
 
+// What every hit reads comes first, in one cache line.
 typedef struct ALIGNED {
-    MaterialValues values;
-    float absorption[3]; // Halvings of light per unit of length inside.
-    float alpha_cutoff;
     uint32_t flags;
     uint32_t texture_mask; // A bit for each slot in use.
+    float alpha_cutoff;
+    uint32_t padding;
+    MaterialValues values;
+    float absorption[3]; // Halvings of light per unit of length inside.
     uint32_t textures[SLOT_COUNT];
-    uint32_t padding[3];
 } Material;
-ASSERT_SIZE(Material, 128);
+ASSERT_SIZE(Material, 256);
 
 enum { LIGHT_TRIANGLE, LIGHT_POINT, LIGHT_DIRECTIONAL };
 

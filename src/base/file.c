@@ -10,14 +10,20 @@
 
 #include "base/clock.h"
 
+static bool check_regular(const struct stat *status, const char *path, Error *error)
+{
+    return S_ISREG(status->st_mode) ||
+           FAIL(error, STATUS_INPUT, "%s: cannot read: it is %s", path,
+                S_ISDIR(status->st_mode) ? "a folder" : "not a regular file");
+}
+
 static bool read_open_file(int descriptor, const char *path, Buffer *content, Error *error)
 {
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         return FAIL_SYSTEM(error, errno, "%s: cannot read", path);
-    if (!S_ISREG(status.st_mode))
-        return FAIL(error, STATUS_INPUT, "%s: cannot read: it is %s", path,
-                    S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    if (!check_regular(&status, path, error))
+        return false;
     size_t size = (size_t)status.st_size;
     if (!memory_reserve(&content->data, &content->capacity, size + 1, 1))
         return FAIL(error, STATUS_MEMORY, "%s: no memory for its %zu bytes", path, size);
@@ -36,6 +42,10 @@ static bool read_open_file(int descriptor, const char *path, Buffer *content, Er
 bool file_read(const char *path, Buffer *content, Error *error)
 {
     *content = (Buffer){0};
+    // Merely opening a device can have effects.
+    struct stat status;
+    if (stat(path, &status) == 0 && !check_regular(&status, path, error))
+        return false;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0)
         return FAIL_SYSTEM(error, errno, "%s: cannot open", path);
@@ -44,6 +54,12 @@ bool file_read(const char *path, Buffer *content, Error *error)
     if (!ok)
         buffer_free(content);
     return ok;
+}
+
+uint64_t file_size(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
 // A file being written beside the one that it will replace.

@@ -7,6 +7,9 @@
 // Reads a regular file. Pipes and devices are refused, as reading one may never end.
 bool file_read(const char *path, Buffer *content, Error *error);
 
+// Zero if it cannot be found out.
+uint64_t file_size(const char *path);
+
 // Writes beside `path`, syncs and renames, so that `path` holds either its old content or all of
 // the new. A symbolic link is followed, and an existing file keeps its permissions.
 bool file_write_atomic(const char *path, ByteView content, Error *error);

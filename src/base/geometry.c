@@ -63,3 +63,20 @@ Bounds transform_bounds(const Transform *transform, Bounds bounds)
         bounds_include(&result, transform_point(transform, bounds_corner(bounds, corner)));
     return result;
 }
+
+Transform transform_from_matrix(const double m[16])
+{
+    return (Transform){
+        {m[0], m[1], m[2]}, {m[4], m[5], m[6]}, {m[8], m[9], m[10]}, {m[12], m[13], m[14]}};
+}
+
+static Vec3 blend(Vec3 from, Vec3 to, double amount)
+{
+    return vec3_advance(vec3_scale(from, 1 - amount), to, amount);
+}
+
+Transform transform_blend(const Transform *from, const Transform *to, double amount)
+{
+    return (Transform){blend(from->x, to->x, amount), blend(from->y, to->y, amount),
+                       blend(from->z, to->z, amount), blend(from->origin, to->origin, amount)};
+}

@@ -133,6 +133,12 @@ Transform transform_compose(const Transform *outer, const Transform *inner);
 // Scales, then rotates by the quaternion (x, y, z, w), then translates.
 Transform transform_from_parts(Vec3 translation, const double rotation[4], Vec3 scale);
 
+// From a 4x4 matrix stored by columns. Its last row is ignored.
+Transform transform_from_matrix(const double m[16]);
+
+// Element by element; an `amount` of 1 gives `to`.
+Transform transform_blend(const Transform *from, const Transform *to, double amount);
+
 double transform_determinant(const Transform *transform);
 
 // For normals. Their lengths change; it also works where the transform flattens an axis.

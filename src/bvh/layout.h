@@ -20,5 +20,5 @@ bool layout_append_wide(Forest *forest, const Bvh *bvh, const BvhGeometry *geome
 static inline uint32_t layout_triangle_id(const BvhGeometry *geometry, uint32_t triangle)
 {
     uint32_t flags = geometry->materials[geometry->triangles[triangle].material].flags;
-    return triangle | (flags & (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND) ? TRIANGLE_ALPHA : 0);
+    return triangle | (flags & MATERIAL_SEE_THROUGH ? TRIANGLE_SEE_THROUGH : 0);
 }

@@ -286,7 +286,7 @@ bool split_span(const SplitRules *rules, const Span *span, bool balanced, Span h
         if (may_be_leaf &&
             !(object.cost < box_area(span->bounds) * ((float)span->count - NODE_COST)))
             return false;
-        if (space.cost < object.cost)
+        if (rules->geometry && space.cost < object.cost)
             front = partition_space(rules->geometry, &result, &space_bins, space);
         else if (isfinite(object.cost))
             front = partition_objects(span, &object_bins, &object);

@@ -28,17 +28,31 @@ static bool gather(Facts *facts, const Stage *stage, Error *error)
     return packed != NULL;
 }
 
+static json_t *names_to_json(const Names *names)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < names->count; i++)
+        array = json_appended(array, text_to_json(names->items[i]));
+    return array;
+}
+
+static void write_choices(const char *title, const Names *names, size_t least, Buffer *output)
+{
+    if (names->count >= least)
+        buffer_printf(output, "%-12s %zu\n", title, names->count);
+    for (size_t i = 0; names->count >= least && i < names->count; i++)
+        buffer_printf(output, "  %-10zu \"%s\"\n", i, names->items[i]);
+}
+
 static json_t *facts_to_json(const Facts *facts)
 {
     const Scene *scene = facts->scene;
     Vec3 low = facts->summary.bounds.low, high = facts->summary.bounds.high;
-    json_t *cameras = json_array(), *unsupported = json_array();
+    json_t *cameras = json_array();
     for (size_t i = 0; i < scene->cameras.count; i++)
         cameras = json_appended(cameras, text_to_json(scene->cameras.items[i].name));
-    for (size_t i = 0; i < scene->unsupported.count; i++)
-        unsupported = json_appended(unsupported, text_to_json(scene->unsupported.items[i]));
     // clang-format off
-    return json_pack("{sI,sI,sI,sI,sI,sI,sI,sI,sI,so,s{s[fff],s[fff]},s{sI,sI},so}",
+    return json_pack("{sI,sI,sI,sI,sI,sI,sI,sI,sI,so,s{s[fff],s[fff]},s{sI,sI},so,so,so,sf,so}",
         "triangles", (json_int_t)facts->summary.triangles,
         "meshes", (json_int_t)scene->meshes.count,
         "instances", (json_int_t)scene->placements.count,
@@ -52,7 +66,11 @@ static json_t *facts_to_json(const Facts *facts)
         "bounds", "low", low.x, low.y, low.z, "high", high.x, high.y, high.z,
         "memory_bytes", "gpu", (json_int_t)facts->device_bytes[LAYOUT_BINARY],
                         "cpu", (json_int_t)facts->device_bytes[LAYOUT_WIDE],
-        "unsupported", unsupported);
+        "scene_names", names_to_json(&scene->scene_names),
+        "variant_names", names_to_json(&scene->variant_names),
+        "animation_names", names_to_json(&scene->animation_names),
+        "animation_seconds", scene->animation_seconds,
+        "unsupported", names_to_json(&scene->unsupported));
     // clang-format on
 }
 
@@ -73,6 +91,11 @@ static void write_facts(const Facts *facts, Buffer *output)
     for (size_t i = 0; i < scene->cameras.count; i++)
         buffer_printf(output, "  %-10zu \"%s\", %s\n", i, scene->cameras.items[i].name,
                       scene->cameras.items[i].orthographic ? "orthographic" : "perspective");
+    write_choices("scenes", &scene->scene_names, 2, output);
+    write_choices("variants", &scene->variant_names, 1, output);
+    write_choices("animations", &scene->animation_names, 1, output);
+    if (scene->animation_names.count)
+        buffer_printf(output, "duration     %g s\n", scene->animation_seconds);
     buffer_printf(output, "bounds       %g,%g,%g to %g,%g,%g\n", low.x, low.y, low.z, high.x,
                   high.y, high.z);
     buffer_printf(output, "memory       %s on a GPU, %s on a CPU\nunsupported ",

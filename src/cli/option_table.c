@@ -131,6 +131,12 @@ PARSER(parse_aperture)
     return parse_real(option, text, settings, error);
 }
 
+PARSER(parse_pose)
+{
+    settings->stage.import.posed = true;
+    return parse_real(option, text, settings, error);
+}
+
 PARSER(parse_device_pair)
 {
     const char *comma = strchr(text, ',');
@@ -149,10 +155,12 @@ PARSER(parse_environment)
     if (is_color
             ? fmin(fmin(color[0], color[1]), color[2]) < 0 || color[0] + color[1] + color[2] > 1e30
             : meant_as_color)
-        return EXPECTED(error, "a file, none, or R,G,B with no negative part");
-    stage->lighting = is_color ? LIGHTING_COLOR : LIGHTING_FILE;
+        return EXPECTED(error, "a file, studio, none, or R,G,B with no negative part");
+    stage->lighting = is_color                      ? LIGHTING_COLOR
+                      : strcmp(text, "studio") == 0 ? LIGHTING_STUDIO
+                                                    : LIGHTING_FILE;
     stage->environment_color = (Vec3){color[0], color[1], color[2]};
-    stage->environment_path = is_color ? NULL : text;
+    stage->environment_path = stage->lighting == LIGHTING_FILE ? text : NULL;
     return true;
 }
 
@@ -176,7 +184,8 @@ PARSER(parse_limit)
             return true;
         }
     }
-    return EXPECTED(error, "triangles, instances, depth or image-pixels, then = and a count");
+    return EXPECTED(error, "triangles, instances, depth, image-pixels, texture-pixels or "
+                           "file-bytes, then = and a count");
 }
 
 #define AT(field) offsetof(Settings, field)
@@ -197,8 +206,16 @@ const Option all_options[] = {
      "Most scattering events on a path (default 12)"},
     {"clamp", "RADIANCE", OPTIONS_PICTURE, parse_real, AT(clamp), 1e-9, 1e30,
      "Limit indirect light per sample: fewer fireflies, some bias"},
-    {"env", "FILE|R,G,B|none", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_environment, 0, 0, 0,
+    {"env", "FILE|R,G,B|studio|none", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_environment, 0, 0, 0,
      "Environment light, also seen as the background"},
+    {"env-strength", "FACTOR", OPTIONS_PICTURE, parse_real, AT(stage.environment_strength), 1e-9, 1e6,
+     "Multiply the environment's light"},
+    {"env-rotation", "DEGREES", OPTIONS_PICTURE, parse_real, AT(stage.environment_degrees), -1e6, 1e6,
+     "Turn the environment, anticlockwise as seen from above"},
+    {"ground", NULL, OPTIONS_PICTURE, parse_flag, AT(stage.ground), 0, 0,
+     "Put a floor under the scene"},
+    {"cull", NULL, OPTIONS_PICTURE, parse_flag, AT(stage.cull), 0, 0,
+     "Leave out single-sided faces that the camera is behind"},
     {"camera", "NAME|INDEX", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_text, AT(view.name), 0, 0,
      "A camera of the scene (default: the first)"},
     {"eye", "X,Y,Z", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_camera_vector, AT(view.eye), 0, 0,
@@ -223,11 +240,23 @@ const Option all_options[] = {
      "Between the eyes (default: 1/30 of the convergence)"},
     {"eye-devices", "A,B", OPTIONS_STEREO, parse_device_pair, AT(eye_devices), 0, 0,
      "Give each eye a device of its own; never changes the image"},
+    {"z-up", NULL, OPTIONS_SCENE, parse_flag, AT(stage.z_up), 0, 0,
+     "The model has Z up: turn it to have Y up"},
+    {"scene", "NAME|INDEX", OPTIONS_SCENE | OPTION_IS_LIVE, parse_text, AT(stage.import.scene), 0, 0,
+     "One of a glTF file's scenes"},
+    {"variant", "NAME|INDEX", OPTIONS_SCENE | OPTION_IS_LIVE, parse_text, AT(stage.import.variant), 0, 0,
+     "One of its sets of materials"},
+    {"animation", "NAME|INDEX", OPTIONS_SCENE | OPTION_IS_LIVE, parse_text, AT(stage.import.animation), 0, 0,
+     "One of its animations (default: all that do not clash)"},
+    {"pose", "SECONDS", OPTIONS_SCENE, parse_pose, AT(stage.import.pose_seconds), -1e9, 1e9,
+     "The time in the animation (default: the scene at rest)"},
+    {"confine", NULL, OPTIONS_SCENE, parse_flag, AT(stage.import.confine), 0, 0,
+     "Refuse a scene that names files outside its folder"},
     {"limit", "NAME=N", OPTIONS_SCENE, parse_limit, 0, 0, 0,
      "Change a limit on input; may be repeated"},
     {"exposure", "EV|auto", OPTIONS_TONE | OPTION_IS_LIVE, parse_exposure, AT(tone.exposure_ev), -100, 100,
      "For 8-bit output (default: 0, or auto if it would burn out)"},
-    {"tonemap", "neutral|none", OPTIONS_TONE, parse_choice, AT(tone.mapper), 0, 0,
+    {"tonemap", "neutral|none|agx", OPTIONS_TONE, parse_choice, AT(tone.mapper), 0, 0,
      "For 8-bit output (default: neutral, Khronos PBR Neutral)"},
     {"devices", "LIST", OPTIONS_DEVICE_CHOICE, parse_text, AT(devices), 0, 0,
      "auto (default), gpu, cpu, all, indices, ids, free or free:N"},

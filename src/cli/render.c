@@ -81,6 +81,12 @@ static bool save_pictures(const RenderRun *run)
             ok = false;
         }
     }
+    Buffer hint = {0};
+    if (ok && !settings->quiet && run->stage.lit_as_authored &&
+        tone_is_dark(&settings->tone, &picture.eyes[0]))
+        buffer_append_text(&hint, "The scene's own lights leave most of the picture black; --env "
+                                  "studio adds the built-in ones.\n");
+    cli_say(&hint);
     picture_free(&picture);
     return ok;
 }

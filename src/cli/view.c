@@ -88,8 +88,14 @@ static void print_command(void *context, const ViewerState *state)
     buffer_printf(&command, "-o picture.png --size %ux%u --spp %u", state->view.width,
                   state->view.height, state->spp);
     add_view(&command, &state->view);
-    if (stage->lighting == LIGHTING_FILE)
-        add_text(&command, "env", stage->environment_path);
+    const char *choices[][2] = {{"scene", stage->import.scene},
+                                {"variant", stage->import.variant},
+                                {"animation", stage->import.animation}};
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (choices[i][1])
+            add_text(&command, choices[i][0], choices[i][1]);
+    if (stage->lighting == LIGHTING_FILE || stage->lighting == LIGHTING_STUDIO)
+        add_text(&command, "env", stage->environment_path ? stage->environment_path : "studio");
     add_vector(&command, "env", stage->environment_color, stage->lighting == LIGHTING_COLOR);
     if (state->tone.exposure_mode == EXPOSURE_AUTO)
         add_text(&command, "exposure", "auto");

@@ -1,13 +1,24 @@
 // Texture formats. Colour profiles and gamma chunks are ignored, as glTF requires.
 #include <spng.h>
+#include <stb_image.h>
 #include <string.h>
 #include <turbojpeg.h>
+#include <webp/decode.h>
 
 #include "image/image.h"
 
 static bool starts_with(ByteView bytes, const char *magic)
 {
     return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
+}
+
+// Leaves the size in the image even if it is refused, which is all that measuring needs.
+static bool make_room(uint64_t width, uint64_t height, uint64_t max_pixels, ByteImage *image,
+                      Error *error)
+{
+    *image = (ByteImage){(uint32_t)width, (uint32_t)height, NULL};
+    return image_check_size(width, height, max_pixels, error) &&
+           byte_image_create(image, image->width, image->height, error);
 }
 
 static bool decode_png(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
@@ -21,8 +32,7 @@ static bool decode_png(ByteView encoded, uint64_t max_pixels, ByteImage *image, 
         failure = spng_set_chunk_limits(decoder, 64 * MEBIBYTE, 64 * MEBIBYTE);
     if (!failure)
         failure = spng_get_ihdr(decoder, &header);
-    bool ok = !failure && image_check_size(header.width, header.height, max_pixels, error) &&
-              byte_image_create(image, header.width, header.height, error);
+    bool ok = !failure && make_room(header.width, header.height, max_pixels, image, error);
     if (ok)
         failure = spng_decode_image(decoder, image->rgba, (size_t)image->width * image->height * 4,
                                     SPNG_FMT_RGBA8, SPNG_DECODE_TRNS);
@@ -62,8 +72,7 @@ static bool decode_jpeg(ByteView encoded, uint64_t max_pixels, ByteImage *image,
     bool damaged = tjDecompressHeader3(decoder, encoded.data, encoded.size, &width, &height,
                                        &subsampling, &space) != 0 &&
                    !is_harmless(tjGetErrorStr2(decoder));
-    bool ok = !damaged && image_check_size((uint64_t)width, (uint64_t)height, max_pixels, error) &&
-              byte_image_create(image, (uint32_t)width, (uint32_t)height, error);
+    bool ok = !damaged && make_room((uint64_t)width, (uint64_t)height, max_pixels, image, error);
     bool cmyk = space == TJCS_CMYK || space == TJCS_YCCK;
     // Only the accurate transform gives the same bits on every processor.
     if (ok &&
@@ -78,17 +87,65 @@ static bool decode_jpeg(ByteView encoded, uint64_t max_pixels, ByteImage *image,
     return ok;
 }
 
-bool image_decode(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
+static bool decode_webp(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
+{
+    int width, height;
+    bool has_header = WebPGetInfo(encoded.data, encoded.size, &width, &height);
+    if (has_header && !make_room((uint64_t)width, (uint64_t)height, max_pixels, image, error))
+        return false;
+    return (has_header && WebPDecodeRGBAInto(encoded.data, encoded.size, image->rgba,
+                                             (size_t)width * (size_t)height * 4, 4 * width)) ||
+           FAIL(error, STATUS_INPUT, "damaged WebP");
+}
+
+// TGA has no signature, only a few valid values in its second and third bytes.
+static bool is_bmp_or_tga(ByteView bytes)
+{
+    return starts_with(bytes, "BM") ||
+           (bytes.size > 18 && bytes.data[1] <= 1 && (bytes.data[2] & 3) && !(bytes.data[2] & ~11));
+}
+
+static bool decode_with_stb(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
+{
+    int width, height, size = (int)MIN_OF(encoded.size, INT32_MAX);
+    if (!stbi_info_from_memory(encoded.data, size, &width, &height, NULL))
+        return FAIL(error, STATUS_INPUT, "damaged BMP or TGA");
+    if (!make_room((uint64_t)width, (uint64_t)llabs(height), max_pixels, image, error))
+        return false;
+    uint8_t *pixels = stbi_load_from_memory(encoded.data, size, &width, &height, NULL, 4);
+    bool ok = pixels && (uint32_t)width == image->width && (uint32_t)height == image->height;
+    if (ok)
+        memcpy(image->rgba, pixels, (size_t)image->width * image->height * 4);
+    stbi_image_free(pixels);
+    return ok || FAIL(error, STATUS_INPUT, "damaged BMP or TGA");
+}
+
+static bool decode_any(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
 {
     *image = (ByteImage){0};
-    bool ok;
     if (starts_with(encoded, "\x89PNG"))
-        ok = decode_png(encoded, max_pixels, image, error);
-    else if (starts_with(encoded, "\xff\xd8\xff"))
-        ok = decode_jpeg(encoded, max_pixels, image, error);
-    else
-        ok = FAIL(error, STATUS_INPUT, "not a PNG or JPEG image");
+        return decode_png(encoded, max_pixels, image, error);
+    if (starts_with(encoded, "\xff\xd8\xff"))
+        return decode_jpeg(encoded, max_pixels, image, error);
+    if (starts_with(encoded, "RIFF"))
+        return decode_webp(encoded, max_pixels, image, error);
+    if (is_bmp_or_tga(encoded))
+        return decode_with_stb(encoded, max_pixels, image, error);
+    return FAIL(error, STATUS_UNSUITABLE, "not a PNG, JPEG, WebP, BMP or TGA image");
+}
+
+bool image_decode(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
+{
+    bool ok = decode_any(encoded, max_pixels, image, error);
     if (!ok)
         byte_image_free(image);
     return ok;
+}
+
+uint64_t image_measure(ByteView encoded)
+{
+    ByteImage image;
+    Error refusal;
+    decode_any(encoded, 0, &image, &refusal);
+    return (uint64_t)image.width * image.height;
 }

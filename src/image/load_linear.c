@@ -133,24 +133,33 @@ static bool decode_pfm(Cursor cursor, uint64_t max_pixels, FloatImage *image, Er
     return true;
 }
 
-bool image_load_linear(const char *path, uint64_t max_pixels, FloatImage *image, Error *error)
+bool image_decode_linear(ByteView encoded, uint64_t max_pixels, FloatImage *image, Error *error)
 {
     *image = (FloatImage){0};
-    Buffer file;
-    if (!file_read(path, &file, error))
-        return false;
-    Cursor cursor = {file.data, file.data + file.size};
-    const char *text = buffer_text(&file);
+    Cursor cursor = {encoded.data, encoded.data + encoded.size};
+    const char *text = (const char *)encoded.data;
     bool ok;
     if (strncmp(text, "#?", 2) == 0)
         ok = decode_radiance(cursor, max_pixels, image, error);
     else if (strncmp(text, "PF", 2) == 0 || strncmp(text, "Pf", 2) == 0)
         ok = decode_pfm(cursor, max_pixels, image, error);
     else
-        ok = FAIL(error, STATUS_INPUT, "not a Radiance (.hdr) or PFM image");
-    buffer_free(&file);
+        ok = FAIL(error, STATUS_INPUT, "not a Radiance (.hdr), OpenEXR or PFM image");
     if (!ok)
         float_image_free(image);
+    return ok;
+}
+
+bool image_load_linear(const char *path, uint64_t max_pixels, FloatImage *image, Error *error)
+{
+    *image = (FloatImage){0};
+    Buffer file;
+    if (!file_read(path, &file, error))
+        return false;
+    bool ok = strncmp(buffer_text(&file), "v/1\x01", 4) == 0
+                  ? image_load_exr(path, max_pixels, image, error)
+                  : image_decode_linear(buffer_view(&file), max_pixels, image, error);
+    buffer_free(&file);
     return ok || FAIL_AT(error, "%s", path);
 }
 

@@ -7,12 +7,6 @@
 #define METER_STEPS_PER_EV 8
 #define METER_RANGE_EV 64
 
-const char *tone_mapper_name(ToneMapper mapper)
-{
-    static const char *const names[TONEMAP_COUNT] = {"neutral", "none"};
-    return names[mapper];
-}
-
 // In EV from 1, over the pixels that are not black; false if all are.
 static bool median_luminance(const FloatImage *image, double *median_ev)
 {
@@ -47,15 +41,26 @@ double tone_exposure(const ToneSettings *settings, const FloatImage *image)
     return logarithm2(MIDDLE_GREY) - median_ev;
 }
 
+bool tone_is_dark(const ToneSettings *settings, const FloatImage *image)
+{
+    float darkest_visible = 0.01f * exponential2((float)-tone_exposure(settings, image));
+    size_t count = (size_t)image->width * image->height, stride = 1 + count / 50021, dark = 0;
+    for (const float *pixel = image->rgb; pixel < image->rgb + 3 * count; pixel += 3 * stride)
+        dark += luminance_of(pixel[0], pixel[1], pixel[2]) < darkest_visible;
+    return 4 * dark * stride > 3 * count;
+}
+
 void tone_curve_init(ToneCurve *curve, ToneMapper mapper, double exposure_ev)
 {
     curve->mapper = mapper;
     curve->gain = exponential2((float)exposure_ev);
     size_t step = 0;
     for (int code = 0; code < 256; code++) {
-        float upper = linear_from_srgb(((float)code + 0.5f) / 255) * TONE_TABLE_SIZE;
+        float encoded = ((float)code + 0.5f) / 255;
+        float upper =
+            (mapper == TONEMAP_AGX ? encoded : linear_from_srgb(encoded)) * TONE_TABLE_SIZE;
         for (; step <= TONE_TABLE_SIZE && (float)step < upper; step++)
-            curve->srgb_codes[step] = (uint8_t)code;
+            curve->codes[step] = (uint8_t)code;
     }
 }
 
@@ -78,6 +83,29 @@ static inline void apply_neutral(float color[3])
         color[c] = (color[c] - offset) * scale + white;
 }
 
+// Troy Sobotka's AgX, with Benjamin Wrensch's fit of its curve. Bright colours fade to white
+// without a change of hue. The result is already encoded for the display.
+static void apply_agx(float color[3])
+{
+    static const float inset[3][3] = {{0.842479f, 0.0784336f, 0.0792237f},
+                                      {0.0423282f, 0.878469f, 0.0791661f},
+                                      {0.0423757f, 0.0784336f, 0.879143f}};
+    static const float outset[3][3] = {{1.196879f, -0.0980209f, -0.0990297f},
+                                       {-0.0528969f, 1.151903f, -0.0989612f},
+                                       {-0.0529716f, -0.0980435f, 1.151074f}};
+    static const float fit[] = {15.5f, -40.14f, 31.96f, -6.868f, 0.4298f, 0.1191f, -0.00232f};
+    const float darkest_ev = -12.47393f, range_ev = 16.5f;
+    float curved[3] = {0};
+    for (int c = 0; c < 3; c++) {
+        float mixed = inset[c][0] * color[0] + inset[c][1] * color[1] + inset[c][2] * color[2];
+        float x = saturated((logarithm2(max_of(mixed, 1e-9f)) - darkest_ev) / range_ev);
+        for (size_t term = 0; term < COUNT_OF(fit); term++)
+            curved[c] = curved[c] * x + fit[term];
+    }
+    for (int c = 0; c < 3; c++)
+        color[c] = outset[c][0] * curved[0] + outset[c][1] * curved[1] + outset[c][2] * curved[2];
+}
+
 void tone_curve_apply(const ToneCurve *curve, const float *rgb, uint8_t *rgba, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -86,9 +114,10 @@ void tone_curve_apply(const ToneCurve *curve, const float *rgb, uint8_t *rgba, s
             color[c] = clamp_to(rgb[3 * i + c] * curve->gain, 0, 1e9f);
         if (curve->mapper == TONEMAP_NEUTRAL)
             apply_neutral(color);
+        else if (curve->mapper == TONEMAP_AGX)
+            apply_agx(color);
         for (size_t c = 0; c < 3; c++)
-            rgba[4 * i + c] =
-                curve->srgb_codes[(int)(saturated(color[c]) * TONE_TABLE_SIZE + 0.5f)];
+            rgba[4 * i + c] = curve->codes[(int)(saturated(color[c]) * TONE_TABLE_SIZE + 0.5f)];
         rgba[4 * i + 3] = 255;
     }
 }

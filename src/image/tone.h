@@ -3,7 +3,7 @@
 
 #include "image/image.h"
 
-typedef enum { TONEMAP_NEUTRAL, TONEMAP_NONE, TONEMAP_COUNT } ToneMapper;
+typedef enum { TONEMAP_NEUTRAL, TONEMAP_NONE, TONEMAP_AGX } ToneMapper;
 
 typedef enum {
     EXPOSURE_WHEN_NEEDED, // 0 EV, unless most of the picture would burn out.
@@ -17,17 +17,18 @@ typedef struct {
     double exposure_ev;
 } ToneSettings;
 
-const char *tone_mapper_name(ToneMapper mapper);
-
 // The exposure in EV that the settings ask for on this image.
 double tone_exposure(const ToneSettings *settings, const FloatImage *image);
+
+// Whether most of the image would show as black.
+bool tone_is_dark(const ToneSettings *settings, const FloatImage *image);
 
 #define TONE_TABLE_SIZE 16384
 
 typedef struct {
     ToneMapper mapper;
     float gain;
-    uint8_t srgb_codes[TONE_TABLE_SIZE + 1];
+    uint8_t codes[TONE_TABLE_SIZE + 1];
 } ToneCurve;
 
 void tone_curve_init(ToneCurve *curve, ToneMapper mapper, double exposure_ev);

@@ -7,10 +7,33 @@
 #define CHUNK_HEADER_BYTES 8
 
 static const char *const supported_extensions[] = {
-    "KHR_lights_punctual",   "KHR_materials_emissive_strength",
-    "KHR_materials_ior",     "KHR_materials_specular",
-    "KHR_materials_volume",  "KHR_materials_transmission",
-    "KHR_mesh_quantization", "KHR_texture_transform",
+    "EXT_mesh_gpu_instancing",
+    "EXT_texture_webp",
+    "KHR_lights_punctual",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
+    "KHR_materials_dispersion",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_iridescence",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
+    "KHR_materials_unlit",
+    "KHR_materials_variants",
+    "KHR_materials_volume",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
+    "KHR_xmp",
+    "KHR_xmp_json_ld", // Only metadata.
+#ifdef TESSERA_HAS_DRACO
+    "KHR_draco_mesh_compression",
+#endif
+#ifdef TESSERA_HAS_MESHOPT
+    "EXT_meshopt_compression",
+#endif
 };
 
 bool gltf_check_limit(const Gltf *gltf, const Field *place, Limit limit, uint64_t amount)
@@ -20,10 +43,40 @@ bool gltf_check_limit(const Gltf *gltf, const Field *place, Limit limit, uint64_
            FIELD_FAIL_WITH(place, &cause);
 }
 
-void gltf_leave_out(const Gltf *gltf, const char *feature)
+// A name wins over an index.
+Field gltf_choose(Gltf *gltf, const Field *array, const char *option, const char *choice)
 {
-    if (scene_note_unsupported(gltf->scene, feature))
-        source_warn(gltf->source, "not supported, and left out: %s", feature);
+    size_t count = field_length(array), index = SIZE_MAX;
+    if (choice && choice[0] && !choice[strspn(choice, "0123456789")])
+        index = strtoull(choice, NULL, 10);
+    Buffer known = {0};
+    for (size_t i = 0; choice && i < count; i++) {
+        Field entry = field_element(array, i);
+        const char *name = field_string(&entry, "name", "");
+        if (i < 12)
+            buffer_printf(&known, "%s%zu \"%.40s\"", i ? ", " : "", i, name);
+        if (strcmp(name, choice) == 0) {
+            index = i;
+            break;
+        }
+    }
+    Error cause;
+    error_set(&cause, STATUS_USAGE, "--%s: there is no %s \"%.100s\"; the file has %s", option,
+              option, choice ? choice : "", count ? buffer_text(&known) : "none");
+    if (choice && index >= count)
+        field_adopt(&gltf->root, &cause);
+    buffer_free(&known);
+    return field_element(array, index);
+}
+
+static bool list_names(Gltf *gltf, const Field *array, Names *names)
+{
+    for (size_t i = 0; i < field_length(array); i++) {
+        Field entry = field_element(array, i);
+        if (!names_add(names, field_string(&entry, "name", "")))
+            return FIELD_FAIL_MEMORY(array);
+    }
+    return field_ok(&gltf->root);
 }
 
 static size_t read_u32(const uint8_t *bytes)
@@ -103,7 +156,7 @@ static bool check_extensions(const Gltf *gltf, bool required)
         if (!supported && required)
             field_report(&entry, "the file needs %s, which is not supported", name);
         else if (!supported && field_ok(&list))
-            gltf_leave_out(gltf, name);
+            source_leave_out(gltf->source, name);
     }
     return field_ok(&list);
 }
@@ -113,11 +166,19 @@ static bool find_arrays(Gltf *gltf)
     const struct {
         Field *field;
         const char *key;
-    } arrays[] = {{&gltf->accessors, "accessors"}, {&gltf->buffers, "buffers"},
-                  {&gltf->views, "bufferViews"},   {&gltf->cameras, "cameras"},
-                  {&gltf->images, "images"},       {&gltf->materials, "materials"},
-                  {&gltf->meshes, "meshes"},       {&gltf->nodes, "nodes"},
-                  {&gltf->samplers, "samplers"},   {&gltf->textures, "textures"}};
+    } arrays[] = {{&gltf->accessors, "accessors"},
+                  {&gltf->buffers, "buffers"},
+                  {&gltf->views, "bufferViews"},
+                  {&gltf->cameras, "cameras"},
+                  {&gltf->images, "images"},
+                  {&gltf->materials, "materials"},
+                  {&gltf->meshes, "meshes"},
+                  {&gltf->nodes, "nodes"},
+                  {&gltf->samplers, "samplers"},
+                  {&gltf->textures, "textures"},
+                  {&gltf->animations, "animations"},
+                  {&gltf->scenes, "scenes"},
+                  {&gltf->skins, "skins"}};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) {
         *arrays[i].field = field_member(&gltf->root, arrays[i].key);
         field_length(arrays[i].field);
@@ -125,10 +186,17 @@ static bool find_arrays(Gltf *gltf)
     gltf->extensions = field_member(&gltf->root, "extensions");
     gltf->punctual = field_member(&gltf->extensions, "KHR_lights_punctual");
     gltf->lights = field_member(&gltf->punctual, "lights");
+    gltf->variants_extension = field_member(&gltf->extensions, "KHR_materials_variants");
+    gltf->variants = field_member(&gltf->variants_extension, "variants");
+    Field variant = gltf_choose(gltf, &gltf->variants, "variant", gltf->source->options->variant);
+    gltf->variant = variant.json ? (uint32_t)variant.index : NO_INDEX;
+    gltf->unpacked_views = NEW_ARRAY(GltfBytes, field_length(&gltf->views));
+    gltf->posed_nodes = NEW_ARRAY(GltfNode, field_length(&gltf->nodes));
     gltf->buffer_bytes = NEW_ARRAY(GltfBytes, field_length(&gltf->buffers));
     gltf->image_used = NEW_ARRAY(bool, field_length(&gltf->images));
     gltf->scene_meshes = NEW_ARRAY(uint32_t, field_length(&gltf->meshes));
-    return gltf->buffer_bytes && gltf->image_used && gltf->scene_meshes
+    return gltf->buffer_bytes && gltf->unpacked_views && gltf->posed_nodes && gltf->image_used &&
+                   gltf->scene_meshes
                ? field_ok(&gltf->root)
                : FIELD_FAIL_MEMORY(&gltf->root);
 }
@@ -152,7 +220,16 @@ bool import_gltf(const Source *source)
     gltf.root = (Field){.json = parse_json(json, source->error), .faults = &gltf.faults};
     bool ok = gltf.root.json && check_version(&gltf) && check_extensions(&gltf, true) &&
               check_extensions(&gltf, false) && find_arrays(&gltf) && gltf_read_materials(&gltf) &&
-              gltf_read_nodes(&gltf) && gltf_decode_images(&gltf);
+              gltf_animate(&gltf) && gltf_read_nodes(&gltf) && gltf_decode_images(&gltf) &&
+              list_names(&gltf, &gltf.scenes, &gltf.scene->scene_names) &&
+              list_names(&gltf, &gltf.variants, &gltf.scene->variant_names) &&
+              list_names(&gltf, &gltf.animations, &gltf.scene->animation_names);
+    for (size_t i = 0; gltf.unpacked_views && i < json_array_size(gltf.views.json); i++)
+        buffer_free(&gltf.unpacked_views[i].owned);
+    for (size_t i = 0; gltf.posed_nodes && i < json_array_size(gltf.nodes.json); i++)
+        free(gltf.posed_nodes[i].weights.items);
+    free(gltf.unpacked_views);
+    free(gltf.posed_nodes);
     for (size_t i = 0; gltf.buffer_bytes && i < json_array_size(gltf.buffers.json); i++)
         buffer_free(&gltf.buffer_bytes[i].owned);
     free(gltf.buffer_bytes);

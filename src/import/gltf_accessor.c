@@ -2,15 +2,6 @@
 #include "import/gltf.h"
 #include "shared/portable.h"
 
-enum {
-    COMPONENT_INT8 = 5120,
-    COMPONENT_UINT8 = 5121,
-    COMPONENT_INT16 = 5122,
-    COMPONENT_UINT16 = 5123,
-    COMPONENT_UINT32 = 5125,
-    COMPONENT_FLOAT = 5126,
-};
-
 static bool read_component_type(const Field *object, Accessor *accessor)
 {
     Field field = field_member(object, "componentType");
@@ -150,15 +141,35 @@ uint32_t accessor_whole(const Accessor *accessor, size_t element, unsigned compo
     return value;
 }
 
+double accessor_full_scale(const Accessor *accessor)
+{
+    if (accessor->component_type == COMPONENT_FLOAT)
+        return 1;
+    return (
+        double)((UINT64_C(1) << (8 * accessor->component_bytes - !accessor_is_unsigned(accessor))) -
+                1);
+}
+
 float accessor_float(const Accessor *accessor, size_t element, unsigned component)
 {
     uint32_t bits = accessor_whole(accessor, element, component);
     if (accessor->component_type == COMPONENT_FLOAT)
         return float_from_bits(bits);
-    double range = (double)((uint64_t)1 << 8 * accessor->component_bytes), value = bits;
-    if (!accessor_is_unsigned(accessor)) {
-        value -= value >= range / 2 ? range : 0;
-        range /= 2;
-    }
-    return (float)(accessor->normalized ? MAX_OF(value / (range - 1), -1) : value);
+    double full = accessor_full_scale(accessor), value = bits > full ? bits - 2 * (full + 1) : bits;
+    return (float)(accessor->normalized ? MAX_OF(value / full, -1) : value);
+}
+
+bool accessor_read_finite(const Accessor *accessor, size_t element, double *values)
+{
+    for (unsigned c = 0; accessor->data && c < accessor->components; c++)
+        if (!isfinite(values[c] = accessor_float(accessor, element, c)))
+            return FIELD_FAIL(&accessor->field, "element %zu is not a finite number", element);
+    return true;
+}
+
+bool accessor_check_count(const Accessor *accessor, const Field *user, size_t count)
+{
+    return !accessor->data || accessor->count >= count ||
+           FIELD_FAIL(user, "accessors[%zu] has %zu elements, but %zu are needed",
+                      accessor->field.index, accessor->count, count);
 }

@@ -66,17 +66,15 @@ static bool read_data_uri(const char *uri, Buffer *content, Error *error)
 
 static bool read_file_uri(const Gltf *gltf, const char *uri, Buffer *content, Error *error)
 {
-    if (strncasecmp(uri, "file://", 7) == 0)
-        uri += 7;
-    else if (strstr(uri, "://"))
-        return FAIL(error, STATUS_SYSTEM, "%.200s: scenes are never read from the network", uri);
+    uri += strncasecmp(uri, "file://", 7) == 0 ? 7 : 0;
     Buffer name = {0};
     bool ok = decode_percents(uri, &name, error) &&
-              source_read_neighbour(gltf->source, buffer_text(&name), content, error);
+              source_read_neighbour(gltf->source, gltf->source->path, buffer_text(&name), content,
+                                    NULL, error);
     // Some exporters write a name's own percent signs as they are.
     Error ignored;
     if (!ok && strchr(uri, '%'))
-        ok = source_read_neighbour(gltf->source, uri, content, &ignored);
+        ok = source_read_neighbour(gltf->source, gltf->source->path, uri, content, NULL, &ignored);
     buffer_free(&name);
     return ok;
 }
@@ -115,11 +113,10 @@ static bool buffer_bytes(Gltf *gltf, const Field *buffer, ByteView *bytes)
     return true;
 }
 
-bool gltf_view_bytes(Gltf *gltf, const Field *view, ByteView *bytes, size_t *stride)
+static bool stored_bytes(Gltf *gltf, const Field *view, ByteView *bytes)
 {
     Field buffer = field_follow_member(view, "buffer", &gltf->buffers);
     uint64_t offset = field_whole(view, "byteOffset", 0), size = field_whole(view, "byteLength", 0);
-    *stride = field_whole(view, "byteStride", 0);
     ByteView whole;
     if (!field_require(view, "buffer") || !field_require(view, "byteLength") ||
         !buffer_bytes(gltf, &buffer, &whole))
@@ -129,4 +126,21 @@ bool gltf_view_bytes(Gltf *gltf, const Field *view, ByteView *bytes, size_t *str
                           offset + size, buffer.index, whole.size);
     *bytes = (ByteView){whole.data + offset, size};
     return true;
+}
+
+bool gltf_view_bytes(Gltf *gltf, const Field *view, ByteView *bytes, size_t *stride)
+{
+    *stride = field_whole(view, "byteStride", 0);
+#ifdef TESSERA_HAS_MESHOPT
+    Extension extension;
+    const Field *packing = gltf_extension(&extension, view, "EXT_meshopt_compression");
+    if (packing->json) {
+        Buffer *unpacked = &gltf->unpacked_views[view->index].owned;
+        bool ok = unpacked->data || (stored_bytes(gltf, packing, bytes) &&
+                                     gltf_unpack_meshopt(gltf, packing, *bytes, unpacked));
+        *bytes = buffer_view(unpacked);
+        return ok;
+    }
+#endif
+    return stored_bytes(gltf, view, bytes);
 }

@@ -64,25 +64,36 @@ static bool append_vertices(const Accessor *attributes, Mesh *mesh)
     return true;
 }
 
-static bool read_vertices(Gltf *gltf, const Field *names, Mesh *mesh, VertexRun *run)
+// What reading one mesh needs to remember.
+typedef struct {
+    Mesh mesh;
+    VertexRun run;
+    Deformation deformation;
+    DracoPrimitive draco;
+} MeshReader;
+
+static bool read_vertices(Gltf *gltf, const Field *primitive, MeshReader *reader)
 {
-    if (json_equal(names->json, run->attributes))
+    Field names = field_member(primitive, "attributes");
+    bool shareable = !reader->draco.mesh && !field_member(primitive, "targets").json;
+    if (shareable && json_equal(names.json, reader->run.attributes))
         return true;
     Accessor attributes[ATTRIBUTE_COUNT] = {0};
     bool ok = true;
     for (int kind = 0; ok && kind < ATTRIBUTE_COUNT; kind++) {
-        Field index = field_member(names, attribute_kinds[kind].name);
-        Accessor *accessor = &attributes[kind];
-        ok = accessor_open(gltf, &index, attribute_kinds[kind].least, attribute_kinds[kind].most,
-                           accessor);
-        if (ok && accessor->data && accessor->count < attributes[POSITION].count)
-            ok = FIELD_FAIL(&index, "has %zu elements, but POSITION has %zu", accessor->count,
-                            attributes[POSITION].count);
+        Field index = field_member(&names, attribute_kinds[kind].name);
+        ok = gltf_open_attribute(gltf, primitive, &reader->draco, attribute_kinds[kind].name,
+                                 attribute_kinds[kind].least, attribute_kinds[kind].most,
+                                 &attributes[kind]) &&
+             accessor_check_count(&attributes[kind], &index, attributes[POSITION].count);
     }
-    *run = (VertexRun){names->json, mesh->vertices.count, attributes[POSITION].count};
-    gltf->vertex_count += run->count;
-    ok = ok && gltf_check_limit(gltf, names, LIMIT_TRIANGLES, gltf->vertex_count / 3) &&
-         append_vertices(attributes, mesh);
+    reader->run = (VertexRun){shareable ? names.json : NULL, reader->mesh.vertices.count,
+                              attributes[POSITION].count};
+    gltf->vertex_count += reader->run.count;
+    ok = ok && gltf_check_limit(gltf, &names, LIMIT_TRIANGLES, gltf->vertex_count / 3) &&
+         append_vertices(attributes, &reader->mesh) &&
+         gltf_deform(gltf, primitive, &reader->draco, &reader->deformation, &reader->mesh,
+                     reader->run.first);
     for (int kind = 0; kind < ATTRIBUTE_COUNT; kind++)
         accessor_close(&attributes[kind]);
     return ok;
@@ -126,9 +137,25 @@ static bool append_triangles(Gltf *gltf, const Field *primitive, const Accessor 
     return true;
 }
 
+static Field variant_material(Gltf *gltf, const Field *primitive)
+{
+    Extension extension;
+    Field mappings =
+        field_member(gltf_extension(&extension, primitive, "KHR_materials_variants"), "mappings");
+    for (size_t i = 0; gltf->variant != NO_INDEX && i < field_length(&mappings); i++) {
+        Field mapping = field_element(&mappings, i), variants = field_member(&mapping, "variants");
+        for (size_t v = 0; v < field_length(&variants); v++) {
+            Field variant = field_element(&variants, v);
+            if (field_as_whole(&variant, NO_INDEX) == gltf->variant)
+                return field_follow_member(&mapping, "material", &gltf->materials);
+        }
+    }
+    return field_follow_member(primitive, "material", &gltf->materials);
+}
+
 static uint32_t primitive_material(Gltf *gltf, const Field *primitive)
 {
-    Field material = field_follow_member(primitive, "material", &gltf->materials);
+    Field material = variant_material(gltf, primitive);
     if (material.json)
         return (uint32_t)material.index;
     if (gltf->default_material == NO_INDEX) {
@@ -139,9 +166,9 @@ static uint32_t primitive_material(Gltf *gltf, const Field *primitive)
     return gltf->default_material;
 }
 
-static bool read_primitive(Gltf *gltf, const Field *primitive, Mesh *mesh, VertexRun *run)
+static bool read_primitive(Gltf *gltf, const Field *primitive, MeshReader *reader)
 {
-    Field names = field_member(primitive, "attributes"), index = field_member(primitive, "indices");
+    Field names = field_member(primitive, "attributes");
     Field mode_field = field_member(primitive, "mode");
     uint64_t mode = field_as_whole(&mode_field, MODE_TRIANGLES);
     if (!field_require(primitive, "attributes"))
@@ -149,36 +176,40 @@ static bool read_primitive(Gltf *gltf, const Field *primitive, Mesh *mesh, Verte
     if (mode > MODE_FAN)
         return FIELD_FAIL(&mode_field, "is not one of glTF's modes");
     if (mode < MODE_TRIANGLES)
-        gltf_leave_out(gltf, "points and lines");
+        source_leave_out(gltf->source, "points and lines");
     if (mode < MODE_TRIANGLES || !field_member(&names, "POSITION").json)
         return field_ok(primitive);
     uint32_t material = primitive_material(gltf, primitive);
     Accessor indices = {0};
-    bool ok = field_ok(primitive) && read_vertices(gltf, &names, mesh, run) &&
-              accessor_open(gltf, &index, 1, 1, &indices) &&
-              append_triangles(gltf, primitive, &indices, mode, *run, material, mesh);
+    bool ok =
+        gltf_open_draco(gltf, primitive, &reader->draco) && field_ok(primitive) &&
+        read_vertices(gltf, primitive, reader) &&
+        gltf_open_attribute(gltf, primitive, &reader->draco, NULL, 1, 1, &indices) &&
+        append_triangles(gltf, primitive, &indices, reader->draco.mesh ? MODE_TRIANGLES : mode,
+                         reader->run, material, &reader->mesh);
     accessor_close(&indices);
+    gltf_close_draco(&reader->draco);
     return ok;
 }
 
-uint32_t gltf_read_mesh(Gltf *gltf, const Field *field)
+uint32_t gltf_read_mesh(Gltf *gltf, const Field *node, const Field *field)
 {
-    uint32_t *known = &gltf->scene_meshes[field->index];
-    if (*known)
-        return *known - 1;
+    MeshReader reader = {0};
     Field primitives = field_member(field, "primitives");
-    Mesh mesh = {0};
-    VertexRun run = {0};
-    bool ok = field_require(field, "primitives");
-    for (size_t i = 0; ok && i < field_length(&primitives); i++) {
+    bool ok = field_require(field, "primitives") &&
+              gltf_read_deformation(gltf, node, field, &reader.deformation);
+    uint32_t own = 0, *known = reader.deformation.is_own ? &own : &gltf->scene_meshes[field->index];
+    for (size_t i = 0; ok && !*known && i < field_length(&primitives); i++) {
         Field primitive = field_element(&primitives, i);
-        ok = read_primitive(gltf, &primitive, &mesh, &run);
+        ok = read_primitive(gltf, &primitive, &reader);
     }
-    if (ok && field_ok(field) &&
-        (LIST_PUSH(gltf->scene->meshes, mesh) || FIELD_FAIL_MEMORY(field))) {
+    ok = ok && field_ok(field);
+    if (ok && !*known &&
+        (ok = LIST_PUSH(gltf->scene->meshes, reader.mesh) || FIELD_FAIL_MEMORY(field)))
         *known = (uint32_t)gltf->scene->meshes.count;
-        return *known - 1;
-    }
-    mesh_free(&mesh);
-    return NO_INDEX;
+    else
+        mesh_free(&reader.mesh);
+    free(reader.deformation.weights.items);
+    free(reader.deformation.joints.items);
+    return ok ? *known - 1 : NO_INDEX;
 }

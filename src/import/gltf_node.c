@@ -5,28 +5,26 @@
 #include "import/gltf.h"
 #include "shared/exact_math.h"
 
-typedef struct {
-    uint32_t parent;
-    uint32_t depth; // From 1; zero until the world transform is known.
-    bool listed;    // The scene names it as a root.
-    bool shown;
-    Transform world;
-} Node;
-
-static Transform read_local_transform(const Field *node)
+static Transform from_arrays(const double t[3], const double r[4], const double s[3])
 {
-    double m[16] = {0};
-    if (field_numbers(node, "matrix", m, 16))
-        return (Transform){
-            {m[0], m[1], m[2]}, {m[4], m[5], m[6]}, {m[8], m[9], m[10]}, {m[12], m[13], m[14]}};
-    double t[3] = {0, 0, 0}, r[4] = {0, 0, 0, 1}, s[3] = {1, 1, 1};
-    field_numbers(node, "translation", t, 3);
-    field_numbers(node, "rotation", r, 4);
-    field_numbers(node, "scale", s, 3);
     return transform_from_parts((Vec3){t[0], t[1], t[2]}, r, (Vec3){s[0], s[1], s[2]});
 }
 
-static bool link_parents(Gltf *gltf, Node *nodes, size_t count)
+static Transform read_local_transform(const Field *field, const GltfNode *node)
+{
+    double m[16] = {0};
+    if (!(node->animated & ~(1U << PATH_WEIGHTS)) && field_numbers(field, "matrix", m, 16))
+        return transform_from_matrix(m);
+    double t[3] = {0, 0, 0}, r[4] = {0, 0, 0, 1}, s[3] = {1, 1, 1};
+    field_numbers(field, "translation", t, 3);
+    field_numbers(field, "rotation", r, 4);
+    field_numbers(field, "scale", s, 3);
+    return from_arrays(node->animated >> PATH_TRANSLATION & 1 ? node->translation : t,
+                       node->animated >> PATH_ROTATION & 1 ? node->rotation : r,
+                       node->animated >> PATH_SCALE & 1 ? node->scale : s);
+}
+
+static bool link_parents(Gltf *gltf, GltfNode *nodes, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         nodes[i].parent = NO_INDEX;
@@ -46,12 +44,13 @@ static bool link_parents(Gltf *gltf, Node *nodes, size_t count)
 }
 
 // A file without scenes shows all its nodes.
-static bool mark_roots(Gltf *gltf, Node *nodes, size_t count)
+static bool mark_roots(Gltf *gltf, GltfNode *nodes, size_t count)
 {
-    Field scenes = field_member(&gltf->root, "scenes");
-    Field scene = field_follow_member(&gltf->root, "scene", &scenes);
+    Field scene = gltf_choose(gltf, &gltf->scenes, "scene", gltf->source->options->scene);
     if (!scene.json)
-        scene = field_element(&scenes, 0);
+        scene = field_follow_member(&gltf->root, "scene", &gltf->scenes);
+    if (!scene.json)
+        scene = field_element(&gltf->scenes, 0);
     Field roots = field_member(&scene, "nodes");
     for (size_t i = 0; i < field_length(&roots); i++) {
         Field entry = field_element(&roots, i), root = field_follow(&entry, &gltf->nodes);
@@ -64,7 +63,7 @@ static bool mark_roots(Gltf *gltf, Node *nodes, size_t count)
 }
 
 // Climbs to the nearest known ancestor and comes down again, with `trail` as the stack.
-static bool resolve_node(Gltf *gltf, Node *nodes, size_t count, uint32_t index, uint32_t *trail)
+static bool resolve_node(Gltf *gltf, GltfNode *nodes, size_t count, uint32_t index, uint32_t *trail)
 {
     size_t length = 0;
     for (uint32_t at = index; at != NO_INDEX && !nodes[at].depth; at = nodes[at].parent) {
@@ -76,9 +75,9 @@ static bool resolve_node(Gltf *gltf, Node *nodes, size_t count, uint32_t index, 
     }
     while (length) {
         Field field = field_element(&gltf->nodes, trail[--length]);
-        Node *node = &nodes[field.index];
-        const Node *parent = node->parent == NO_INDEX ? NULL : &nodes[node->parent];
-        Transform local = read_local_transform(&field);
+        GltfNode *node = &nodes[field.index];
+        const GltfNode *parent = node->parent == NO_INDEX ? NULL : &nodes[node->parent];
+        Transform local = read_local_transform(&field, node);
         node->world = parent ? transform_compose(&parent->world, &local) : local;
         node->depth = parent ? parent->depth + 1 : 1;
         node->shown = node->listed || (parent && parent->shown);
@@ -164,12 +163,54 @@ static bool add_light(Gltf *gltf, const Field *field, const Transform *world)
     return LIST_PUSH(gltf->scene->lights, light) || FIELD_FAIL_MEMORY(field);
 }
 
+static bool place(Gltf *gltf, const Field *node, Placement placement)
+{
+    return gltf_check_limit(gltf, node, LIMIT_INSTANCES, gltf->scene->placements.count + 1) &&
+           (transform_is_finite(&placement.transform) ||
+            FIELD_FAIL(node, "its transform, with those above it, is too large")) &&
+           (LIST_PUSH(gltf->scene->placements, placement) || FIELD_FAIL_MEMORY(node));
+}
+
+static bool place_instances(Gltf *gltf, const Field *attributes, Placement placement)
+{
+    static const char *const names[3] = {"TRANSLATION", "ROTATION", "SCALE"};
+    Accessor parts[3] = {0};
+    size_t count = 0;
+    bool ok = true;
+    for (int i = 0; ok && i < 3; i++) {
+        Field index = field_member(attributes, names[i]);
+        unsigned components = i == 1 ? 4 : 3;
+        ok = accessor_open(gltf, &index, components, components, &parts[i]);
+        count = MAX_OF(count, parts[i].count);
+    }
+    for (int i = 0; ok && i < 3; i++)
+        ok = accessor_check_count(&parts[i], attributes, count);
+    ok = ok &&
+         gltf_check_limit(gltf, attributes, LIMIT_INSTANCES, gltf->scene->placements.count + count);
+    for (size_t i = 0; ok && i < count; i++) {
+        double t[3] = {0, 0, 0}, r[4] = {0, 0, 0, 1}, s[3] = {1, 1, 1};
+        ok = accessor_read_finite(&parts[0], i, t) && accessor_read_finite(&parts[1], i, r) &&
+             accessor_read_finite(&parts[2], i, s);
+        Transform own = from_arrays(t, r, s);
+        ok =
+            ok && place(gltf, attributes,
+                        (Placement){placement.mesh, transform_compose(&placement.transform, &own)});
+    }
+    for (int i = 0; i < 3; i++)
+        accessor_close(&parts[i]);
+    return ok;
+}
+
 static bool add_mesh(Gltf *gltf, const Field *node, const Field *mesh, const Transform *world)
 {
-    Placement placement = {gltf_read_mesh(gltf, mesh), *world};
+    Extension extension;
+    Field instances =
+        field_member(gltf_extension(&extension, node, "EXT_mesh_gpu_instancing"), "attributes");
+    Placement placement = {gltf_read_mesh(gltf, node, mesh),
+                           field_member(node, "skin").json ? TRANSFORM_IDENTITY : *world};
     return placement.mesh != NO_INDEX &&
-           gltf_check_limit(gltf, node, LIMIT_INSTANCES, gltf->scene->placements.count + 1) &&
-           (LIST_PUSH(gltf->scene->placements, placement) || FIELD_FAIL_MEMORY(node));
+           (instances.json ? place_instances(gltf, &instances, placement)
+                           : place(gltf, node, placement));
 }
 
 static bool add_contents(Gltf *gltf, size_t index, const Transform *world, PlacedCameras *cameras)
@@ -196,11 +237,11 @@ static int compare_cameras(const void *first, const void *second)
 bool gltf_read_nodes(Gltf *gltf)
 {
     size_t count = field_length(&gltf->nodes);
-    Node *nodes = NEW_ARRAY(Node, count);
+    GltfNode *nodes = gltf->posed_nodes;
     uint32_t *trail = NEW_ARRAY(uint32_t, count);
     PlacedCameras cameras = {0};
-    bool ok = ((nodes && trail) || FIELD_FAIL_MEMORY(&gltf->nodes)) &&
-              link_parents(gltf, nodes, count) && mark_roots(gltf, nodes, count);
+    bool ok = (trail || FIELD_FAIL_MEMORY(&gltf->nodes)) && link_parents(gltf, nodes, count) &&
+              mark_roots(gltf, nodes, count);
     for (uint32_t i = 0; ok && i < count; i++)
         ok = resolve_node(gltf, nodes, count, i, trail);
     for (size_t i = 0; ok && i < count; i++)
@@ -212,7 +253,6 @@ bool gltf_read_nodes(Gltf *gltf)
         ok = LIST_PUSH(gltf->scene->cameras, cameras.items[i].camera) ||
              FIELD_FAIL_MEMORY(&gltf->cameras);
     free(cameras.items);
-    free(nodes);
     free(trail);
     return ok;
 }

@@ -1,5 +1,4 @@
 // Textures, samplers and images.
-#include "base/thread.h"
 #include "import/gltf.h"
 #include "shared/exact_math.h"
 
@@ -28,14 +27,16 @@ static void read_placement(const Gltf *gltf, const Field *info, Texture *texture
             texture->uv_transform[row][column] = (float)rows[row][column];
     uint64_t set = field_whole(transform, "texCoord", field_whole(info, "texCoord", 0));
     if (set > 1)
-        gltf_leave_out(gltf, "texture coordinates beyond TEXCOORD_1");
+        source_leave_out(gltf->source, "texture coordinates beyond TEXCOORD_1");
     texture->uv_set = set == 1;
 }
 
 uint32_t gltf_read_texture(Gltf *gltf, const Field *info)
 {
     Field field = field_follow_member(info, "index", &gltf->textures);
-    Field image = field_follow_member(&field, "source", &gltf->images);
+    Extension extension;
+    const Field *webp = gltf_extension(&extension, &field, "EXT_texture_webp");
+    Field image = field_follow_member(webp->json ? webp : &field, "source", &gltf->images);
     Field sampler = field_follow_member(&field, "sampler", &gltf->samplers);
     Texture texture = {.image = (uint32_t)image.index,
                        .wrap = {read_wrap(&sampler, "wrapS"), read_wrap(&sampler, "wrapT")},
@@ -48,15 +49,7 @@ uint32_t gltf_read_texture(Gltf *gltf, const Field *info)
     return (uint32_t)gltf->scene->textures.count - 1;
 }
 
-typedef struct {
-    GltfBytes encoded;
-    ByteImage *image;
-    uint64_t max_pixels;
-    Error *failure; // Allocated when there is one: files may list very many images.
-    bool failed;
-} ImageJob;
-
-static bool find_encoded(Gltf *gltf, const Field *image, GltfBytes *encoded)
+static bool find_encoded(Gltf *gltf, const Field *image, EncodedImage *encoded)
 {
     Field view = field_follow_member(image, "bufferView", &gltf->views);
     Field uri = field_member(image, "uri");
@@ -77,46 +70,25 @@ static bool find_encoded(Gltf *gltf, const Field *image, GltfBytes *encoded)
     return true;
 }
 
-static void decode_image(void *jobs, size_t index)
-{
-    ImageJob *job = (ImageJob *)jobs + index;
-    Error cause;
-    job->failed = job->encoded.bytes.data &&
-                  !image_decode(job->encoded.bytes, job->max_pixels, job->image, &cause);
-    if (job->failed)
-        job->failure = memory_copy(&cause, 1, sizeof cause);
-}
-
 bool gltf_decode_images(Gltf *gltf)
 {
-    Scene *scene = gltf->scene;
-    size_t count = field_length(&gltf->images);
-    ImageJob *jobs = NEW_ARRAY(ImageJob, count);
-    scene->images.items = NEW_ARRAY(ByteImage, count);
-    if (!jobs || !scene->images.items) {
-        free(jobs);
+    size_t count = field_length(&gltf->images), culprit;
+    EncodedImage *encoded = NEW_ARRAY(EncodedImage, count);
+    if (!encoded)
         return FIELD_FAIL_MEMORY(&gltf->images);
-    }
-    scene->images.count = scene->images.capacity = count;
     for (size_t i = 0; i < count && field_ok(&gltf->root); i++) {
         Field image = field_element(&gltf->images, i);
-        jobs[i].image = &scene->images.items[i];
-        jobs[i].max_pixels = import_limit(gltf->source->options, LIMIT_IMAGE_PIXELS);
         if (gltf->image_used[i])
-            find_encoded(gltf, &image, &jobs[i].encoded);
+            find_encoded(gltf, &image, &encoded[i]);
     }
-    if (field_ok(&gltf->root))
-        parallel_for(count, decode_image, jobs);
-    for (size_t i = 0; i < count; i++) {
-        Field image = field_element(&gltf->images, i);
-        if (jobs[i].failure)
-            field_adopt(&image, jobs[i].failure);
-        else if (jobs[i].failed)
-            field_report(&image, "out of memory");
-        free(jobs[i].failure);
-        buffer_free(&jobs[i].encoded.owned);
+    Error cause;
+    if (field_ok(&gltf->root) &&
+        !source_decode_images(gltf->source, encoded, count, &culprit, &cause)) {
+        Field image = field_element(&gltf->images, culprit);
+        field_adopt(&image, &cause);
     }
-    free(jobs);
-    scene_drop_missing_textures(scene);
+    for (size_t i = 0; i < count; i++)
+        buffer_free(&encoded[i].owned);
+    free(encoded);
     return field_ok(&gltf->root);
 }

@@ -11,6 +11,8 @@ static const struct {
     [LIMIT_INSTANCES] = {"instances", 10000000},
     [LIMIT_DEPTH] = {"depth", 10000},
     [LIMIT_IMAGE_PIXELS] = {"image-pixels", (uint64_t)32768 * 16384},
+    [LIMIT_TEXTURE_PIXELS] = {"texture-pixels", (uint64_t)1 << 32},
+    [LIMIT_FILE_BYTES] = {"file-bytes", (uint64_t)1 << 34},
 };
 
 const char *import_limit_name(Limit limit)
@@ -26,7 +28,8 @@ uint64_t import_limit(const ImportOptions *options, Limit limit)
 bool import_check_limit(const ImportOptions *options, Limit limit, uint64_t amount, Error *error)
 {
     return amount <= import_limit(options, limit) ||
-           FAIL(error, STATUS_INPUT, "%" PRIu64 " is over the limit of %" PRIu64 " (%s)", amount,
+           FAIL(error, STATUS_INPUT,
+                "%" PRIu64 " is over the limit of %" PRIu64 " (%s); --limit changes it", amount,
                 import_limit(options, limit), import_limit_name(limit));
 }
 
@@ -34,11 +37,31 @@ static bool read_by_format(const Source *source)
 {
     if (!source->content.size)
         return FAIL(source->error, STATUS_INPUT, "the file is empty");
+    static const struct {
+        const char *extension;
+        bool (*read)(const Source *source);
+    } formats[] = {{"obj", import_obj}, {"ply", import_ply}, {"stl", import_stl}};
     bool binary_gltf = source->content.size >= 4 && memcmp(source->content.data, "glTF", 4) == 0;
     if (binary_gltf || path_has_extension(source->path, "gltf") ||
         path_has_extension(source->path, "glb"))
         return import_gltf(source);
-    return FAIL(source->error, STATUS_INPUT, "unknown scene format; use .gltf or .glb");
+    const ImportOptions *options = source->options;
+    if (options->scene || options->variant || options->animation)
+        return FAIL(source->error, STATUS_USAGE,
+                    "only glTF files have scenes, variants and animations to choose from");
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (path_has_extension(source->path, formats[i].extension))
+            return formats[i].read(source);
+    return FAIL(source->error, STATUS_INPUT,
+                "unknown scene format; use .gltf, .glb, .obj, .ply or .stl");
+}
+
+bool import_read_file(const char *path, const ImportOptions *options, Buffer *content, Error *error)
+{
+    *content = (Buffer){0};
+    return (import_check_limit(options, LIMIT_FILE_BYTES, file_size(path), error) ||
+            FAIL_AT(error, "%s", path)) &&
+           file_read(path, content, error);
 }
 
 Scene *import_scene_bytes(const char *path, ByteView content, const ImportOptions *options,
@@ -55,7 +78,7 @@ Scene *import_scene_bytes(const char *path, ByteView content, const ImportOption
 Scene *import_scene(const char *path, const ImportOptions *options, Error *error)
 {
     Buffer content;
-    if (!file_read(path, &content, error))
+    if (!import_read_file(path, options, &content, error))
         return NULL;
     Scene *scene = import_scene_bytes(path, buffer_view(&content), options, error);
     buffer_free(&content);

@@ -5,16 +5,23 @@
 
 // Past a limit a file is refused before memory is taken for it.
 typedef enum {
-    LIMIT_TRIANGLES,    // Stored, so instances count once.
-    LIMIT_INSTANCES,    // Placements of meshes.
-    LIMIT_DEPTH,        // Of the node hierarchy.
-    LIMIT_IMAGE_PIXELS, // Of one image.
+    LIMIT_TRIANGLES,      // Stored, so instances count once.
+    LIMIT_INSTANCES,      // Placements of meshes.
+    LIMIT_DEPTH,          // Of the node hierarchy.
+    LIMIT_IMAGE_PIXELS,   // Of one image.
+    LIMIT_TEXTURE_PIXELS, // Of all a scene's images.
+    LIMIT_FILE_BYTES,     // Of one file, and of one compressed part of it once unpacked.
     LIMIT_COUNT
 } Limit;
 
 typedef struct {
     uint64_t limits[LIMIT_COUNT]; // Zero: the default.
     Notifier notifier;
+    bool confine; // Refuse files outside the scene's folder.
+    // Choices within a glTF file, each a name or an index. NULL: the default.
+    const char *scene, *variant, *animation;
+    bool posed; // Otherwise no animation applies, unless one is chosen.
+    double pose_seconds;
 } ImportOptions;
 
 const char *import_limit_name(Limit limit);

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/file.h"
-#include "base/text.h"
+#include "base/thread.h"
+#include "shared/exact_math.h"
 
 void source_warn(const Source *source, const char *format, ...)
 {
@@ -16,69 +16,82 @@ void source_warn(const Source *source, const char *format, ...)
     notifier_warn(&source->options->notifier, "%s: %s", source->path, message);
 }
 
-bool source_read_neighbour(const Source *source, const char *name, Buffer *content, Error *error)
+void source_leave_out(const Source *source, const char *feature)
 {
-    char *path = path_beside(source->path, name);
-    bool ok = path ? file_read(path, content, error) : FAIL_MEMORY(error);
-    free(path);
-    return ok;
+    if (scene_note_unsupported(source->scene, feature))
+        source_warn(source, "not supported, and left out: %s", feature);
 }
 
-static void append_code_point(Buffer *text, uint32_t code)
+bool source_add_mesh(const Source *source, Mesh *mesh)
 {
-    static const uint8_t lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    uint8_t bytes[4];
-    for (size_t i = length - 1; i > 0; i--, code >>= 6)
-        bytes[i] = (uint8_t)(0x80 | (code & 0x3f));
-    bytes[0] = (uint8_t)(lead[length] | code);
-    buffer_append(text, bytes, length);
+    Scene *scene = source->scene;
+    if (!LIST_PUSH(scene->placements,
+                   (Placement){(uint32_t)scene->meshes.count, TRANSFORM_IDENTITY}) ||
+        !LIST_PUSH(scene->meshes, *mesh))
+        return FAIL_MEMORY(source->error);
+    *mesh = (Mesh){0};
+    return true;
 }
 
-static void append_utf16(Buffer *text, ByteView bytes, size_t high_byte)
+Material source_plain_material(bool has_colors)
 {
-    uint32_t pending = 0; // The first of a surrogate pair.
-    for (size_t i = 0; i + 1 < bytes.size; i += 2) {
-        uint32_t unit = (uint32_t)bytes.data[i + high_byte] << 8 | bytes.data[i + 1 - high_byte];
-        if (unit >> 10 == 0x37)
-            append_code_point(text,
-                              pending ? 0x10000 + ((pending & 1023) << 10 | (unit & 1023)) : '?');
-        else if (unit >> 10 != 0x36 && (i || unit != 0xfeff))
-            append_code_point(text, unit);
-        pending = unit >> 10 == 0x36 ? unit : 0;
+    double albedo = has_colors ? 1 : 0.6;
+    return material_plastic((Vec3){albedo, albedo, albedo}, 0.5);
+}
+
+void store_vertex_color(uint16_t stored[4], const double color[4])
+{
+    for (int c = 0; c < 4; c++) {
+        float value = saturated((float)color[c]);
+        stored[c] =
+            (uint16_t)(saturated(c < 3 ? linear_from_srgb(value) : value) * UINT16_MAX + 0.5f);
     }
 }
 
-static void append_utf8_or_latin1(Buffer *text, ByteView bytes)
+typedef struct {
+    const Source *source;
+    const EncodedImage *encoded;
+    pthread_mutex_t mutex;
+    size_t culprit; // The lowest index that has failed.
+    Error *error;
+} Decoding;
+
+static void decode_image(void *context, size_t index)
 {
-    size_t start = bytes.size >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    for (size_t at = start; at < bytes.size;) {
-        size_t length =
-            bytes.data[at] < 0x80 ? 1 : text_utf8_length(bytes.data + at, bytes.size - at);
-        at += length;
-        if (!length) {
-            buffer_append(text, bytes.data + start, at - start);
-            append_code_point(text, bytes.data[at++]);
-            start = at;
-        }
+    Decoding *job = context;
+    ByteView bytes = job->encoded[index].bytes;
+    Error cause;
+    if (!bytes.data || image_decode(bytes, import_limit(job->source->options, LIMIT_IMAGE_PIXELS),
+                                    &job->source->scene->images.items[index], &cause))
+        return;
+    pthread_mutex_lock(&job->mutex);
+    if (index < job->culprit) {
+        job->culprit = index;
+        error_set(job->error, cause.status == STATUS_MEMORY ? STATUS_MEMORY : STATUS_INPUT, "%s",
+                  cause.message);
     }
-    buffer_append(text, bytes.data + start, bytes.size - start);
+    pthread_mutex_unlock(&job->mutex);
 }
 
-bool text_to_utf8(ByteView bytes, Buffer *text, Error *error)
+bool source_decode_images(const Source *source, const EncodedImage *images, size_t count,
+                          size_t *culprit, Error *error)
 {
-    *text = (Buffer){0};
-    buffer_append(text, "", 0);
-    // Every format starts with an ASCII character, so a zero byte shows UTF-16 without a mark.
-    const uint8_t *head = bytes.size >= 2 ? bytes.data : (const uint8_t *)"  ";
-    if ((head[0] == 0xff && head[1] == 0xfe) || (head[0] && !head[1]))
-        append_utf16(text, bytes, 1);
-    else if ((head[0] == 0xfe && head[1] == 0xff) || (!head[0] && head[1]))
-        append_utf16(text, bytes, 0);
-    else
-        append_utf8_or_latin1(text, bytes);
-    if (!text->failed)
-        return true;
-    buffer_free(text);
-    return FAIL_MEMORY(error);
+    uint64_t total = 0;
+    for (*culprit = 0; *culprit < count; ++*culprit) {
+        uint64_t pixels = images[*culprit].bytes.data ? image_measure(images[*culprit].bytes) : 0;
+        if (!import_check_limit(source->options, LIMIT_IMAGE_PIXELS, pixels, error) ||
+            !import_check_limit(source->options, LIMIT_TEXTURE_PIXELS, total += pixels, error))
+            return false;
+    }
+    Scene *scene = source->scene;
+    *culprit = 0;
+    scene->images.items = NEW_ARRAY(ByteImage, count);
+    if (!scene->images.items)
+        return FAIL_MEMORY(error);
+    scene->images.count = scene->images.capacity = count;
+    Decoding job = {source, images, PTHREAD_MUTEX_INITIALIZER, count, error};
+    parallel_for(count, decode_image, &job);
+    scene_drop_missing_textures(scene);
+    *culprit = job.culprit;
+    return job.culprit == count;
 }

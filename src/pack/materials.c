@@ -1,6 +1,9 @@
 // Materials, textures and texels.
 #include "pack/parts.h"
 
+// Rougher glass spreads light by over a degree, so shadow rays must not go straight through it.
+#define ROUGHEST_PANE 0.1f
+
 static bool pack_textures(Packing *packing, Error *error)
 {
     const Scene *scene = packing->scene;
@@ -32,6 +35,24 @@ static bool pack_textures(Packing *packing, Error *error)
     return (texels && textures) || FAIL_MEMORY(error);
 }
 
+uint32_t material_features(const Material *material)
+{
+    const MaterialValues *values = &material->values;
+    bool solid = material->flags & MATERIAL_SOLID;
+    uint32_t layers = (values->coat > 0 ? FEATURE_COAT : 0) |
+                      (vec3_length(vec3_load(values->sheen_color)) > 0 ? FEATURE_SHEEN : 0) |
+                      (values->anisotropy > 0 ? FEATURE_ANISOTROPY : 0) |
+                      (values->iridescence > 0 ? FEATURE_IRIDESCENCE : 0) |
+                      (material->flags & MATERIAL_UNLIT ? FEATURE_UNLIT : 0);
+    bool is_pane = values->transmission > 0 && values->roughness <= ROUGHEST_PANE &&
+                   values->ior != 0 && !solid && !layers && !material_emits(material);
+    return layers | (is_pane ? FEATURE_PANES : 0) |
+           (values->dispersion > 0 && values->transmission > 0 && solid ? FEATURE_DISPERSION : 0) |
+           (material->flags & MATERIAL_CULLED ? FEATURE_CULLING : 0) |
+           (values->translucency > 0 ? FEATURE_TRANSLUCENCY : 0) |
+           (material->flags & (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND) ? FEATURE_ALPHA : 0);
+}
+
 bool pack_materials(Packing *packing, Error *error)
 {
     const Scene *scene = packing->scene;
@@ -43,6 +64,12 @@ bool pack_materials(Packing *packing, Error *error)
         Material *material = &materials[i];
         *material = scene->materials.items[i];
         material->flags |= material_emits(material) ? MATERIAL_EMISSIVE : 0;
+        uint32_t features = material_features(material);
+        material->flags |= features & FEATURE_PANES ? MATERIAL_PANE : 0;
+        material->values.dispersion =
+            features & FEATURE_DISPERSION ? material->values.dispersion : 0;
+        if (features & FEATURE_UNLIT)
+            packing_note_brightness(packing, 1);
         for (int c = 0; c < 3; c++)
             material->absorption[c] =
                 (float)fmin(material->absorption[c] / packing->packed->scale, 1e20);

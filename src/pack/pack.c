@@ -58,8 +58,7 @@ uint32_t pack_features(const Scene *scene)
 {
     uint32_t features = 0;
     for (size_t i = 0; i < scene->materials.count; i++)
-        if (scene->materials.items[i].flags & (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND))
-            features |= FEATURE_ALPHA;
+        features |= material_features(&scene->materials.items[i]);
     // A feature too many only costs speed, so that is the answer when memory runs out.
     bool *placed = NEW_ARRAY(bool, scene->meshes.count);
     for (size_t i = 0; i < scene->placements.count; i++) {

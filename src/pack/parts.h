@@ -38,6 +38,9 @@ double normalizing_scale(double size);
 
 Transform instance_to_world(const Instance *instance);
 
+// The FEATURE_ bits that kernels need for it.
+uint32_t material_features(const Material *material);
+
 bool pack_materials(Packing *packing, Error *error);
 bool pack_geometry(Packing *packing, Error *error);
 bool pack_trees(Packing *packing, unsigned layouts, Error *error);

@@ -3,6 +3,7 @@
 #include "base/thread.h"
 #include "pack/parts.h"
 #include "shared/fresnel.h"
+#include "shared/sheen.h"
 
 // A Fibonacci lattice over the spherical cap, denser toward its rim, where the steep facets are.
 #define FACETS 377
@@ -15,30 +16,40 @@ typedef struct {
 } Facet;
 
 typedef struct {
-    double alpha;
+    double alpha_x, alpha_y;
     Vec3 view;
     Facet facets[FACETS];
 } Microsurface;
 
-static double stretch(double alpha, Vec3 w)
+static Vec3 stretched(const Microsurface *surface, Vec3 w)
 {
-    return vec3_length((Vec3){alpha * w.x, alpha * w.y, w.z});
+    return (Vec3){surface->alpha_x * w.x, surface->alpha_y * w.y, w.z};
 }
 
-static void microsurface_init(Microsurface *surface, size_t row, size_t column, size_t size)
+// Tables are even in the square roots of alpha and of the cosine.
+static double table_value(size_t place, size_t size, double least)
 {
-    double roughness = (double)row / (double)(size - 1), root = (double)column / (double)(size - 1);
-    double cosine = fmax(root * root, 1e-4), alpha = fmax(roughness * roughness, 1e-6);
-    surface->alpha = alpha;
-    surface->view = (Vec3){sqrt(1 - cosine * cosine), 0, cosine};
-    Vec3 view = vec3_normalize((Vec3){alpha * surface->view.x, 0, cosine});
+    double root = (double)place / (double)(size - 1);
+    return fmax(root * root, least);
+}
+
+// `turns` is the view's angle from the x axis.
+static void microsurface_init(Microsurface *surface, size_t row_x, size_t row_y, size_t column,
+                              size_t size, float turns)
+{
+    double cosine = table_value(column, size, 1e-4), sine = sqrt(1 - cosine * cosine);
+    SineCosine around = sine_cosine_of_turns(turns);
+    surface->alpha_x = table_value(row_x, size, 1e-6);
+    surface->alpha_y = table_value(row_y, size, 1e-6);
+    surface->view = (Vec3){sine * around.cosine, sine * around.sine, cosine};
+    Vec3 view = vec3_normalize(stretched(surface, surface->view));
     for (int i = 0; i < FACETS; i++) {
         double place = (i + 0.5) / FACETS;
         double z = place * place * (1 + view.z) - view.z, radius = sqrt(1 - z * z);
         SineCosine angle =
             sine_cosine_of_turns(((float)(i * FACET_STRIDE % FACETS) + 0.5f) / FACETS);
-        Vec3 normal = vec3_normalize((Vec3){alpha * (radius * angle.cosine + view.x),
-                                            alpha * radius * angle.sine, z + view.z});
+        Vec3 normal = vec3_normalize(stretched(
+            surface, vec3_add((Vec3){radius * angle.cosine, radius * angle.sine, z}, view)));
         surface->facets[i] = (Facet){normal, vec3_dot(normal, surface->view), 2 * place / FACETS};
     }
 }
@@ -46,9 +57,9 @@ static void microsurface_init(Microsurface *surface, size_t row, size_t column, 
 // G2 / G1, as ggx_escape in the kernels.
 static double escape(const Microsurface *surface, Vec3 direction)
 {
-    double own = stretch(surface->alpha, surface->view), cosine = fabs(direction.z);
+    double own = vec3_length(stretched(surface, surface->view)), cosine = fabs(direction.z);
     return cosine * (surface->view.z + own) /
-           (surface->view.z * stretch(surface->alpha, direction) + cosine * own);
+           (surface->view.z * vec3_length(stretched(surface, direction)) + cosine * own);
 }
 
 static double reflection_escape(const Microsurface *surface, const Facet *facet)
@@ -57,21 +68,60 @@ static double reflection_escape(const Microsurface *surface, const Facet *facet)
     return direction.z > 0 ? escape(surface, direction) : 0;
 }
 
-static void fill_ggx_row(void *context, size_t row)
+static void store_albedos(const Microsurface *surface, float *total_albedo, float *schlick_albedo)
+{
+    double total = 0, schlick = 0;
+    for (const Facet *facet = surface->facets; facet < surface->facets + FACETS; facet++) {
+        double kept = facet->weight * reflection_escape(surface, facet);
+        total += kept;
+        schlick += kept * schlick_weight((float)facet->cosine);
+    }
+    *total_albedo = (float)total;
+    *schlick_albedo = (float)schlick;
+}
+
+static void fill_ggx_cell(void *context, size_t cell)
 {
     float *tables = context;
-    for (size_t column = 0; column < GGX_TABLE_SIZE; column++) {
-        Microsurface surface;
-        microsurface_init(&surface, row, column, GGX_TABLE_SIZE);
-        double total = 0, schlick = 0;
-        for (const Facet *facet = surface.facets; facet < surface.facets + FACETS; facet++) {
-            double kept = facet->weight * reflection_escape(&surface, facet);
-            total += kept;
-            schlick += kept * schlick_weight((float)facet->cosine);
+    Microsurface surface;
+    microsurface_init(&surface, cell / GGX_TABLE_SIZE, cell / GGX_TABLE_SIZE, cell % GGX_TABLE_SIZE,
+                      GGX_TABLE_SIZE, 0);
+    store_albedos(&surface, &tables[TABLE_GGX_ALBEDO + cell], &tables[TABLE_GGX_SCHLICK + cell]);
+}
+
+static void fill_anisotropy_cell(void *context, size_t cell)
+{
+    const size_t size = ANISOTROPY_TABLE_SIZE;
+    size_t across = cell / size % size, along = cell / size / size % size,
+           angle = cell / size / size / size;
+    if (across > along + 1) // The tangent is the rougher way.
+        return;
+    float *table = (float *)context + TABLE_ANISOTROPY;
+    Microsurface surface;
+    microsurface_init(&surface, along, across, cell % size, size,
+                      (float)angle / (4 * (ANISOTROPY_TABLE_ANGLES - 1)));
+    store_albedos(&surface, &table[cell], &table[ANISOTROPY_TABLE_FLOATS + cell]);
+}
+
+// By the midpoint rule, with more points toward the horizon, where the lobe is.
+static void fill_sheen_cell(void *context, size_t cell)
+{
+    enum { RINGS = 24, SPOKES = 12 };
+    float alpha =
+        sheen_alpha((float)sqrt(table_value(cell / SHEEN_TABLE_SIZE, SHEEN_TABLE_SIZE, 0)));
+    double cosine = table_value(cell % SHEEN_TABLE_SIZE, SHEEN_TABLE_SIZE, 1e-4), total = 0;
+    Vec3 view = {sqrt(1 - cosine * cosine), 0, cosine};
+    for (int ring = 0; ring < RINGS; ring++) {
+        double root = (ring + 0.5) / RINGS, z = root * root, radius = sqrt(1 - z * z);
+        float shadowing = sheen_shadowing(alpha, (float)cosine) + sheen_shadowing(alpha, (float)z);
+        for (int spoke = 0; spoke < SPOKES; spoke++) {
+            SineCosine angle = sine_cosine_of_turns(((float)spoke + 0.5f) / (2 * SPOKES));
+            Vec3 half = vec3_normalize(
+                vec3_add(view, (Vec3){radius * angle.cosine, radius * angle.sine, z}));
+            total += sheen_reflectance(alpha, (float)cosine, (float)half.z, shadowing) * 2 * root;
         }
-        tables[TABLE_GGX_ALBEDO + row * GGX_TABLE_SIZE + column] = (float)total;
-        tables[TABLE_GGX_SCHLICK + row * GGX_TABLE_SIZE + column] = (float)schlick;
     }
+    ((float *)context)[TABLE_SHEEN_ALBEDO + cell] = (float)(total * 2 * M_PI / (RINGS * SPOKES));
 }
 
 static double glass_albedo(const Microsurface *surface, const double *reflected, float eta)
@@ -93,7 +143,8 @@ static void fill_glass_cell(void *context, size_t cell)
 {
     float *table = (float *)context + TABLE_GLASS_ALBEDO;
     Microsurface surface;
-    microsurface_init(&surface, cell / GLASS_TABLE_SIZE, cell % GLASS_TABLE_SIZE, GLASS_TABLE_SIZE);
+    microsurface_init(&surface, cell / GLASS_TABLE_SIZE, cell / GLASS_TABLE_SIZE,
+                      cell % GLASS_TABLE_SIZE, GLASS_TABLE_SIZE, 0);
     double reflected[FACETS];
     for (int i = 0; i < FACETS; i++)
         reflected[i] = reflection_escape(&surface, &surface.facets[i]);
@@ -123,7 +174,11 @@ bool pack_tables(Packing *packing, Error *error)
         return FAIL_MEMORY(error);
     for (int code = 0; code < 256; code++)
         tables[TABLE_SRGB + code] = linear_from_srgb((float)code / 255);
-    parallel_for(GGX_TABLE_SIZE, fill_ggx_row, tables);
+    parallel_for((size_t)GGX_TABLE_SIZE * GGX_TABLE_SIZE, fill_ggx_cell, tables);
+    if (packing->packed->features & FEATURE_SHEEN)
+        parallel_for((size_t)SHEEN_TABLE_SIZE * SHEEN_TABLE_SIZE, fill_sheen_cell, tables);
+    if (packing->packed->features & FEATURE_ANISOTROPY)
+        parallel_for((size_t)ANISOTROPY_TABLE_FLOATS, fill_anisotropy_cell, tables);
     if (has_rough_glass(packing->scene))
         parallel_for((size_t)GLASS_TABLE_SLICE, fill_glass_cell, tables);
     return true;

@@ -63,8 +63,8 @@ bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *de
     uint32_t pixels = range.tile_count * order->tiling.tile_width * order->tiling.tile_height;
     // A unit is one batch, unless a single tile is too much for a launch.
     uint64_t launch_paths = (uint64_t)MIN_OF(1.5 * order->unit.launch_paths, pipeline->capacity);
-    uint32_t batch_count =
-        (uint32_t)divide_up(pixels, MAX_OF(launch_paths / MAX_OF(range.sample_count, 1), 1));
+    uint32_t batch_count = (uint32_t)divide_up(
+        pixels, MAX_OF(launch_paths / MAX_OF((uint64_t)range.sample_count, 1), 1));
     if (!flight_reserve(flight, buffers, device, pixels, range.tile_count, error) ||
         !reserve_events(flight, 2 + 2 * (size_t)batch_count, error))
         return false;

@@ -1,6 +1,7 @@
 #include "render/stage.h"
 
 #include "base/text.h"
+#include "scene/arrange.h"
 #include "scene/builtin.h"
 
 #define DEFAULT_LONG_EDGE 1280
@@ -22,9 +23,9 @@ static bool set_environment(Stage *stage, const StageRequest *request, Error *er
                                  import_limit(&request->import, LIMIT_IMAGE_PIXELS),
                                  &environment->map, error);
     }
-    bool as_authored =
-        scene->cameras.count && (scene->lights.count || stage->summary.emissive_triangles);
-    return as_authored || builtin_lighting_create(environment, error);
+    stage->lit_as_authored = request->lighting == LIGHTING_DEFAULT && scene->cameras.count &&
+                             (scene->lights.count || stage->summary.emissive_triangles);
+    return stage->lit_as_authored || builtin_lighting_create(environment, error);
 }
 
 bool stage_load(Stage *stage, const StageRequest *request, Error *error)
@@ -35,6 +36,10 @@ bool stage_load(Stage *stage, const StageRequest *request, Error *error)
     Scene *scene = stage->scene;
     if (!scene)
         return false;
+    if (request->cull)
+        scene_cull_back_faces(scene);
+    if (request->z_up)
+        scene_move(scene, &(Transform){{1, 0, 0}, {0, 0, -1}, {0, 1, 0}, {0, 0, 0}});
     stage->cameras.items = memory_copy(scene->cameras.items, scene->cameras.count, sizeof(Camera));
     if (!stage->cameras.items || !scene_summarize(scene, &stage->summary))
         return FAIL_MEMORY(error);
@@ -42,7 +47,13 @@ bool stage_load(Stage *stage, const StageRequest *request, Error *error)
     if (!stage->summary.triangles)
         notifier_warn(&request->import.notifier, "%s: there are no triangles to show",
                       request->scene_path);
-    return set_environment(stage, request, error);
+    if (!set_environment(stage, request, error))
+        return false;
+    if (request->environment_strength > 0)
+        scene->environment.color =
+            vec3_scale(scene->environment.color, request->environment_strength);
+    scene->environment.rotation_turns += request->environment_degrees / 360;
+    return !request->ground || scene_add_ground(scene, stage->summary.bounds) || FAIL_MEMORY(error);
 }
 
 bool stage_pack(Stage *stage, unsigned layouts, Error *error)

@@ -6,7 +6,7 @@
 #include "import/import.h"
 #include "pack/pack.h"
 
-typedef enum { LIGHTING_DEFAULT, LIGHTING_COLOR, LIGHTING_FILE } LightingKind;
+typedef enum { LIGHTING_DEFAULT, LIGHTING_STUDIO, LIGHTING_COLOR, LIGHTING_FILE } LightingKind;
 
 typedef struct {
     const char *scene_path; // NULL: the built-in scene.
@@ -14,13 +14,17 @@ typedef struct {
     LightingKind lighting;
     Vec3 environment_color; // Black for no environment.
     const char *environment_path;
+    double environment_strength; // Zero counts as 1.
+    double environment_degrees;  // About +Y, anticlockwise from above.
+    bool z_up, ground, cull;
 } StageRequest;
 
 typedef struct {
     Scene *scene; // Until it is packed.
     PackedScene *packed;
-    SceneSummary summary;
+    SceneSummary summary; // Without the ground.
     LIST(Camera) cameras;
+    bool lit_as_authored;
 } Stage;
 
 // Reads the scene and gives it its environment. Free the stage even on failure.

@@ -139,10 +139,10 @@ static Vec3 studio_radiance(Vec3 direction)
         double cos_edge, cos_core;
     } lamps[] = {
         {{-0.45, 0.72, 0.53}, {8.2, 7.9, 7.4}, 0.93, 0.965},
-        {{0.85, 0.35, 0.40}, {1.5, 1.6, 1.8}, 0.88, 0.95},
+        {{0.85, 0.35, 0.40}, {0.55, 0.6, 0.7}, 0.88, 0.95},
         {{0.25, 0.75, -0.62}, {4, 4, 4}, 0.95, 0.975},
     };
-    double sky = 0.2 + 0.25 * smooth_step(-0.7, 0.6, direction.y);
+    double sky = 0.16 + 0.2 * smooth_step(-0.7, 0.6, direction.y);
     Vec3 radiance = {sky, sky, sky};
     for (size_t i = 0; i < COUNT_OF(lamps); i++) {
         double cosine = vec3_dot(direction, vec3_normalize(lamps[i].toward));

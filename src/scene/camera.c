@@ -28,6 +28,13 @@ bool camera_aim(Camera *camera, Vec3 forward, Vec3 up)
     return true;
 }
 
+void camera_move(Camera *camera, const Transform *rigid)
+{
+    camera->position = transform_point(rigid, camera->position);
+    camera->forward = transform_vector(rigid, camera->forward);
+    camera->up = transform_vector(rigid, camera->up);
+}
+
 Vec3 camera_default_direction(Bounds bounds)
 {
     Vec3 size = vec3_subtract(bounds.high, bounds.low);

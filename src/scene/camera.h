@@ -23,6 +23,9 @@ double camera_fov_degrees(const Camera *camera);
 // Points the camera. Fails if `forward` is zero; an `up` along it is replaced by another.
 bool camera_aim(Camera *camera, Vec3 forward, Vec3 up);
 
+// By a rotation and a translation.
+void camera_move(Camera *camera, const Transform *rigid);
+
 static inline Vec3 camera_right(const Camera *camera)
 {
     return vec3_cross(camera->forward, camera->up);

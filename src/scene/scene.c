@@ -13,6 +13,22 @@ void mesh_free(Mesh *mesh)
     *mesh = (Mesh){0};
 }
 
+bool names_add(Names *names, const char *name)
+{
+    char *copy = strdup(name);
+    if (copy && LIST_PUSH(*names, copy))
+        return true;
+    free(copy);
+    return false;
+}
+
+static void names_free(Names *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        free(names->items[i]);
+    free(names->items);
+}
+
 void scene_destroy(Scene *scene)
 {
     if (!scene)
@@ -21,8 +37,10 @@ void scene_destroy(Scene *scene)
         mesh_free(&scene->meshes.items[i]);
     for (size_t i = 0; i < scene->images.count; i++)
         byte_image_free(&scene->images.items[i]);
-    for (size_t i = 0; i < scene->unsupported.count; i++)
-        free(scene->unsupported.items[i]);
+    names_free(&scene->unsupported);
+    names_free(&scene->scene_names);
+    names_free(&scene->variant_names);
+    names_free(&scene->animation_names);
     free(scene->meshes.items);
     free(scene->placements.items);
     free(scene->materials.items);
@@ -30,7 +48,6 @@ void scene_destroy(Scene *scene)
     free(scene->images.items);
     free(scene->lights.items);
     free(scene->cameras.items);
-    free(scene->unsupported.items);
     float_image_free(&scene->environment.map);
     free(scene);
 }
@@ -64,7 +81,13 @@ Material material_default(void)
                                  .specular = 1,
                                  .roughness = 1,
                                  .ior = 1.5f,
-                                 .normal_scale = 1},
+                                 .normal_scale = 1,
+                                 .translucency_color = {1, 1, 1},
+                                 .coat_normal_scale = 1,
+                                 .film_ior = 1.3f,
+                                 .film_thinnest_nm = 100,
+                                 .film_thickest_nm = 400,
+                                 .anisotropy_direction = {1, 0}},
                       .alpha_cutoff = 0.5f};
 }
 
@@ -101,11 +124,7 @@ bool scene_note_unsupported(Scene *scene, const char *feature)
     for (size_t i = 0; i < scene->unsupported.count; i++)
         if (strcmp(scene->unsupported.items[i], feature) == 0)
             return false;
-    char *copy = scene->unsupported.count < most_names ? strdup(feature) : NULL;
-    if (copy && LIST_PUSH(scene->unsupported, copy))
-        return true;
-    free(copy);
-    return false;
+    return scene->unsupported.count < most_names && names_add(&scene->unsupported, feature);
 }
 
 bool scene_summarize(const Scene *scene, SceneSummary *summary)

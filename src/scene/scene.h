@@ -31,6 +31,11 @@ typedef struct {
     double rotation_turns;
 } Environment;
 
+typedef LIST(char *) Names;
+
+// Adds a copy. False without memory.
+bool names_add(Names *names, const char *name);
+
 typedef struct {
     LIST(Mesh) meshes;
     LIST(Placement) placements;
@@ -39,7 +44,9 @@ typedef struct {
     LIST(ByteImage) images;
     LIST(PunctualLight) lights;
     LIST(Camera) cameras;
-    LIST(char *) unsupported;  // Names of the file's features that were left out.
+    Names scene_names, variant_names, animation_names; // What else the file offers.
+    double animation_seconds;  // Until the last key of the animations that play.
+    Names unsupported;         // Names of the file's features that were left out.
     size_t authored_materials; // Not counting a default that the importer added.
     Environment environment;
 } Scene;
@@ -55,6 +62,9 @@ Bounds mesh_bounds(const Mesh *mesh);
 bool mesh_complete_extras(Mesh *mesh);
 #define DEFAULT_VERTEX_EXTRA                                                                       \
     ((VertexExtra){.color = {UINT16_MAX, UINT16_MAX, UINT16_MAX, UINT16_MAX}})
+
+// Of the first image, repeating, with the first coordinates as they are.
+#define PLAIN_TEXTURE ((Texture){.uv_transform = {{1, 0, 0}, {0, 1, 0}}})
 
 // glTF's default: a white, rough metal.
 Material material_default(void);

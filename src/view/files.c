@@ -36,6 +36,7 @@ void files_open(Session *session, const char *path)
         request.environment_path = path;
     } else if (path) {
         request.scene_path = path;
+        request.import.scene = request.import.variant = request.import.animation = NULL;
     }
     LoadedScene *loaded = NEW(LoadedScene);
     if (!loaded || !copy_path(&request.scene_path, &loaded->scene_path) ||
@@ -46,7 +47,8 @@ void files_open(Session *session, const char *path)
     }
     loaded->request = request;
     loaded->keeps_camera =
-        !path || (is_environment && (latest == session->current || latest->keeps_camera));
+        !path ||
+        (is_environment && (!latest || latest == session->current || latest->keeps_camera));
     loaded_scene_destroy(session->queued);
     session->queued = loaded;
 }

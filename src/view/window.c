@@ -92,7 +92,7 @@ bool window_measure(Window *window)
     if (strcmp(SDL_GetCurrentVideoDriver(), "x11") == 0)
         SDL_GetDisplayDPI(SDL_GetWindowDisplayIndex(window->handle), NULL, NULL, &dots_per_inch);
     double wanted = 2 * fmax(window->density, dots_per_inch / PLAIN_DOTS_PER_INCH);
-    int fitting = MIN_OF(width / 420, height / 300);
+    int fitting = MIN_OF(width / 420, height / 260);
     window->zoom = CLAMPED((int)lround(wanted), 1, MAX_OF(fitting, 1));
     bool changed = width != window->width || height != window->height;
     window->width = width;

@@ -19,7 +19,7 @@ INLINE Bsdf bsdf_in_question(const Scene *scene, __global const Question *in)
         material_untextured(scene_material(scene, in->material), (float3)(0.0f, 0.0f, 1.0f));
     float sine = square_root(1.0f - squared(in->cosine));
     return bsdf_create(scene, &material, (float3)(0.8f * sine, 0.6f * sine, in->cosine),
-                       in->from_inside);
+                       (float3)(0.0f, 0.0f, 1.0f), in->from_inside, false);
 }
 
 PROBE sample(SCENE_PARAMETERS, __global const Question *in, __global Answer *out)

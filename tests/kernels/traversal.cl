@@ -15,10 +15,9 @@ typedef struct {
 INLINE void answer(const Scene *scene, __global const Question *in, __global Answer *out, bool wide)
 {
     Ray ray = {LOAD3(in->origin), LOAD3(in->direction)};
-    Hit hit = wide ? traverse_wide(scene, ray, FAR_AWAY, false)
-                   : traverse_binary(scene, ray, FAR_AWAY, false);
-    Hit any =
-        wide ? traverse_wide(scene, ray, 1.0f, true) : traverse_binary(scene, ray, 1.0f, true);
+    Query closest = query_start(ray, FAR_AWAY, false), first = query_start(ray, 1.0f, true);
+    Hit hit = wide ? traverse_wide(scene, &closest) : traverse_binary(scene, &closest);
+    Hit any = wide ? traverse_wide(scene, &first) : traverse_binary(scene, &first);
     out->distance = hit.distance;
     out->triangle = hit.triangle;
     out->instance = hit.instance;
@@ -45,6 +44,7 @@ PROBE through_all(SCENE_PARAMETERS, __global const Question *in, __global Answer
     in += get_global_id(0);
     out += get_global_id(0);
     Ray ray = {LOAD3(in->origin), LOAD3(in->direction)};
+    Query query = query_start(ray, FAR_AWAY, false);
     ShearedRay sheared = shear_ray(ray);
     Hit closest = no_hit_within(FAR_AWAY);
     for (uint index = header.padding; index-- > 0;) {
@@ -53,7 +53,7 @@ PROBE through_all(SCENE_PARAMETERS, __global const Question *in, __global Answer
         __global const float *b = scene_vertex(&scene, triangle.vertex[1])->position;
         __global const float *c = scene_vertex(&scene, triangle.vertex[2])->position;
         uint x = sheared.axis_x, y = sheared.axis_y, z = sheared.axis_z;
-        intersect_triangle(&scene, &ray, &sheared, (float3)(a[x], b[x], c[x]),
+        intersect_triangle(&scene, &query, &sheared, (float3)(a[x], b[x], c[x]),
                            (float3)(a[y], b[y], c[y]), (float3)(a[z], b[z], c[z]), index, 0,
                            &closest);
     }

@@ -1,0 +1,31 @@
+// The sheen of cloth. It is sampled together with the diffuse lobe.
+#pragma once
+
+#include "lib/ggx.cl"
+#include "shared/sheen.h"
+
+typedef struct {
+    float3 color;
+    float alpha, view_shadowing;
+} SheenLobe;
+
+// Returns the albedo of a white one.
+INLINE float sheen_create(const Scene *scene, SheenLobe *lobe, float3 color, float roughness,
+                          float cosine)
+{
+    float albedo = table_lookup(scene, TABLE_SHEEN_ALBEDO, SHEEN_TABLE_SIZE,
+                                max_of(roughness, LEAST_SHEEN_ROUGHNESS), square_root(cosine));
+    // The published fit reflects more than all light at grazing angles.
+    lobe->color = color * reciprocal(max_of(albedo, 1.0f));
+    lobe->alpha = sheen_alpha(roughness);
+    lobe->view_shadowing = sheen_shadowing(lobe->alpha, cosine);
+    return min_of(albedo, 1.0f);
+}
+
+// Needs wi.z > 0.
+INLINE float3 sheen_evaluate(const SheenLobe *lobe, float3 wo, float3 wi)
+{
+    return lobe->color *
+           sheen_reflectance(lobe->alpha, wo.z, normalized(wo + wi).z,
+                             lobe->view_shadowing + sheen_shadowing(lobe->alpha, wi.z));
+}

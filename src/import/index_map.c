@@ -1,0 +1,44 @@
+#include "import/index_map.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/clock.h"
+
+static IndexSlot *find_slot(const IndexMap *map, const uint32_t key[3])
+{
+    size_t at = XXH3_64bits_withSeed(key, sizeof map->slots->key, map->salt) & (map->capacity - 1);
+    while (map->slots[at].index_plus_one &&
+           memcmp(map->slots[at].key, key, sizeof map->slots->key) != 0)
+        at = (at + 1) & (map->capacity - 1);
+    return &map->slots[at];
+}
+
+static bool grow(IndexMap *map)
+{
+    size_t capacity = MAX_OF(2 * map->capacity, 64);
+    // The salt keeps a file from being made to collide. It changes no result.
+    IndexMap larger = {NEW_ARRAY(IndexSlot, capacity), map->count, capacity,
+                       map->salt ? map->salt : (uint64_t)clock_now_ns()};
+    if (!larger.slots)
+        return false;
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->slots[i].index_plus_one)
+            *find_slot(&larger, map->slots[i].key) = map->slots[i];
+    free(map->slots);
+    *map = larger;
+    return true;
+}
+
+bool index_map_find_or_add(IndexMap *map, const uint32_t key[3], uint32_t *index)
+{
+    if (4 * map->count >= 3 * map->capacity && !grow(map))
+        return false;
+    IndexSlot *slot = find_slot(map, key);
+    if (!slot->index_plus_one) {
+        *slot = (IndexSlot){{key[0], key[1], key[2]}, *index + 1};
+        map->count++;
+    }
+    *index = slot->index_plus_one - 1;
+    return true;
+}

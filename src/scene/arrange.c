@@ -1,0 +1,71 @@
+#include "scene/arrange.h"
+
+#include "scene/shapes.h"
+
+// In radii of the scene: how far the floor reaches, and its gap to a model that is flat below.
+#define GROUND_REACH 64
+#define GROUND_GAP 2e-4
+#define GROUND_ALBEDO 0.4
+
+void scene_move(Scene *scene, const Transform *rigid)
+{
+    for (size_t i = 0; i < scene->placements.count; i++)
+        scene->placements.items[i].transform =
+            transform_compose(rigid, &scene->placements.items[i].transform);
+    for (size_t i = 0; i < scene->lights.count; i++) {
+        PunctualLight *light = &scene->lights.items[i];
+        light->position = transform_point(rigid, light->position);
+        light->direction = transform_vector(rigid, light->direction);
+    }
+    for (size_t i = 0; i < scene->cameras.count; i++)
+        camera_move(&scene->cameras.items[i], rigid);
+}
+
+void scene_cull_back_faces(Scene *scene)
+{
+    for (size_t i = 0; i < scene->materials.count; i++) {
+        Material *material = &scene->materials.items[i];
+        if (!(material->flags & (MATERIAL_DOUBLE_SIDED | MATERIAL_SOLID)) &&
+            !material_emits(material))
+            material->flags |= MATERIAL_CULLED;
+    }
+}
+
+// The bounds are loose around rotated meshes, so the vertices themselves are asked.
+static double lowest_point(const Scene *scene, const Bounds *mesh_boxes)
+{
+    double lowest = INFINITY;
+    for (size_t i = 0; i < scene->placements.count; i++) {
+        const Placement *placement = &scene->placements.items[i];
+        const Mesh *mesh = &scene->meshes.items[placement->mesh];
+        if (!(transform_bounds(&placement->transform, mesh_boxes[placement->mesh]).low.y < lowest))
+            continue;
+        for (size_t corner = 0; corner < 3 * mesh->triangles.count; corner++) {
+            const Vertex *vertex =
+                &mesh->vertices.items[mesh->triangles.items[corner / 3].vertex[corner % 3]];
+            lowest =
+                fmin(lowest, transform_point(&placement->transform, vec3_load(vertex->position)).y);
+        }
+    }
+    return lowest;
+}
+
+bool scene_add_ground(Scene *scene, Bounds bounds)
+{
+    if (bounds_is_empty(bounds))
+        return true;
+    Bounds *mesh_boxes = NEW_ARRAY(Bounds, scene->meshes.count);
+    if (!mesh_boxes)
+        return false;
+    for (size_t i = 0; i < scene->meshes.count; i++)
+        mesh_boxes[i] = mesh_bounds(&scene->meshes.items[i]);
+    double radius = bounds_radius(bounds), reach = GROUND_REACH * radius;
+    Vec3 center = bounds_center(bounds);
+    center.y = lowest_point(scene, mesh_boxes) - GROUND_GAP * radius;
+    free(mesh_boxes);
+    Material matte = material_plastic((Vec3){GROUND_ALBEDO, GROUND_ALBEDO, GROUND_ALBEDO}, 1);
+    matte.values.specular = 0;
+    return LIST_PUSH(scene->materials, matte) &&
+           scene_place(scene, shape_add_square(scene, (uint32_t)scene->materials.count - 1), center,
+                       0, (Vec3){reach, reach, reach});
+}

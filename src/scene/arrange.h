@@ -1,0 +1,13 @@
+// Changes to a scene that its user asks for.
+#pragma once
+
+#include "scene/scene.h"
+
+// Moves all its meshes, lights and cameras by a rotation and a translation.
+void scene_move(Scene *scene, const Transform *rigid);
+
+// Makes single-sided faces vanish where the camera is behind them, except for lamps and solids.
+void scene_cull_back_faces(Scene *scene);
+
+// Adds a wide grey floor under its lowest point. `bounds` are the scene's. False without memory.
+bool scene_add_ground(Scene *scene, Bounds bounds);
