@@ -15,7 +15,7 @@
 typedef struct {
     float3 wo;
     float2 alpha;
-    bool smooth, smooth_glass, has_sheen;
+    bool smooth, smooth_glass;
     float3 diffuse, translucent;
     SpecularLobe specular;
     float3 thin;
@@ -23,7 +23,7 @@ typedef struct {
     SheenLobe sheen;
     CoatLobe coat;
     // How often sampling picks each lobe.
-    float diffuse_chance, specular_chance, thin_chance, glass_chance, coat_chance,
+    float diffuse_chance, specular_chance, thin_chance, glass_chance, coat_chance, sheen_chance,
         translucent_chance;
 } Bsdf;
 
@@ -140,12 +140,10 @@ INLINE Bsdf bsdf_create(const Scene *scene, const LocalMaterial *material, float
                                        coat_normal, wo);
         share = saturated(1.0f - bsdf.coat_chance);
     }
-    bsdf.has_sheen =
-        HAS_FEATURE(FEATURE_SHEEN) && max_component(material->sheen_color) > 0.0f && outside;
-    if (bsdf.has_sheen) {
+    if (HAS_FEATURE(FEATURE_SHEEN) && max_component(material->sheen_color) > 0.0f && outside) {
         float albedo = sheen_create(scene, &bsdf.sheen, material->sheen_color * share,
                                     material->sheen_roughness, wo.z);
-        bsdf.diffuse_chance = share * mean_component(material->sheen_color) * max_of(albedo, 0.05f);
+        bsdf.sheen_chance = share * mean_component(material->sheen_color) * albedo;
         share *= 1.0f - max_component(material->sheen_color) * albedo;
     }
     if (material->metallic + material->specular + material->transmission > 0.0f ||
@@ -157,17 +155,19 @@ INLINE Bsdf bsdf_create(const Scene *scene, const LocalMaterial *material, float
         share *= 1.0f - material->translucency;
     }
     bsdf.diffuse = material->base_color * share;
-    bsdf.diffuse_chance += mean_component(bsdf.diffuse);
+    bsdf.diffuse_chance = mean_component(bsdf.diffuse);
     bsdf.thin_chance = stopped_at_pane ? 0.0f : bsdf.thin_chance;
 
     float total = bsdf.diffuse_chance + bsdf.specular_chance + bsdf.thin_chance +
-                  bsdf.glass_chance + bsdf.coat_chance + bsdf.translucent_chance;
+                  bsdf.glass_chance + bsdf.coat_chance + bsdf.sheen_chance +
+                  bsdf.translucent_chance;
     float scale = total > 0x1p-40f ? reciprocal(total) : 0.0f;
     bsdf.diffuse_chance *= scale;
     bsdf.specular_chance *= scale;
     bsdf.thin_chance *= scale;
     bsdf.glass_chance *= scale;
     bsdf.coat_chance = HAS_FEATURE(FEATURE_COAT) ? bsdf.coat_chance * scale : 0.0f;
+    bsdf.sheen_chance = HAS_FEATURE(FEATURE_SHEEN) ? bsdf.sheen_chance * scale : 0.0f;
     bsdf.translucent_chance =
         HAS_FEATURE(FEATURE_TRANSLUCENCY) ? bsdf.translucent_chance * scale : 0.0f;
     return bsdf;
@@ -178,11 +178,20 @@ INLINE bool has_rough_coat(const Bsdf *bsdf)
     return bsdf->coat_chance > 0.0f && !bsdf->coat.smooth;
 }
 
+// Whether a direction goes through the surface. A coat has its own normal, so over an opaque base
+// it may reflect to below the shading frame.
+INLINE bool bsdf_crosses(const Bsdf *bsdf, float3 wi)
+{
+    return wi.z < 0.0f &&
+           (bsdf->coat_chance == 0.0f ||
+            bsdf->thin_chance + bsdf->glass_chance + bsdf->translucent_chance > 0.0f);
+}
+
 // Whether a light sample can add anything.
 INLINE bool bsdf_spreads_light(const Bsdf *bsdf)
 {
-    return bsdf->diffuse_chance > 0.0f || bsdf->translucent_chance > 0.0f || !bsdf->smooth ||
-           has_rough_coat(bsdf);
+    return bsdf->diffuse_chance > 0.0f || bsdf->sheen_chance > 0.0f ||
+           bsdf->translucent_chance > 0.0f || !bsdf->smooth || has_rough_coat(bsdf);
 }
 
 INLINE void add_scattering(Scattering *sum, Scattering lobe, float chance)
@@ -202,9 +211,9 @@ INLINE Scattering bsdf_evaluate(const Bsdf *bsdf, float3 wi)
         add_scattering(&sum, diffuse_evaluate(bsdf->diffuse, wi), bsdf->diffuse_chance);
     else if (HAS_FEATURE(FEATURE_TRANSLUCENCY))
         add_scattering(&sum, diffuse_evaluate(bsdf->translucent, wi), bsdf->translucent_chance);
-    if (reflects && bsdf->has_sheen)
-        sum.value += sheen_evaluate(&bsdf->sheen, bsdf->wo, wi);
-    if (reflects && has_rough_coat(bsdf))
+    if (reflects && bsdf->sheen_chance > 0.0f)
+        add_scattering(&sum, sheen_evaluate(&bsdf->sheen, bsdf->wo, wi), bsdf->sheen_chance);
+    if (has_rough_coat(bsdf) && !bsdf_crosses(bsdf, wi))
         add_scattering(&sum, coat_evaluate(&bsdf->coat, wi), bsdf->coat_chance);
     float chance = reflects ? bsdf->specular_chance : bsdf->thin_chance;
     if (chance > 0.0f && !bsdf->smooth) {
@@ -226,13 +235,15 @@ INLINE BsdfSample bsdf_sample(const Bsdf *bsdf, float2 u, float2 choice)
     bool thin = choice.x < bsdf->glass_chance + bsdf->thin_chance;
     float past_gloss = choice.x - (bsdf->glass_chance + bsdf->thin_chance + bsdf->specular_chance);
     if (past_gloss >= bsdf->coat_chance) {
-        sample.wi = sample_cosine_hemisphere(u);
-        if (HAS_FEATURE(FEATURE_TRANSLUCENCY) &&
-            past_gloss - bsdf->coat_chance < bsdf->translucent_chance)
+        float past_sheen = past_gloss - bsdf->coat_chance - bsdf->sheen_chance;
+        sample.wi = HAS_FEATURE(FEATURE_SHEEN) && past_sheen < 0.0f ? sheen_sample(u)
+                                                                    : sample_cosine_hemisphere(u);
+        if (HAS_FEATURE(FEATURE_TRANSLUCENCY) && past_sheen >= 0.0f &&
+            past_sheen < bsdf->translucent_chance)
             sample.wi.z = -sample.wi.z;
     } else if (HAS_FEATURE(FEATURE_COAT) && past_gloss >= 0.0f) {
         sample.wi = coat_sample(&bsdf->coat, u);
-        if (sample.wi.z <= 0.0f)
+        if (sample.wi.z == 0.0f || bsdf_crosses(bsdf, sample.wi))
             return sample;
         if (bsdf->coat.smooth) {
             sample.weight = specular_fresnel(&bsdf->coat.gloss, bsdf->coat.wo.z) *

@@ -1,4 +1,4 @@
-// The sheen of cloth. It is sampled together with the diffuse lobe.
+// The sheen of cloth.
 #pragma once
 
 #include "lib/ggx.cl"
@@ -23,9 +23,17 @@ INLINE float sheen_create(const Scene *scene, SheenLobe *lobe, float3 color, flo
 }
 
 // Needs wi.z > 0.
-INLINE float3 sheen_evaluate(const SheenLobe *lobe, float3 wo, float3 wi)
+INLINE Scattering sheen_evaluate(const SheenLobe *lobe, float3 wo, float3 wi)
 {
-    return lobe->color *
-           sheen_reflectance(lobe->alpha, wo.z, normalized(wo + wi).z,
-                             lobe->view_shadowing + sheen_shadowing(lobe->alpha, wi.z));
+    float shadowing = lobe->view_shadowing + sheen_shadowing(lobe->alpha, wi.z);
+    Scattering result = {lobe->color *
+                             sheen_reflectance(lobe->alpha, wo.z, normalized(wo + wi).z, shadowing),
+                         0.5f * INVERSE_PI};
+    return result;
+}
+
+// Its light lies toward the horizon, where a cosine distribution would seldom look.
+INLINE float3 sheen_sample(float2 u)
+{
+    return sample_spherical_cap(u, 0.0f);
 }

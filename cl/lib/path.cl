@@ -105,7 +105,7 @@ INLINE void path_sample_light(const Scene *scene, const Path *path, const Juncti
 {
     LightSample light = light_sample(scene, junction->surface.position, u, choice);
     float3 wi = to_local(&junction->basis, light.direction);
-    bool crosses = wi.z < 0.0f;
+    bool crosses = bsdf_crosses(&junction->bsdf, wi);
     if (!(max_component(light.weight) > 0.0f))
         return;
     Scattering scattering = bsdf_evaluate(&junction->bsdf, wi);
@@ -130,7 +130,7 @@ INLINE bool path_scatter(const Scene *scene, Path *path, const Junction *junctio
     BsdfSample sample = bsdf_sample(&junction->bsdf, (float2)(random->u.y, random->v.y),
                                     (float2)(random->u.z, random->v.z));
     float3 direction = from_local(&junction->basis, sample.wi);
-    bool crosses = sample.wi.z < 0.0f;
+    bool crosses = bsdf_crosses(&junction->bsdf, sample.wi);
     path->throughput *= sample.weight;
     float strength = max_component(path->throughput);
     if (!(strength > 0x1p-40f))

@@ -20,9 +20,10 @@ INLINE float3 beat_color(float path_nm)
               response_term(0.1539f, 2.2399e-3f, 2.5791e-7f, path_nm);
     float y = response_term(1.0002f, 1.7953e-3f, 5.2995e-7f, path_nm);
     float z = response_term(1.0011f, 2.2084e-3f, 3.7659e-7f, path_nm);
-    return (float3)(3.2404542f, -0.9692660f, 0.0556434f) * x +
-           (float3)(-1.5371385f, 1.8760108f, -0.2040259f) * y +
-           (float3)(-0.4985314f, 0.0415560f, 1.0572252f) * z;
+    // To Rec. 709, scaled so that an even spectrum is white.
+    return (float3)(2.68966f, -1.02211f, 0.06122f) * x +
+           (float3)(-1.27586f, 1.97829f, -0.22449f) * y +
+           (float3)(-0.41379f, 0.04382f, 1.16327f) * z;
 }
 
 // `beats` are for one round trip through the film, and for two.

@@ -18,8 +18,10 @@ static bool grow(IndexMap *map)
 {
     size_t capacity = MAX_OF(2 * map->capacity, 64);
     // The salt keeps a file from being made to collide. It changes no result.
-    IndexMap larger = {NEW_ARRAY(IndexSlot, capacity), map->count, capacity,
-                       map->salt ? map->salt : (uint64_t)clock_now_ns()};
+    IndexMap larger = *map;
+    larger.slots = NEW_ARRAY(IndexSlot, capacity);
+    larger.capacity = capacity;
+    larger.salt = map->salt ? map->salt : (uint64_t)clock_now_ns();
     if (!larger.slots)
         return false;
     for (size_t i = 0; i < map->capacity; i++)
@@ -32,13 +34,24 @@ static bool grow(IndexMap *map)
 
 bool index_map_find_or_add(IndexMap *map, const uint32_t key[3], uint32_t *index)
 {
-    if (4 * map->count >= 3 * map->capacity && !grow(map))
-        return false;
-    IndexSlot *slot = find_slot(map, key);
-    if (!slot->index_plus_one) {
-        *slot = (IndexSlot){{key[0], key[1], key[2]}, *index + 1};
-        map->count++;
+    while (map->dense && map->firsts.count <= key[0])
+        if (!LIST_PUSH(map->firsts, (IndexSlot){0}))
+            return false;
+    IndexSlot *slot = map->dense ? &map->firsts.items[key[0]] : NULL;
+    if (!slot || (slot->index_plus_one && memcmp(slot->key, key, sizeof slot->key) != 0)) {
+        if (4 * map->count >= 3 * map->capacity && !grow(map))
+            return false;
+        slot = find_slot(map, key);
+        map->count += !slot->index_plus_one;
     }
+    if (!slot->index_plus_one)
+        *slot = (IndexSlot){{key[0], key[1], key[2]}, *index + 1};
     *index = slot->index_plus_one - 1;
     return true;
+}
+
+void index_map_free(IndexMap *map)
+{
+    free(map->slots);
+    free(map->firsts.items);
 }

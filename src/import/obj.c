@@ -245,13 +245,13 @@ static void obj_free(Obj *obj)
     for (int part = 0; part < PART_COUNT; part++)
         free(obj->parts[part].items);
     free(obj->colors.items);
-    free(obj->smooth_indices.slots);
+    index_map_free(&obj->smooth_indices);
     free(obj->smooth_normals.items);
     free(obj->vertex_smooth_normals.items);
     free(obj->material_names.items);
     json_decref(obj->name_indices);
     mesh_free(&obj->mesh);
-    free(obj->vertex_indices.slots);
+    index_map_free(&obj->vertex_indices);
     polygon_free(&obj->face);
 }
 
@@ -263,6 +263,7 @@ bool import_obj(const Source *source)
     Obj obj = {.source = source,
                .lines = lines_start(buffer_view(&text), source->error),
                .name_indices = json_object()};
+    obj.smooth_indices.dense = obj.vertex_indices.dense = true;
     obj.lines.continuing = obj.lines.comments = true;
     bool ok = mtl_set_init(&obj.library, source) && use_material(&obj, (Word){"", 0});
     for (bool more = true; ok && more; more = lines_next(&obj.lines))

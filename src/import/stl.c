@@ -75,7 +75,8 @@ static bool read_text(Stl *stl, Lines lines)
 {
     bool ended = false;
     for (Word word; (word = lines_any_word(&lines)).length;) {
-        bool names = word_is(word, "solid") || word_is(word, "endsolid") || word_is(word, "end");
+        bool names = word_is(word, "solid") || word_is(word, "endsolid") ||
+                     (word_is(word, "end") && word_is(lines_word(&lines), "solid"));
         ended = names && !word_is(word, "solid");
         if (names) {
             lines_rest(&lines);
@@ -118,7 +119,7 @@ bool import_stl(const Source *source)
          source_add_mesh(source, &stl.mesh);
     buffer_free(&text);
     mesh_free(&stl.mesh);
-    free(stl.shared_corners.slots);
+    index_map_free(&stl.shared_corners);
     polygon_free(&stl.facet);
     return ok;
 }

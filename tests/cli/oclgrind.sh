@@ -6,7 +6,7 @@
 command -v oclgrind >/dev/null || lack oclgrind
 
 expect 0 "$TESSERA" render --size 16x8 --spp 4 -o sky.hdr
-picture=("$medley" --size 13x9 --spp 2 --tile 8 --env sky.hdr --device-timeout 200)
+picture=("${everything[@]}" --size 19x13 --spp 2 --tile 8 --env sky.hdr --device-timeout 200)
 expect 0 "$TESSERA" render "${picture[@]}" -o expected.pfm
 for kernel in wavefront loop; do
     expect 0 oclgrind --data-races --uniform-writes --check-api --compute-units 2 --log findings \

@@ -16,7 +16,7 @@ compare_variants() {
         done
     done
 }
-compare_variants "$medley" --size 61x37 --spp 9 --env sky.hdr
+compare_variants "${everything[@]}" --size 61x37 --spp 9 --env sky.hdr
 
 # Both devices really take part, and the result is still the same.
 export POCL_DEVICES="pthread basic"

@@ -33,6 +33,8 @@ void check_near(const char *file, int line, const char *what, double got, double
 #define CHECK_NEAR(got, expected, tolerance)                                                       \
     check_near(__FILE__, __LINE__, #got, got, expected, tolerance)
 #define CHECK_WITHIN_SHARE(got, expected, share) CHECK_NEAR(got, expected, (share) * (expected))
+#define CHECK_AT(got, tolerance, ...)                                                              \
+    CHECK_NEAR(vec3_length(vec3_subtract(got, (Vec3){__VA_ARGS__})), 0, tolerance)
 #define CHECK_CONTAINS(text, part) CHECK(strstr(text, part), "\"%s\" lacks \"%s\"", text, part)
 
 typedef struct {

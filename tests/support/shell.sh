@@ -93,4 +93,7 @@ eventually() {
 # A small scene with every kind of light and material.
 # shellcheck disable=SC2034
 medley=$TESSERA_TESTS/data/medley.gltf
+# The same with every extension in use.
+# shellcheck disable=SC2034
+everything=("$TESSERA_TESTS/data/everything.gltf" --pose 1 --cull)
 use_drivers pocl

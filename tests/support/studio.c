@@ -118,6 +118,13 @@ PackedScene *pack_and_destroy(Scene *scene)
     return packed;
 }
 
+static bool with_all_features;
+
+void use_all_features(bool all)
+{
+    with_all_features = all;
+}
+
 Photo take_photo(const PackedScene *packed, Shot shot)
 {
     Renderer *renderer = get_renderer();
@@ -130,6 +137,7 @@ Photo take_photo(const PackedScene *packed, Shot shot)
         .end_sample = shot.spp,
         .bounces = shot.bounces,
         .seed = shot.seed};
+    ((PackedScene *)packed)->features |= with_all_features ? FEATURE_ALL : 0;
     renderer_set_scene(renderer, (PackedScene *)packed);
     CHECK_OK(job.film && renderer_start_frame(renderer, &job, &error), error);
     FrameState state = finish_frame(renderer).state;
@@ -176,4 +184,30 @@ Vec3 mean_color(Scene *scene, Shot shot)
 double mean_radiance(Scene *scene, Shot shot)
 {
     return vec3_dot(mean_color(scene, shot), ALL(1.0 / 3));
+}
+
+Shot floor_shot(uint32_t spp)
+{
+    return (Shot){.camera = camera_above((Vec3){0, 0.01, 0}, 1e-4), .spp = spp, .bounces = 1};
+}
+
+Scene *white_floor(void)
+{
+    Scene *scene = new_scene();
+    add_square(scene, lambertian(1), ALL(0), 5, false);
+    return scene;
+}
+
+PunctualLight point_light(Vec3 position, double candela)
+{
+    return (PunctualLight){.position = position,
+                           .direction = {0, -1, 0},
+                           .intensity = ALL(candela),
+                           .cos_inner = -1,
+                           .cos_outer = -1};
+}
+
+PunctualLight sun(Vec3 direction, double lux)
+{
+    return (PunctualLight){.directional = true, .direction = direction, .intensity = ALL(lux)};
 }

@@ -34,6 +34,17 @@ typedef struct {
     StereoRig rig; // With an eye distance, the photo has both eyes side by side.
 } Shot;
 
+// A white floor at y = 0, and a look at its middle from just above it, with direct light only.
+Scene *white_floor(void);
+Shot floor_shot(uint32_t spp);
+
+PunctualLight point_light(Vec3 position, double candela);
+PunctualLight sun(Vec3 direction, double lux);
+
+// From now on all photos use one kernel with every feature, which saves building one for each
+// scene.
+void use_all_features(bool all);
+
 typedef struct {
     FloatImage image;
     DeviceWork work;

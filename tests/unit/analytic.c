@@ -1,33 +1,6 @@
 // Whole renders of scenes whose answer is known in closed form.
 #include "support/studio.h"
 
-// Looks at the middle of the floor from just above it.
-static Shot floor_shot(uint32_t spp)
-{
-    return (Shot){.camera = camera_above((Vec3){0, 0.01, 0}, 1e-4), .spp = spp, .bounces = 1};
-}
-
-static Scene *white_floor(void)
-{
-    Scene *scene = new_scene();
-    add_square(scene, lambertian(1), ALL(0), 5, false);
-    return scene;
-}
-
-static PunctualLight point_light(Vec3 position, double candela)
-{
-    return (PunctualLight){.position = position,
-                           .direction = {0, -1, 0},
-                           .intensity = ALL(candela),
-                           .cos_inner = -1,
-                           .cos_outer = -1};
-}
-
-static PunctualLight sun(Vec3 direction, double lux)
-{
-    return (PunctualLight){.directional = true, .direction = direction, .intensity = ALL(lux)};
-}
-
 static double floor_under(PunctualLight light)
 {
     Scene *scene = white_floor();

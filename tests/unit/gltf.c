@@ -93,7 +93,7 @@ TEST(faults_are_named_with_their_place)
         {"meshes/0/primitives/0/indices", "4",
          "accessors[4]: index 2 is 4, but there are only 4 vertices"},
         {"meshes/2/primitives/0/attributes/NORMAL", "0",
-         "attributes.NORMAL: has 4 elements, but POSITION has 6"},
+         "attributes.NORMAL: accessors[0] has 4 elements, but 6 are needed"},
         {"meshes/0/primitives/0/attributes/POSITION", "1", "POSITION: needs a VEC3"},
         {"accessors/3/count", "281474976710655", "accessors[3].count: 281474976710655 elements"},
         {"accessors/3/componentType", "5124", "accessors[3].componentType"},
@@ -104,7 +104,7 @@ TEST(faults_are_named_with_their_place)
         {"buffers/0/byteLength", "9999",
          "buffers[0].byteLength: is 9999, but the data is cut short"},
         {"buffers/0/uri", "\"data:;base64,A?\"", "buffers[0].uri: character 2"},
-        {"buffers/0/uri", "\"gone.bin\"", "gone.bin: cannot open"},
+        {"buffers/0/uri", "\"gone.bin\"", "gone.bin: there is no such file"},
         {"buffers/0/uri", "\"https://example.invalid/a.bin\"", "never read from the network"},
         {"images/1/uri", "\"data:;base64,iVBORw0KGgoAAAAN\"", "images[1]: damaged PNG"},
         {"materials/0/alphaMode", "\"GLASS\"", "materials[0].alphaMode: expected OPAQUE"},
@@ -142,9 +142,12 @@ TEST(what_can_be_done_without_is_a_warning)
 
 TEST(limits_are_exact)
 {
-    static const uint64_t needed[LIMIT_COUNT] = {
-        [LIMIT_TRIANGLES] = 22, [LIMIT_INSTANCES] = 6, [LIMIT_DEPTH] = 2, [LIMIT_IMAGE_PIXELS] = 4};
-    for (Limit limit = 0; limit < LIMIT_COUNT; limit++) {
+    static const uint64_t needed[LIMIT_COUNT] = {[LIMIT_TRIANGLES] = 22,
+                                                 [LIMIT_INSTANCES] = 6,
+                                                 [LIMIT_DEPTH] = 2,
+                                                 [LIMIT_IMAGE_PIXELS] = 4,
+                                                 [LIMIT_TEXTURE_PIXELS] = 6};
+    for (Limit limit = 0; limit < LIMIT_FILE_BYTES; limit++) {
         for (uint64_t short_by = 0; short_by < 2; short_by++) {
             ImportOptions limited = {0};
             limited.limits[limit] = needed[limit] - short_by;
@@ -158,6 +161,61 @@ TEST(limits_are_exact)
             scene_destroy(scene);
         }
     }
+}
+
+static Scene *import_everything(ImportOptions with, const char *path, const char *value,
+                                Error *error)
+{
+    json_t *root = json_load_file(test_path("data/everything.gltf").text, 0, NULL);
+    if (path)
+        patch(root, path, value);
+    return import_json(root, &with, error);
+}
+
+TEST(extensions_and_poses_arrive_as_authored)
+{
+    Error error;
+    Scene *scene =
+        import_everything((ImportOptions){.posed = true, .pose_seconds = 1, .variant = "antique"},
+                          NULL, NULL, &error);
+    CHECK_OK(scene, error);
+    REQUIRE(pack_features(scene) == (FEATURE_ALL & ~FEATURE_CULLING) && !scene->unsupported.count);
+    const Material *materials = scene->materials.items;
+    REQUIRE(materials[2].values.dispersion == 4 &&
+            materials[4].values.translucency_color[1] == 0.5f);
+    REQUIRE(materials[7].values.roughness == 0.25f && materials[7].values.ior == 0 &&
+            materials[7].texture_mask == 1U << SLOT_SPECULAR_GLOSSINESS);
+    CHECK_NEAR(materials[3].values.anisotropy_direction[1], sin(0.5), 1e-6);
+    REQUIRE(scene->meshes.items[3].triangles.items->material == 7 &&
+            scene->images.items[2].rgba[1] == 128);
+    // Half-way along a spline that leaves (0, 0, 0) at 4 units a second and ends at (0, 2, 0).
+    CHECK_AT(scene->placements.items[9].transform.origin, 1e-6, 1, 1, 0);
+    // The skin ignores its own node. The knee has turned by 45 degrees, and the first corner is
+    // half morphed.
+    const Vertex *cloth = scene->meshes.items[scene->placements.items[10].mesh].vertices.items;
+    CHECK_AT(scene->placements.items[10].transform.origin, 0, 0, 0, 0);
+    CHECK_AT(vec3_load(cloth[0].position), 1e-6, -3, 0.75, 0);
+    CHECK_AT(vec3_load(cloth[1].position), 1e-6, -2 + (1 + sqrt(0.5)) / 2, 0.25 + sqrt(0.5) / 2, 0);
+    scene_destroy(scene);
+
+    static const char *const faults[][3] = {
+        {"skins/0/joints", "[13]",
+         "accessors[6]: element 1 names joint 1, but the skin has only 1"},
+        {"animations/0/samplers/0/interpolation", "\"WAVY\"",
+         "samplers[0].interpolation: expected STEP"},
+        {"animations/1/samplers/0/output", "5",
+         "samplers[0].output: accessors[5] has 3 elements, but 6 are needed"},
+        {"accessors/8/count", "3",
+         "targets[0].POSITION: accessors[8] has 3 elements, but 4 are needed"},
+    };
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        REQUIRE(!import_everything((ImportOptions){.posed = true, .pose_seconds = 1}, faults[i][0],
+                                   faults[i][1], &error));
+        CHECK_CONTAINS(error.message, faults[i][2]);
+    }
+    REQUIRE(!import_everything((ImportOptions){.animation = "fly"}, NULL, NULL, &error) &&
+            error.status == STATUS_USAGE);
+    CHECK_CONTAINS(error.message, "no animation \"fly\"; the file has 0 \"bend\", 1 \"slide\"");
 }
 
 static void refuse_every_cut(const char *path)
@@ -188,4 +246,5 @@ TEST(a_cut_binary_file_is_refused)
 
 RUN_TESTS(CASE(values_arrive_as_authored), CASE(faults_are_named_with_their_place),
           CASE(what_can_be_done_without_is_a_warning), CASE(limits_are_exact),
-          CASE(a_cut_text_file_is_refused), CASE(a_cut_binary_file_is_refused))
+          CASE(extensions_and_poses_arrive_as_authored), CASE(a_cut_text_file_is_refused),
+          CASE(a_cut_binary_file_is_refused))

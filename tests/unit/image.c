@@ -109,7 +109,24 @@ TEST(display_files_come_back_whole_or_not_at_all)
     float_image_free(&image);
 }
 
-RUN_TESTS(CASE(neutral_tone_mapping_follows_its_definition),
+// Middle grey stays near the middle, nothing turns darker as it gets brighter, and colours end in
+// white.
+TEST(agx_rolls_off_to_white)
+{
+    ToneCurve curve;
+    tone_curve_init(&curve, TONEMAP_AGX, 0);
+    uint8_t codes[4], last = 0;
+    tone_curve_apply(&curve, (float[]){0.18f, 0.18f, 0.18f}, codes, 1);
+    CHECK_NEAR(codes[1], 127.5, 2);
+    for (int ev = -14; ev <= 12; ev++) {
+        tone_curve_apply(&curve, (float[]){exp2f((float)ev), 0, 0}, codes, 1);
+        REQUIRE(codes[1] >= last && codes[0] >= codes[1]);
+        last = codes[1];
+    }
+    REQUIRE(last > 250);
+}
+
+RUN_TESTS(CASE(agx_rolls_off_to_white), CASE(neutral_tone_mapping_follows_its_definition),
           CASE(exposure_turns_automatic_only_where_the_picture_would_burn_out),
           CASE(linear_files_come_back_whole_or_not_at_all),
           CASE(display_files_come_back_whole_or_not_at_all))

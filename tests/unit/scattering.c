@@ -29,7 +29,25 @@ static size_t white_lobes(double roughness, Lobe *lobes)
     diamond.values.ior = 2.4f;
     mixed.values.metallic = 0.3f;
     mixed.values.transmission = 0.5f;
+    Material coated = plastic, cloth = plastic, brushed = metal, grained = plastic, leaf = plastic,
+             film = plastic, older = plastic;
+    coated.values.coat = 1;
+    coated.values.coat_roughness = cloth.values.sheen_roughness = (float)roughness;
+    vec3_store(cloth.values.sheen_color, ALL(1));
+    brushed.values.anisotropy = 0.8f;
+    grained.values.anisotropy = 0.5f;
+    leaf.values.translucency = 0.4f;
+    film.values.iridescence = 1;
+    film.values.film_thickest_nm = 5000; // Too thick to have a colour.
+    older.values.ior = 0;
     const Lobe all[] = {
+        {"clear coat", coated, false},
+        {"sheen", cloth, false},
+        {"brushed metal", brushed, false},
+        {"anisotropic plastic", grained, false},
+        {"diffuse transmission", leaf, false},
+        {"thin film", film, false},
+        {"specular-glossiness", older, false},
         {"diffuse", lambertian(1), false},
         {"metal", metal, false},
         {"plastic", plastic, false},

@@ -3,8 +3,6 @@
 #include "support/studio.h"
 #include "view/navigate.h"
 
-#define CHECK_AT(got, ...) CHECK_NEAR(vec3_length(vec3_subtract(got, (Vec3){__VA_ARGS__})), 0, 1e-4)
-
 static const ViewRequest start = {.has_eye = true,
                                   .has_target = true,
                                   .eye = {1, 2, 7},
@@ -26,18 +24,18 @@ TEST(moves_go_where_the_hand_does)
     const View view = resolve(&start);
     ViewRequest moved = start;
     navigate_orbit(&moved, &view, 0.25, 0); // Dragging to the right turns the scene that way.
-    CHECK_AT(moved.eye, -3, 2, 3);
-    CHECK_AT(moved.target, 1, 2, 3);
+    CHECK_AT(moved.eye, 1e-4, -3, 2, 3);
+    CHECK_AT(moved.target, 1e-4, 1, 2, 3);
     navigate_look(&moved, &view, 0.25, 0);
-    CHECK_AT(moved.eye, 1, 2, 7);
-    CHECK_AT(moved.target, 5, 2, 7);
+    CHECK_AT(moved.eye, 1e-4, 1, 2, 7);
+    CHECK_AT(moved.target, 1e-4, 5, 2, 7);
     navigate_pan(&moved, &view, 0.5, 1);
-    CHECK_AT(moved.target, -3, -2, 3);
+    CHECK_AT(moved.target, 1e-4, -3, -2, 3);
     navigate_zoom(&moved, &view, 0.25);
-    CHECK_AT(moved.eye, 1, 2, 4);
+    CHECK_AT(moved.eye, 1e-4, 1, 2, 4);
     navigate_fly(&moved, &view, (Vec3){1, 2, 3});
-    CHECK_AT(moved.eye, 2, 4, 4);
-    CHECK_AT(moved.target, 2, 4, 0);
+    CHECK_AT(moved.eye, 1e-4, 2, 4, 4);
+    CHECK_AT(moved.target, 1e-4, 2, 4, 0);
 }
 
 TEST(no_sequence_of_moves_breaks_the_camera)
@@ -83,9 +81,9 @@ TEST(picks_find_the_nearest_surface_in_both_layouts)
         View view = resolve(&request);
         REQUIRE(!navigate_focus(&request, &view, packed, 0, 0.5, false));
         REQUIRE(navigate_focus(&request, &view, packed, 0.25, -0.8, false));
-        CHECK_AT(request.target, 106, 4, 3);
+        CHECK_AT(request.target, 1e-4, 106, 4, 3);
         REQUIRE(navigate_focus(&request, &view, packed, 0.25, -0.8, true));
-        CHECK_AT(request.target, 108.5, 0, 3);
+        CHECK_AT(request.target, 1e-4, 108.5, 0, 3);
         packed_scene_release(packed);
         scene_destroy(scene);
     }
