@@ -75,9 +75,15 @@ if(TESSERA_MESHOPT AND meshoptimizer_FOUND)
   target_link_libraries(tessera_core PUBLIC meshoptimizer::meshoptimizer)
 endif()
 
+# The lab quotes its own source.
+embed_files(embedded_lab_files "${PROJECT_SOURCE_DIR}/src/lab/experiments")
+layer_sources(lab_sources lab lab/experiments)
+add_library(tessera_lab STATIC ${lab_sources} embedded_lab_files.c)
+target_link_libraries(tessera_lab PUBLIC tessera_core)
+
 layer_sources(cli_sources cli)
 add_executable(tessera ${cli_sources})
-target_link_libraries(tessera PRIVATE tessera_core PkgConfig::POPT)
+target_link_libraries(tessera PRIVATE tessera_lab tessera_core PkgConfig::POPT)
 
 if(TESSERA_VIEWER)
   pkg_check_modules(SDL IMPORTED_TARGET sdl2>=2.0.18)

@@ -6,7 +6,7 @@ source_root=${1:-$(dirname "$0")/../src}
 
 declare -A row=([shared]=-1 [base]=0 [image]=1 [trace]=1
     [scene]=2 [film]=2 [bvh]=2 [device]=2 [sched]=2
-    [import]=3 [pack]=3 [render]=4 [view]=6 [cli]=7)
+    [import]=3 [pack]=3 [render]=4 [view]=6 [lab]=6 [cli]=7)
 status=0
 complain() {
     echo "$1" >&2

@@ -19,6 +19,6 @@ $python_tools/bin/ruff format --check tools
 $python_tools/bin/mypy --config-file tools/pyproject.toml tools
 git ls-files -z '*.c' '*.cpp' | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build \
     --extra-arg=-Wno-unknown-warning-option 2> >(grep -v 'warnings\? generated' >&2)
-git ls-files -z 'cl/kernels/*.cl' 'tests/kernels/*.cl' | xargs -0 -P "$(nproc)" -I{} \
+git ls-files -z 'cl/kernels/*.cl' 'cl/lab/*.cl' 'tests/kernels/*.cl' | xargs -0 -P "$(nproc)" -I{} \
     clang-tidy --quiet {} -- -x cl -cl-std=CL1.2 -Xclang -finclude-default-header -Icl -DFEATURES=FEATURE_ALL \
     -Wall -Wno-unused-function -Wno-psabi 2> >(grep -v 'warnings\? generated' >&2)

@@ -22,6 +22,11 @@ int64_t clock_thread_cpu_ns(void)
     return read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
+int64_t clock_process_cpu_ns(void)
+{
+    return read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 int64_t clock_thread_starved_ns(void)
 {
     // The line reads "<running ns> <waiting ns> <time slices>".

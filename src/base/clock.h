@@ -13,6 +13,9 @@ int64_t clock_now_ns(void);
 // Processor time that the calling thread has used.
 int64_t clock_thread_cpu_ns(void);
 
+// The same for all threads of the process.
+int64_t clock_process_cpu_ns(void);
+
 // Time that the calling thread has spent ready to run but without a core; 0 where unknown.
 int64_t clock_thread_starved_ns(void);
 

@@ -1,7 +1,7 @@
 // Files that the build compiles into the program.
 #pragma once
 
-#include <stddef.h>
+#include <string.h>
 
 typedef struct {
     const char *name;
@@ -10,3 +10,11 @@ typedef struct {
 
 // Everything under cl/, named relative to it. The last entry has no name.
 extern const EmbeddedFile embedded_kernel_files[];
+
+// The text of the file with this name, or NULL.
+static inline const char *embedded_text(const EmbeddedFile *files, const char *name)
+{
+    while (files->name && strcmp(files->name, name) != 0)
+        files++;
+    return files->name ? files->text : NULL;
+}

@@ -36,6 +36,11 @@ void text_append_shell_word(Buffer *buffer, const char *text);
 // Appends the fewest digits that read back as the same number.
 void text_append_number(Buffer *buffer, double value);
 
+void text_append_base64(Buffer *buffer, ByteView bytes);
+
+// Into an empty buffer. Blanks are skipped.
+bool text_decode_base64(const char *text, Buffer *content, Error *error);
+
 // Appends a document and a line feed, and releases the document. NULL counts as a failed append.
 void text_append_json(Buffer *buffer, json_t *document);
 

@@ -3,9 +3,10 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/settings.h"
+#include "lab/child.h"
 
 static const Command *const commands[] = {&render_command, &view_command, &devices_command,
-                                          &info_command, &bench_command};
+                                          &info_command,   &lab_command,  &bench_command};
 
 static void write_overview(Buffer *output)
 {
@@ -74,6 +75,8 @@ int main(int argc, const char **argv)
 {
     if (argc == 5 && strcmp(argv[1], PROGRAM_HELPER_COMMAND) == 0)
         _exit(program_serve_build(argv[2], argv[3], argv[4]) ? EXIT_DONE : EXIT_FAILED);
+    if (argc == 5 && strcmp(argv[1], LAB_HELPER_COMMAND) == 0)
+        lab_serve(argv[2], argv[3], argv[4]);
     cli_start();
     return cli_end(dispatch(argc, argv));
 }

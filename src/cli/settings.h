@@ -36,6 +36,8 @@ typedef struct {
 
     const char *report_path, *trace_path;
     const char *simulated_speeds;
+    const char *html_path, *picture_folder;
+    bool all;
     double benchmark_seconds;
     bool full_resolution;
     bool json, quiet, check, scaling, help;
@@ -55,7 +57,8 @@ enum {
     OPTIONS_BENCH = 1 << 9,
     OPTIONS_STEREO = 1 << 10,
     OPTIONS_VIEWER = 1 << 11,
-    OPTION_IS_LIVE = 1 << 12, // Not a set: the viewer can change it.
+    OPTIONS_LAB = 1 << 12,
+    OPTION_IS_LIVE = 1 << 20, // Not a set: the viewer can change it.
 };
 
 typedef struct {
@@ -65,7 +68,8 @@ typedef struct {
     int (*run)(Settings *settings);
 } Command;
 
-extern const Command render_command, view_command, devices_command, info_command, bench_command;
+extern const Command render_command, view_command, lab_command, devices_command, info_command,
+    bench_command;
 
 // `argv[0]` is the command's name. Free the settings even on failure.
 bool settings_parse(Settings *settings, const Command *command, int argc, const char **argv,

@@ -3,41 +3,8 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "import/gltf.h"
-
-static int base64_value(char letter)
-{
-    if (letter >= 'A' && letter <= 'Z')
-        return letter - 'A';
-    if (letter >= 'a' && letter <= 'z')
-        return letter - 'a' + 26;
-    if (letter >= '0' && letter <= '9')
-        return letter - '0' + 52;
-    return letter == '+' || letter == '-' ? 62 : letter == '/' || letter == '_' ? 63 : -1;
-}
-
-static bool decode_base64(const char *text, Buffer *content, Error *error)
-{
-    if (!memory_reserve(&content->data, &content->capacity, strlen(text) / 4 * 3 + 4, 1))
-        return FAIL_MEMORY(error);
-    uint32_t bits = 0, bit_count = 0;
-    for (const char *at = text; *at && *at != '='; at++) {
-        int value = base64_value(*at);
-        if (value < 0 && isspace((unsigned char)*at))
-            continue;
-        if (value < 0)
-            return FAIL(error, STATUS_INPUT, "character %td of the data is not base64",
-                        at - text + 1);
-        bits = bits << 6 | (uint32_t)value;
-        bit_count += 6;
-        if (bit_count >= 8) {
-            bit_count -= 8;
-            content->data[content->size++] = (uint8_t)(bits >> bit_count);
-        }
-    }
-    content->data[content->size] = 0;
-    return true;
-}
 
 static bool decode_percents(const char *text, Buffer *content, Error *error)
 {
@@ -60,7 +27,7 @@ static bool read_data_uri(const char *uri, Buffer *content, Error *error)
     if (!comma)
         return FAIL(error, STATUS_INPUT, "the data URI has no comma");
     bool base64 = comma - uri >= 7 && strncasecmp(comma - 7, ";base64", 7) == 0;
-    return base64 ? decode_base64(comma + 1, content, error)
+    return base64 ? text_decode_base64(comma + 1, content, error)
                   : decode_percents(comma + 1, content, error);
 }
 

@@ -1,0 +1,147 @@
+#include "lab/child.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "base/text.h"
+#include "lab/lab.h"
+
+#define WATCH_NS (3 * NS_PER_SECOND)
+
+static json_t *empty_findings(void)
+{
+    return json_pack("{s[],s[],s[],s[],s[],s[]}", "forms", "measurements", "bars", "spans",
+                     "pictures", "notes");
+}
+
+static json_t *findings_without_child(const char *verdict, const char *key, const char *text)
+{
+    json_t *findings = empty_findings();
+    json_t *value = strcmp(key, "notes") == 0 ? json_pack("[s]", text) : text_to_json(text);
+    if (json_object_set_new(findings, key, value) == 0 &&
+        json_object_set_new(findings, "verdict", json_string(verdict)) == 0)
+        return findings;
+    json_decref(findings);
+    return NULL;
+}
+
+static json_t *ask_child(const char *const *arguments, int64_t timeout_ns)
+{
+    ProcessOutcome outcome;
+    Error error;
+    if (!process_run(arguments, clock_now_ns() + timeout_ns, NULL, &outcome, &error))
+        return findings_without_child("unsupported", "error", error.message);
+    json_t *findings = json_loadb(buffer_text(&outcome.result), outcome.result.size, 0, NULL);
+    buffer_free(&outcome.result);
+    if (findings)
+        return findings;
+    char text[200];
+    if (outcome.end == PROCESS_TIMED_OUT) {
+        snprintf(text, sizeof text,
+                 "The driver gave no answer within %s, and the experiment was ended.",
+                 text_duration(seconds_from_ns(timeout_ns)).text);
+        return findings_without_child("driver-hung", "notes", text);
+    }
+    snprintf(text, sizeof text, "its process ended without a result (%s)",
+             outcome.end == PROCESS_CRASHED ? strsignal(outcome.code) : "it exited");
+    return findings_without_child("unsupported", "error", text);
+}
+
+json_t *lab_run(const Experiment *experiment, const char *argument, const DeviceInfo *devices,
+                size_t device_count, int64_t timeout_ns)
+{
+    Buffer indices = {0}, names = {0};
+    json_t *listed = json_array();
+    for (size_t i = 0; i < MIN_OF(device_count, LAB_MOST_DEVICES); i++) {
+        buffer_printf(&indices, "%u ", devices[i].index);
+        buffer_printf(&names, "%s%u %s", i ? ", " : "", devices[i].index, devices[i].name);
+        indices.failed |= json_array_append_new(listed, json_integer(devices[i].index)) != 0;
+    }
+    const char *const arguments[] = {process_own_program(),    LAB_HELPER_COMMAND,
+                                     experiment->name,         buffer_text(&indices),
+                                     argument ? argument : "", NULL};
+    json_t *result =
+        json_pack("{ss,si,so,so}", "experiment", experiment->name, "device", (int)devices->index,
+                  "devices", listed, "device_names", text_to_json(buffer_text(&names)));
+    json_t *findings =
+        experiment->reach == ON_TWO_OR_MORE && device_count < 2
+            ? findings_without_child(
+                  "unsupported", "notes",
+                  "It needs a second device. POCL_DEVICES=\"basic basic\" makes two of a CPU.")
+            : ask_child(arguments, timeout_ns);
+    if (json_object_update_new(result, findings) != 0 || indices.failed) {
+        json_decref(result);
+        result = NULL;
+    }
+    buffer_free(&indices);
+    buffer_free(&names);
+    return result;
+}
+
+void lab_watch(Lab *lab, const char *call)
+{
+    pthread_mutex_lock(&lab->mutex);
+    lab->watched_call = call;
+    lab->watch_deadline_ns = clock_now_ns() + WATCH_NS;
+    pthread_mutex_unlock(&lab->mutex);
+}
+
+static void *keep_watch(void *argument)
+{
+    Lab *lab = argument;
+    const char *stuck = NULL;
+    while (!stuck) {
+        clock_sleep_ns(WATCH_NS / 10);
+        pthread_mutex_lock(&lab->mutex);
+        stuck = clock_now_ns() > lab->watch_deadline_ns ? lab->watched_call : NULL;
+        pthread_mutex_unlock(&lab->mutex);
+    }
+    lab_say(lab, "The driver did not return from %s within %s.", stuck,
+            text_duration(seconds_from_ns(WATCH_NS)).text);
+    lab_end(lab, "driver-hung");
+}
+
+// Oclgrind reads these when a context is made. Other drivers ignore them.
+static void listen_to_simulator(Lab *lab)
+{
+    text_copy(lab->simulator_log, sizeof lab->simulator_log, "/tmp/tessera-lab-XXXXXX");
+    int descriptor = mkstemp(lab->simulator_log);
+    if (descriptor < 0 || close(descriptor) != 0 ||
+        setenv("OCLGRIND_LOG", lab->simulator_log, 1) != 0 ||
+        setenv("OCLGRIND_DATA_RACES", "1", 1) != 0 ||
+        setenv("OCLGRIND_MAX_ERRORS", "1000000", 1) != 0)
+        lab_fail(lab, &(Error){STATUS_SYSTEM, "cannot make a file for the simulator's reports"});
+}
+
+void lab_serve(const char *name, const char *device_indices, const char *argument)
+{
+    process_follow_parent();
+    int64_t start_ns = clock_now_ns();
+    Lab lab = {.experiment = strcmp(name, throughput_experiment.name) == 0 ? &throughput_experiment
+                                                                           : experiment_find(name),
+               .argument = argument,
+               .mutex = PTHREAD_MUTEX_INITIALIZER,
+               .result = empty_findings()};
+    lab.experiment = lab.experiment ? lab.experiment : &own_litmus_experiment;
+    DeviceList list;
+    Error error;
+    pthread_t watcher;
+    if (!device_list_all(&list, 60 * NS_PER_SECOND, NULL, &(bool){false}, &error) ||
+        !(thread_start(&watcher, keep_watch, &lab) ||
+          FAIL(&error, STATUS_SYSTEM, "cannot start a thread")))
+        lab_fail(&lab, &error);
+    for (char *end; lab.device_count < LAB_MOST_DEVICES; device_indices = end) {
+        size_t index = strtoul(device_indices, &end, 10);
+        if (end == device_indices && lab.device_count)
+            break;
+        if (index >= list.count)
+            lab_fail(&lab, &(Error){STATUS_DEVICE, "the device is gone"});
+        if (list.items[index].type == DEVICE_SIMULATOR && !lab.simulator_log[0])
+            listen_to_simulator(&lab);
+        lab_open(&lab, &lab.devices[lab.device_count++], &list.items[index]);
+    }
+    lab.start_up_ns = clock_now_ns() - start_ns;
+    lab.experiment->run(&lab);
+    lab_end(&lab, NULL);
+}

@@ -1,0 +1,56 @@
+// The lab's results, for the terminal and as a page.
+#pragma once
+
+#include <jansson.h>
+
+#include "lab/experiment.h"
+
+// An experiment as it is shown, with its results so far.
+typedef struct {
+    const Experiment *experiment;
+    const char *name;
+    Buffer code;
+    json_t *results; // An array, as lab_run gives them.
+} Chapter;
+
+void report_write_heading(const Chapter *chapter, Buffer *text);
+void report_write_result(json_t *result, Buffer *text);
+
+// One file that needs no other, and no script.
+void report_write_page(const Chapter *chapters, size_t count, Buffer *html);
+
+// What both share.
+
+static inline const char *finding_text(json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static inline double finding_number(json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+#define FOR_EACH_FINDING(item, result, list)                                                       \
+    for (size_t item##_index = 0;                                                                  \
+         ((item) = json_array_get(json_object_get(result, list), item##_index)); item##_index++)
+
+// What a verdict means, in a sentence.
+const char *verdict_meaning(const char *verdict);
+
+void report_write_number(double value, Buffer *text);
+
+// Whether an item is the first of its list with this value of `key`.
+bool finding_is_first(json_t *result, const char *list, json_t *item, const char *key);
+
+// The range of `low_key` and `high_key` over the items that share `key` with `like`.
+void finding_range(json_t *result, const char *list, json_t *like, const char *key,
+                   const char *low_key, const char *high_key, double range[2]);
+
+// Calls `write` with the first span of each track, and the times that its timeline covers.
+void report_for_each_track(json_t *result,
+                           void (*write)(json_t *result, json_t *first_span, const double range[2],
+                                         Buffer *output),
+                           Buffer *output);
+bool spans_share_track(json_t *first, json_t *second);

@@ -1,0 +1,166 @@
+#include <string.h>
+
+#include "base/text.h"
+#include "lab/report.h"
+
+static const char head[] =
+    "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'/>\n"
+    "<meta name='viewport' content='width=device-width'/><title>Tessera sync lab</title><style>\n"
+    "body{font:16px/1.45 sans-serif;max-width:58em;margin:2em auto;padding:0 1em;color:#1c1e21}\n"
+    "h2{margin-top:2em;border-top:1px solid #ccc;padding-top:.8em}h2 "
+    "small{color:#666;font-weight:400}\n"
+    "h3,h4{font-size:1em;margin:.8em 0 .3em}h4{font-weight:400;color:#555}\n"
+    "pre{background:#f4f5f6;padding:.8em;overflow-x:auto;font-size:13px}\n"
+    "table{border-collapse:collapse}td{padding:.1em 1em .1em 0;vertical-align:top}\n"
+    "section{border-left:3px solid #ddd;padding-left:1em;margin:1em 0}\n"
+    ".verdict{padding:0 "
+    ".5em;border-radius:.6em;background:#e4e6e9;font-weight:400;white-space:nowrap}\n"
+    ".held{background:#c5ecdc}.observed,.gave-up{background:#ffe0a3}.measured{background:#cfe6f7}\n"
+    ".violated,.driver-hung{background:#ffbfa8}\n"
+    ".row{display:flex;gap:.8em;align-items:center;font-size:14px}.row>span{flex:0 0 13em}\n"
+    ".row>span:last-child{flex-basis:6em}.lane{position:relative;flex:1;height:1em;background:#"
+    "f4f5f6}\n"
+    ".lane i{position:absolute;height:100%;min-width:2px;background:#0072b2}\n"
+    "figure{display:inline-block;margin:.5em 1em 0 0}\n"
+    "</style></head><body>\n<h1>Tessera sync lab</h1>\n";
+
+static void write_element(const char *tag, const char *text, Buffer *html)
+{
+    buffer_printf(html, "<%s>", tag);
+    text_append_xml(html, text);
+    buffer_printf(html, "</%s>", tag);
+}
+
+static void write_verdict(json_t *object, Buffer *html)
+{
+    const char *verdict = finding_text(object, "verdict");
+    buffer_printf(html, "<span class='verdict %s'>%s</span> ", verdict, verdict);
+}
+
+static void start_row(const char *label, Buffer *html)
+{
+    buffer_append_text(html, "<div class='row'>");
+    write_element("span", label, html);
+    buffer_append_text(html, "<div class='lane'>");
+}
+
+static void write_bars(json_t *result, Buffer *html)
+{
+    json_t *bar;
+    FOR_EACH_FINDING (bar, result, "bars") {
+        double range[2], value = finding_number(bar, "value");
+        finding_range(result, "bars", bar, "chart", "none", "value", range);
+        if (finding_is_first(result, "bars", bar, "chart"))
+            write_element("h4", finding_text(bar, "chart"), html);
+        start_row(finding_text(bar, "label"), html);
+        if (value > 0)
+            buffer_printf(html, "<i style='width:%.2f%%'></i>", 100 * value / range[1]);
+        buffer_append_text(html, "</div><span>");
+        report_write_number(value, html);
+        buffer_append_text(html, "</span></div>\n");
+    }
+}
+
+static void write_track(json_t *result, json_t *first, const double range[2], Buffer *html)
+{
+    if (finding_is_first(result, "spans", first, "timeline")) {
+        buffer_append_text(html, "<h4>Timeline, ");
+        text_append_xml(html, finding_text(first, "timeline"));
+        buffer_printf(html, " (%.3g ms)</h4>", (range[1] - range[0]) / 1e6);
+    }
+    start_row(finding_text(first, "track"), html);
+    json_t *span;
+    FOR_EACH_FINDING (span, result, "spans") {
+        double start = finding_number(span, "start_ns"),
+               length = finding_number(span, "end_ns") - start, scale = 100 / (range[1] - range[0]);
+        if (spans_share_track(span, first))
+            buffer_printf(html, "<i style='left:%.2f%%;width:%.2f%%' title='%.3g ms'></i>",
+                          (start - range[0]) * scale, length * scale, length / 1e6);
+    }
+    buffer_append_text(html, "</div><span></span></div>\n");
+}
+
+static void write_table(json_t *result, Buffer *html)
+{
+    json_t *item;
+    buffer_append_text(html, "<table>\n");
+    FOR_EACH_FINDING (item, result, "forms") {
+        buffer_printf(html, "<tr><td>%s</td>",
+                      json_is_true(json_object_get(item, "correct")) ? "correct" : "broken");
+        write_element("td", finding_text(item, "name"), html);
+        buffer_printf(html, "<td>%.0f of %.0f ", finding_number(item, "failures"),
+                      finding_number(item, "trials"));
+        text_append_xml(html, finding_text(item, "failure"));
+        write_element("div", finding_text(item, "simulator_report"), html);
+        buffer_append_text(html, "</td><td>");
+        write_verdict(item, html);
+        buffer_append_text(html, "</td></tr>\n");
+    }
+    FOR_EACH_FINDING (item, result, "measurements") {
+        buffer_append_text(html, "<tr><td></td>");
+        write_element("td", finding_text(item, "name"), html);
+        buffer_append_text(html, "<td>");
+        report_write_number(finding_number(item, "value"), html);
+        buffer_printf(html, " %s</td><td></td></tr>\n", finding_text(item, "unit"));
+    }
+    buffer_append_text(html, "</table>\n");
+}
+
+static void write_result(json_t *result, Buffer *html)
+{
+    json_t *item;
+    buffer_append_text(html, "<section><h3>");
+    write_verdict(result, html);
+    text_append_xml(html, finding_text(result, "device_names"));
+    buffer_append_text(html, "</h3>\n");
+    write_table(result, html);
+    write_bars(result, html);
+    report_for_each_track(result, write_track, html);
+    FOR_EACH_FINDING (item, result, "pictures")
+        buffer_printf(html,
+                      "<figure><img alt='The frame as shown' "
+                      "src='data:image/png;base64,%s'/><figcaption>%s</figcaption></figure>\n",
+                      finding_text(item, "png_base64"), finding_text(item, "name"));
+    buffer_printf(html, "<p>%s ", verdict_meaning(finding_text(result, "verdict")));
+    text_append_xml(html, finding_text(result, "error"));
+    FOR_EACH_FINDING (item, result, "notes") {
+        text_append_xml(html, json_string_value(item));
+        buffer_append_text(html, " ");
+    }
+    buffer_append_text(html, "</p></section>\n");
+}
+
+void report_write_page(const Chapter *chapters, size_t count, Buffer *html)
+{
+    buffer_append_text(html, head);
+    buffer_append_text(html, "<table>\n");
+    for (size_t i = 0; i < count; i++) {
+        buffer_printf(html, "<tr><td><a href='#e%zu'>", i);
+        text_append_xml(html, chapters[i].name);
+        buffer_append_text(html, "</a></td>");
+        for (size_t r = 0; r < json_array_size(chapters[i].results); r++) {
+            buffer_append_text(html, "<td title='");
+            text_append_xml(html,
+                            finding_text(json_array_get(chapters[i].results, r), "device_names"));
+            buffer_append_text(html, "'>");
+            write_verdict(json_array_get(chapters[i].results, r), html);
+            buffer_append_text(html, "</td>");
+        }
+        buffer_append_text(html, "</tr>\n");
+    }
+    buffer_append_text(html, "</table>\n");
+    for (size_t i = 0; i < count; i++) {
+        const Experiment *experiment = chapters[i].experiment;
+        buffer_printf(html, "<h2 id='e%zu'>", i);
+        text_append_xml(html, chapters[i].name);
+        buffer_printf(html, " <small>%s</small></h2>\n", experiment->group);
+        write_element("p", experiment->question, html);
+        write_element("pre", buffer_text(&chapters[i].code), html);
+        buffer_append_text(html, "<p><b>The specification:</b> ");
+        text_append_xml(html, experiment->rule);
+        buffer_append_text(html, "</p>\n");
+        for (size_t r = 0; r < json_array_size(chapters[i].results); r++)
+            write_result(json_array_get(chapters[i].results, r), html);
+    }
+    buffer_append_text(html, "</body></html>\n");
+}
