@@ -43,7 +43,7 @@ function(register_folder folder library)
   endforeach()
 endfunction()
 
-register_folder(unit "")
+register_folder(unit tessera_lab)
 register_folder(cli "")
 if(TARGET tessera_view)
   pkg_check_modules(X11 REQUIRED IMPORTED_TARGET x11)

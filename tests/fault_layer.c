@@ -4,6 +4,8 @@
 //                  event: a command reports failure.   skip: a kernel is not run.
 //                  corrupt, nudge: a read-back has wrong bits, high or low.
 //                  slow-read: a read-back takes FAULT_MS.   no-times: profiling gives zeroes.
+//                  no-barriers: they and fences are cut from kernels.
+//                  no-waits: kernels ignore their events.
 //   FAULT_CALL     The function to strike at; any by default.
 //   FAULT_NTH      Strike at this matching call, counted from 1 in each process.
 //   FAULT_LASTING  Strike at all later ones too.
@@ -137,8 +139,6 @@ RETURNS_OBJECT(cl_command_queue, clCreateCommandQueue, (cl_context c, cl_device_
                cl_command_queue_properties flags, cl_int *code), (c, d, flags, code))
 RETURNS_OBJECT(cl_mem, clCreateBuffer, (cl_context c, cl_mem_flags flags, size_t size, void *host,
                cl_int *code), (c, flags, size, host, code))
-RETURNS_OBJECT(cl_program, clCreateProgramWithSource, (cl_context c, cl_uint n, const char **texts,
-               const size_t *sizes, cl_int *code), (c, n, texts, sizes, code))
 RETURNS_OBJECT(cl_program, clCreateProgramWithBinary, (cl_context c, cl_uint n, const cl_device_id *d,
                const size_t *sizes, const unsigned char **data, cl_int *status, cl_int *code),
                (c, n, d, sizes, data, status, code))
@@ -225,8 +225,33 @@ static cl_int CL_API_CALL wrap_clEnqueueNDRangeKernel(cl_command_queue queue, cl
         return CL_OUT_OF_RESOURCES;
     if (strikes_at("skip", "clEnqueueNDRangeKernel"))
         return driver->clEnqueueMarkerWithWaitList(queue, PASS_EVENTS);
+    if (strikes_at("no-waits", "clEnqueueNDRangeKernel")) {
+        waits = 0;
+        list = NULL;
+    }
     return driver->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, grid, group,
                                           PASS_EVENTS);
+}
+
+static cl_program CL_API_CALL wrap_clCreateProgramWithSource(cl_context context, cl_uint count,
+                                                             const char **texts,
+                                                             const size_t *sizes, cl_int *code)
+{
+    const char *call = "clCreateProgramWithSource";
+    if (should_fail(call)) {
+        *code = CL_OUT_OF_RESOURCES;
+        return NULL;
+    }
+    char *cut = strikes_at("no-barriers", call) ? strdup(texts[0]) : NULL;
+    const char *const calls[] = {" barrier(", " __sync_synchronize("};
+    for (size_t i = 0; i < 2; i++)
+        for (char *at = cut; at && (at = strstr(at, calls[i]));)
+            for (const char *nothing = i ? " (void)(           0" : " (void) ("; *nothing;)
+                *at++ = *nothing++;
+    cl_program program = driver->clCreateProgramWithSource(
+        context, count, cut ? (const char **)&cut : texts, sizes, code);
+    free(cut);
+    return program;
 }
 
 static cl_int CL_API_CALL wrap_clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer,

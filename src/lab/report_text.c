@@ -10,7 +10,7 @@ const char *verdict_meaning(const char *verdict)
     static const char *const meanings[][2] = {
         {"held", "The guarantee held in every trial."},
         {"violated", "A guarantee did not hold: the driver or the device is at fault."},
-        {"observed", "The broken form really went wrong here."},
+        {"observed", "The broken form really went wrong here, or a simulator reported it."},
         {"not-observed", "The broken form did not go wrong here. That proves nothing: a race needs "
                          "unlucky timing, and another run, load, compiler or device may have it."},
         {"gave-up", "A wait inside the kernel reached its bound."},

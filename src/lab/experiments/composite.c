@@ -21,7 +21,7 @@ typedef struct {
 // As the kernel draws it: a bar that moves on, over a colour that changes.
 static uint32_t expected_pixel(uint32_t number, uint32_t x)
 {
-    return (x + WIDTH - number * 40 % WIDTH) % WIDTH < 24 ? 0xffffffffU
+    return (x + WIDTH - number * 40 % WIDTH) % WIDTH < 24 ? 0xff202020U
            : number % 2                                   ? 0xff009fe6U
                                                           : 0xffb27200U;
 }

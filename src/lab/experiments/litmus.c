@@ -33,6 +33,7 @@ typedef struct {
     bool has_device_fence;
     Tally tallies[MOST_OUTCOMES];
     size_t tally_count;
+
     uint64_t unlisted; // Of outcomes past the most that are kept.
 } Trial;
 

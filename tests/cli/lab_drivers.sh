@@ -1,0 +1,23 @@
+#!/bin/bash
+# Oclgrind reports each broken kernel of the lab and no correct one. The guarantees hold there and on
+# Rusticl, but for two faults of those drivers, which the lab must be free to report.
+# shellcheck source=tests/support/shell.sh
+. "$TESSERA_TESTS/support/shell.sh"
+
+command -v oclgrind >/dev/null || lack oclgrind
+kernels=(reduction lock-step fence-flag divergent-barrier counters kernel-boundary litmus-mp litmus-sb litmus-lb litmus-corr)
+others=(group-order global-barrier occupancy queue-order two-queues markers flush early-read foreign-event user-event
+    failed-event composite)
+# shellcheck disable=SC2016
+violations='[.[] | .experiment as $name | .forms[] | select(.verdict == "violated") | "\($name): \(.name)"]'
+
+expect 0 oclgrind "$TESSERA" lab run "${kernels[@]}" --json
+holds out 'length == 10 and all(.[].forms[]; (.simulator_report // "" | test("data race|divergence")) != .correct)'
+holds out "$violations == []"
+expect 0 oclgrind "$TESSERA" lab run "${others[@]}" --json
+holds out "$violations - [\"foreign-event: expecting a refusal\"] == []"
+holds out '.[] | select(.experiment == "user-event") | .verdict == "driver-hung"'
+
+use_drivers rusticl
+RUSTICL_ENABLE=llvmpipe expect 0 "$TESSERA" lab run "${kernels[@]:0:7}" "${others[@]}" --json
+holds out "$violations - [\"composite: clFinish\"] == [] and ([.[].forms[] | select(.correct)] | length > 15)"
