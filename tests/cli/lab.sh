@@ -45,12 +45,14 @@ expect 1 "$TESSERA" lab run reduction --html missing/lab.html
 
 # A driver that breaks its promises is caught. The kernel cache would hide the first fault.
 export OPENCL_LAYERS=$FAULT_LAYER FAULT_LASTING=1
-TESSERA_CACHE_DIR=$work/cache FAULT=no-barriers expect 0 "$TESSERA" lab run reduction lock-step litmus-sb --json
-verdicts reduction=violated lock-step=violated
-holds out '.[2] | .verdict == "violated" or ([.forms[0, 1].failures] | min < 100)' # Where two cores ran at once.
-FAULT=corrupt expect 0 "$TESSERA" lab run fence-flag counters group-order occupancy kernel-boundary queue-order markers \
-    early-read user-event composite --json
+TESSERA_CACHE_DIR=$work/cache FAULT=no-barriers expect 0 "$TESSERA" lab run lock-step litmus-sb --json
+verdicts lock-step=violated
+holds out '.[1] | .verdict == "violated" or ([.forms[0, 1].failures] | min < 100)' # Where two cores ran at once.
+FAULT=corrupt expect 0 "$TESSERA" lab run reduction fence-flag counters group-order occupancy kernel-boundary queue-order markers \
+    early-read composite --json
 holds out 'map(select(.verdict != "gave-up")) | length > 8 and all(.verdict == "violated")'
+FAULT=skip expect 0 "$TESSERA" lab run user-event --json
+verdicts user-event=violated
 if (($(nproc) > 1)); then
     FAULT=no-waits expect 0 "$TESSERA" lab run two-queues --json
     verdicts two-queues=violated
