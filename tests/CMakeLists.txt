@@ -16,6 +16,7 @@ function(register_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set(environment
     "TESSERA=$<TARGET_FILE:tessera>"
+    "TESSERA_MPI=${PROJECT_BINARY_DIR}/tessera-mpi"
     "TESSERA_TESTS=${CMAKE_CURRENT_SOURCE_DIR}"
     "TESSERA_SHARED=${PROJECT_SOURCE_DIR}/../shared"
     "TESSERA_CACHE_DIR=${TESSERA_TEST_CACHE}/tessera"

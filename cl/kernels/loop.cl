@@ -5,7 +5,7 @@
 #include "lib/unit.cl"
 
 #define TRAVERSE traverse_wide
-#include "lib/trace.cl"
+#include "lib/first_hit.cl"
 
 INLINE float3 follow_path(const Scene *scene, const FrameConstants *frame, Sampler sampler, Ray ray,
                           uint *rays)
@@ -39,14 +39,16 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
         uint end = batch.first_pixel + min(start + run, batch.pixel_count);
         for (uint index = batch.first_pixel + start; index < end; index++) {
             Pixel pixel = unit_pixel(&frame, tiles, index);
-            PixelSum sum = {0, 0, 0, 0};
+            PixelSum sum = {0, 0, 0, 0, 0};
             for (uint i = 0; pixel.exists && i < batch.sample_count; i++, samples++) {
                 Sampler sampler =
                     sampler_start(frame.seed, pixel.x, pixel.y, batch.first_sample + i);
                 Ray ray = camera_ray(&frame, sampler, pixel.x, pixel.y, pixel.eye);
                 pixel_add_sample(&sum, &frame, follow_path(&scene, &frame, sampler, ray, &rays));
             }
-            pixel_store(tally, index, &sum);
+            pixel_store(tally, &frame, index, &sum);
+            if (HAS_FEATURE(FEATURE_FIRST_HITS) && (frame.layers & FIRST_HIT_LAYERS))
+                store_first_hits(&scene, &frame, &batch, pixel, tally, index);
         }
     }
     atomic_add(&tally->samples, samples);

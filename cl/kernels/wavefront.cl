@@ -8,7 +8,7 @@
 #include "lib/unit.cl"
 
 #define TRAVERSE traverse_binary
-#include "lib/trace.cl"
+#include "lib/first_hit.cl"
 
 #define WAVEFRONT_PARAMETERS                                                                       \
     SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global const Tile *restrict tiles,      \
@@ -143,14 +143,19 @@ __kernel void trace_shadows(WAVEFRONT_PARAMETERS)
 
 __kernel void sum_samples(WAVEFRONT_PARAMETERS)
 {
+    Scene scene = SCENE_FROM_PARAMETERS;
+    scene.viewpoint = camera_viewpoint(&frame.camera);
     uint samples = 0;
     FOR_EACH_BELOW (index, batch.pixel_count) {
-        PixelSum sum = {0, 0, 0, 0};
-        if (unit_pixel(&frame, tiles, batch.first_pixel + index).exists)
+        PixelSum sum = {0, 0, 0, 0, 0};
+        Pixel pixel = unit_pixel(&frame, tiles, batch.first_pixel + index);
+        if (pixel.exists)
             for (uint i = 0; i < batch.sample_count; i++, samples++)
                 pixel_add_sample(&sum, &frame,
                                  ELEMENT(ARRAY_RADIANCE, index * batch.sample_count + i).xyz);
-        pixel_store(tally, batch.first_pixel + index, &sum);
+        pixel_store(tally, &frame, batch.first_pixel + index, &sum);
+        if (HAS_FEATURE(FEATURE_FIRST_HITS) && (frame.layers & FIRST_HIT_LAYERS))
+            store_first_hits(&scene, &frame, &batch, pixel, tally, batch.first_pixel + index);
     }
     uint rays = samples;
     FOR_EACH_BELOW (round, frame.bounces)

@@ -156,6 +156,9 @@ INLINE Step path_step(const Scene *scene, const FrameConstants *frame, Sampler s
 {
     Step step = {0};
     if (hit.triangle == NO_INDEX) {
+        if (HAS_FEATURE(FEATURE_FIRST_HITS) && bounce == 0 &&
+            (frame->layers & LAYER_BIT(LAYER_ALPHA)))
+            return step;
         EnvironmentValue sky = environment_toward(scene, path->ray.direction);
         float weight = mis_weight(path->pdf, sky.pdf * scene->header.environment_chance);
         step.emitted = clamped_light(frame, path->throughput * sky.radiance * weight, bounce);

@@ -13,13 +13,14 @@ INLINE Pixel unit_pixel(const FrameConstants *frame, __global const Tile *tiles,
     uint row = index / frame->tile_width;
     uint x = index % frame->tile_width, y = row % frame->tile_height;
     __global const Tile *tile = &tiles[row / frame->tile_height];
-    Pixel pixel = {tile->x + x, tile->y + y, tile->eye, x < tile->width && y < tile->height};
+    Pixel pixel = {frame->origin[0] + tile->x + x, frame->origin[1] + tile->y + y, tile->eye,
+                   x < tile->width && y < tile->height};
     return pixel;
 }
 
 // Integer sums do not depend on the order of their terms, so samples can be split in any way.
 typedef struct {
-    ulong red, green, blue;
+    ulong red, green, blue, squares;
     uint dropped;
 } PixelSum;
 
@@ -37,14 +38,29 @@ INLINE void pixel_add_sample(PixelSum *sum, const FrameConstants *frame, float3 
     sum->red = add_steps(sum->red, radiance.x * frame->film_scale);
     sum->green = add_steps(sum->green, radiance.y * frame->film_scale);
     sum->blue = add_steps(sum->blue, radiance.z * frame->film_scale);
+    if (frame->layers & LAYER_BIT(LAYER_VARIANCE)) {
+        float steps = luminance_of(radiance.x, radiance.y, radiance.z) * frame->film_scale;
+        sum->squares =
+            add_steps(sum->squares, squared(min_of(steps, 0x1p62f) * SQUARED_STEPS_FACTOR));
+    }
 }
 
-INLINE void pixel_store(__global UnitTally *tally, uint index, const PixelSum *sum)
+INLINE __global ulong *pixel_layer(__global UnitTally *tally, const FrameConstants *frame,
+                                   uint index, int layer)
 {
-    __global ulong *channels = (__global ulong *)(tally + 1) + (ulong)index * FILM_CHANNELS;
+    return (__global ulong *)(tally + 1) + (ulong)index * layer_offset(frame->layers, LAYER_COUNT) +
+           layer_offset(frame->layers, layer);
+}
+
+INLINE void pixel_store(__global UnitTally *tally, const FrameConstants *frame, uint index,
+                        const PixelSum *sum)
+{
+    __global ulong *channels = pixel_layer(tally, frame, index, LAYER_COLOR);
     channels[0] = sum->red;
     channels[1] = sum->green;
     channels[2] = sum->blue;
+    if (frame->layers & LAYER_BIT(LAYER_VARIANCE))
+        channels[3] = sum->squares;
     if (sum->dropped)
         atomic_add(&tally->dropped, sum->dropped);
 }

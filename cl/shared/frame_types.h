@@ -31,8 +31,9 @@ typedef struct {
     float film_scale; // Film steps per unit of radiance: a power of two.
     float clamp;      // The most that indirect light may add to a sample at once.
     uint32_t tile_width, tile_height;
-    uint32_t two; // Always 2, but the compiler cannot know: see report_if_cut_short.
-    uint32_t padding[3];
+    uint32_t two;       // Always 2, but the compiler cannot know: see report_if_cut_short.
+    uint32_t layers;    // A bit for each beyond the colour. With alpha, the background is left out.
+    uint32_t origin[2]; // Of the film within the whole image.
 } FrameConstants;
 ASSERT_SIZE(FrameConstants, 128);
 
@@ -61,7 +62,36 @@ typedef struct {
 } UnitTally;
 ASSERT_SIZE(UnitTally, 64);
 
-#define FILM_CHANNELS 3
+// What a pixel sums, in this order. docs/formats.md gives their scales, which films are stored in.
+enum {
+    LAYER_COLOR,
+    LAYER_VARIANCE,
+    LAYER_ALPHA,
+    LAYER_ALBEDO,
+    LAYER_NORMAL,
+    LAYER_DEPTH,
+    LAYER_OBJECT,
+    LAYER_MATERIAL,
+    LAYER_COUNT
+};
+#define LAYER_BIT(layer) (1U << (layer))
+// Those that describe what a camera ray hits first. They need FEATURE_FIRST_HITS.
+#define FIRST_HIT_LAYERS (LAYER_BIT(LAYER_COUNT) - LAYER_BIT(LAYER_ALPHA))
+#define MOST_FILM_CHANNELS 14
+
+#define UNIT_STEPS 0x1p24f // Steps of a first-hit layer in 1.
+#define SQUARED_STEPS_FACTOR                                                                       \
+    0x1p-17f // A luminance in steps is multiplied by this, and then squared.
+
+// A layer's first channel; for LAYER_COUNT, the number of channels.
+INLINE uint32_t layer_offset(uint32_t layers, int32_t layer)
+{
+    uint32_t offset = layer > LAYER_COLOR ? 3 : 0;
+    for (int32_t before = LAYER_COLOR + 1; before < layer; before++)
+        offset +=
+            (layers >> before & 1) * (before == LAYER_ALBEDO || before == LAYER_NORMAL ? 3 : 1);
+    return offset;
+}
 
 // The wavefront keeps this many arrays with 16 bytes for each path.
 #define WAVEFRONT_ARRAYS 11

@@ -15,15 +15,16 @@ enum {
     SECTION_LEAVES,          // LeafTriangle or LeafPacket
     SECTION_ROOTS,           // uint32_t: each instance's root in the tree
     SECTION_INSTANCES,       // Instance
+    SECTION_OBJECTS,         // WorldObject
     SECTION_TRIANGLES,       // Triangle
     SECTION_VERTICES,        // Vertex
     SECTION_EXTRAS,          // VertexExtra, parallel to the vertices, or empty
+    SECTION_LIGHTS,          // Light
+    SECTION_LIGHT_TREE,      // LightNode
     SECTION_MATERIALS,       // Material
     SECTION_TEXTURES,        // Texture
     SECTION_TEXELS,          // RGBA, 8 bits each
     SECTION_TABLES,          // float, see tables.h
-    SECTION_LIGHTS,          // Light
-    SECTION_LIGHT_TREE,      // LightNode
     SECTION_ENVIRONMENT,     // Four floats a texel: radiance, and density over the unit square
     SECTION_ENVIRONMENT_CDF, // float: height + 1 for the rows, then width + 1 for each row
     SECTION_COUNT
@@ -41,7 +42,8 @@ enum {
 #define FEATURE_TRANSLUCENCY 256U
 #define FEATURE_UNLIT 512U
 #define FEATURE_CULLING 1024U
-#define FEATURE_ALL 2047U
+#define FEATURE_FIRST_HITS 2048U
+#define FEATURE_ALL 4095U
 
 typedef struct ALIGNED {
     float position[3];
@@ -67,11 +69,17 @@ ASSERT_SIZE(Triangle, 16);
 typedef struct ALIGNED {
     float to_world[3][4];
     float to_object[3][4];
-    uint32_t light_offset; // Added to an emissive triangle's index, gives its light.
-    float handedness;      // -1 where the transform mirrors.
-    uint32_t padding[2];
+    uint32_t light_offset;       // Added to an emissive triangle's index, gives its light.
+    float handedness;            // -1 where the transform mirrors.
+    uint32_t object;             // Its place among the scene's placements.
+    uint32_t world_object_count; // Of instance 0.
 } Instance;
 ASSERT_SIZE(Instance, 112);
+
+// A placement that has become part of the world. They are in the order of their vertices.
+typedef struct {
+    uint32_t first_vertex, object;
+} WorldObject;
 
 enum { WRAP_REPEAT, WRAP_CLAMP, WRAP_MIRROR };
 
@@ -192,7 +200,8 @@ typedef struct {
     float environment_chance, directional_chance, local_chance;
     uint32_t environment_width, environment_height; // Zero: the same radiance all round.
     float environment_color[3];                     // That radiance, or a factor on the map.
+    float length_unit;                              // The scene's own length of 1 here.
     float environment_turns;                        // Rotation about the up axis.
     uint32_t padding;
 } SceneHeader;
-ASSERT_SIZE(SceneHeader, 112);
+ASSERT_SIZE(SceneHeader, 120);

@@ -67,6 +67,7 @@ typedef struct {
     char *target;
     char *temporary;
     int descriptor;
+    bool nameless;
 } Draft;
 
 static void draft_discard(Draft *draft)
@@ -99,7 +100,15 @@ static bool draft_open(Draft *draft, const char *path, Error *error)
                     S_ISDIR(existing.st_mode) ? "a folder" : "not a regular file");
     if (exists && access(draft->target, W_OK) != 0)
         return FAIL_SYSTEM(error, errno, "%s: cannot write", path);
-    draft->descriptor = open(draft->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    // A file without a name leaves nothing behind if the process is killed.
+    char *folder = path_beside(draft->target, ".");
+    draft->descriptor = folder && access("/proc/self/fd", F_OK) == 0
+                            ? open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666)
+                            : -1;
+    draft->nameless = draft->descriptor >= 0;
+    free(folder);
+    if (!draft->nameless)
+        draft->descriptor = open(draft->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (draft->descriptor < 0)
         return FAIL_SYSTEM(error, errno, "%s: cannot write", path);
     if (exists)
@@ -118,12 +127,31 @@ static bool write_all(int descriptor, ByteView content)
     return true;
 }
 
+static bool draft_publish(const Draft *draft)
+{
+    char own_path[48];
+    snprintf(own_path, sizeof own_path, "/proc/self/fd/%d", draft->descriptor);
+    if (fsync(draft->descriptor) != 0 ||
+        (draft->nameless &&
+         linkat(AT_FDCWD, own_path, AT_FDCWD, draft->temporary, AT_SYMLINK_FOLLOW) != 0) ||
+        rename(draft->temporary, draft->target) != 0)
+        return false;
+    // So that the new name outlasts a power cut too. The old content is whole either way.
+    char *folder = path_beside(draft->target, ".");
+    int descriptor = folder ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+    free(folder);
+    return true;
+}
+
 bool file_write_atomic(const char *path, ByteView content, Error *error)
 {
     Draft draft;
     bool ok = draft_open(&draft, path, error);
-    if (ok && !(write_all(draft.descriptor, content) && fsync(draft.descriptor) == 0 &&
-                rename(draft.temporary, draft.target) == 0))
+    if (ok && !(write_all(draft.descriptor, content) && draft_publish(&draft)))
         ok = FAIL_SYSTEM(error, errno, "%s: cannot write", path);
     if (ok) {
         close(draft.descriptor);

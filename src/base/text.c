@@ -173,3 +173,19 @@ void text_append_number(Buffer *buffer, double value)
     }
     buffer_append_text(buffer, digits);
 }
+
+json_t *json_extended(json_t *object, json_t *more)
+{
+    if (json_object_update_new(object, more) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+json_t *json_appended(json_t *array, json_t *element)
+{
+    if (json_array_append_new(array, element) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}

@@ -41,6 +41,12 @@ void text_append_base64(Buffer *buffer, ByteView bytes);
 // Into an empty buffer. Blanks are skipped.
 bool text_decode_base64(const char *text, Buffer *content, Error *error);
 
+// Adds the members of `more` to `object`, and releases `more`. NULL if either is.
+json_t *json_extended(json_t *object, json_t *more);
+
+// Appends `element` to `array`. NULL, with both released, if either is.
+json_t *json_appended(json_t *array, json_t *element);
+
 // Appends a document and a line feed, and releases the document. NULL counts as a failed append.
 void text_append_json(Buffer *buffer, json_t *document);
 

@@ -219,7 +219,9 @@ static int run_bench(Settings *settings)
         (!settings->simulated_speeds ||
          add_simulated_devices(&bench.rig.selection.devices, settings->simulated_speeds, &error)) &&
         rig_start(&bench.rig, settings, &error) &&
-        rig_load(&bench.rig, settings, &bench.stage, &bench.view, &error) &&
+        rig_read(&bench.rig, settings, &bench.stage, &error) &&
+        stage_choose_view(&bench.stage, &settings->view, &bench.view, &error) &&
+        rig_pack(&bench.rig, &bench.stage, &error) &&
         (bench.film = film_create(view_film_shape(&bench.view, bench.stage.packed), &error)) &&
         run_trials(&bench, &error);
     if (ok && settings->json)

@@ -5,8 +5,9 @@
 #include "cli/settings.h"
 #include "lab/child.h"
 
-static const Command *const commands[] = {&render_command, &view_command, &devices_command,
-                                          &info_command,   &lab_command,  &bench_command};
+static const Command *const commands[] = {&render_command,  &view_command, &merge_command,
+                                          &devices_command, &info_command, &lab_command,
+                                          &bench_command};
 
 static void write_overview(Buffer *output)
 {

@@ -137,6 +137,50 @@ PARSER(parse_pose)
     return parse_real(option, text, settings, error);
 }
 
+PARSER(parse_range)
+{
+    double ends[2];
+    if (!parse_numbers(text, ':', ends, 2) || !is_whole_within(ends[0], 0, option->most) ||
+        !is_whole_within(ends[1], ends[0] + 1, option->most))
+        return EXPECTED(error, "A:B for A to B-1, such as 0:64, with B above A and up to %.0f",
+                        option->most);
+    *FIELD(SampleRange) = (SampleRange){(uint32_t)ends[0], (uint32_t)ends[1]};
+    return true;
+}
+
+PARSER(parse_crop)
+{
+    double v[4];
+    bool ok = parse_numbers(text, ',', v, 4);
+    for (int i = 0; ok && i < 4; i++)
+        ok = is_whole_within(v[i], i >= 2, FILM_MAX_EDGE);
+    if (ok)
+        *FIELD(Region) = (Region){(uint32_t)v[0], (uint32_t)v[1], (uint32_t)v[2], (uint32_t)v[3]};
+    return ok ||
+           EXPECTED(error, "the left, top, width and height in pixels, such as 100,50,640,480");
+}
+
+PARSER(parse_layers)
+{
+    const uint32_t offered =
+        2 * LAYER_BIT(LAYER_SAMPLES) - 1 - LAYER_BIT(LAYER_COLOR) - LAYER_BIT(LAYER_ALPHA);
+    do {
+        size_t length = strcspn(text += strspn(text, " "), ", ");
+        uint32_t named = length == 3 && strncmp(text, "all", 3) == 0 ? offered : 0;
+        for (int layer = 0; layer <= LAYER_SAMPLES; layer++)
+            named |= strlen(layer_names[layer]) == length &&
+                             strncmp(text, layer_names[layer], length) == 0
+                         ? LAYER_BIT(layer) & offered
+                         : 0;
+        if (!named)
+            return EXPECTED(error,
+                            "all, or some of albedo,normal,depth,object,material,samples,variance");
+        *FIELD(uint32_t) |= named;
+        text += length;
+    } while (*text++);
+    return true;
+}
+
 PARSER(parse_device_pair)
 {
     const char *comma = strchr(text, ',');
@@ -193,7 +237,7 @@ PARSER(parse_limit)
 // clang-format off
 const Option all_options[] = {
     {"output", "FILE", OPTIONS_OUTPUT, parse_word_list, AT(outputs), 0, 0,
-     "Write .png, .jpg, .bmp, .tga, .hdr or .pfm; may be repeated"},
+     "Write .png .jpg .bmp .tga .exr .hdr .pfm or .film; may be repeated"},
     {"size", "WxH", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_size, 0, 0, 0,
      "Pixels (default: 1280 on the long edge, in the camera's shape)"},
     {"spp", "N", OPTIONS_PICTURE | OPTION_IS_LIVE, parse_whole, AT(spp), 1, MAX_SPP,
@@ -258,6 +302,34 @@ const Option all_options[] = {
      "For 8-bit output (default: 0, or auto if it would burn out)"},
     {"tonemap", "neutral|none|agx", OPTIONS_TONE, parse_choice, AT(tone.mapper), 0, 0,
      "For 8-bit output (default: neutral, Khronos PBR Neutral)"},
+    {"denoise", NULL, OPTIONS_TONE, parse_flag, AT(denoise), 0, 0,
+     "Remove noise with Intel Open Image Denoise"},
+    {"half", NULL, OPTIONS_PRINT, parse_flag, AT(half), 0, 0,
+     "Write 16-bit floats to .exr"},
+    {"aov", "LIST", OPTIONS_OFFLINE, parse_layers, AT(extra_layers), 0, 0,
+     "Layers for .exr: all, or albedo,normal,depth,object,material,samples,variance"},
+    {"transparent", NULL, OPTIONS_OFFLINE, parse_flag, AT(transparent), 0, 0,
+     "Leave the background out, and write alpha"},
+    {"noise", "X", OPTIONS_OFFLINE, parse_real, AT(noise), 1e-6, 10,
+     "Sample adaptively down to this relative error, such as 0.02"},
+    {"crop", "X,Y,W,H", OPTIONS_OFFLINE, parse_crop, AT(crop), 0, 0,
+     "Only this part of the image, from its top left"},
+    {"samples", "A:B", OPTIONS_OFFLINE, parse_range, AT(samples), 0, MAX_SPP,
+     "Only samples A to B-1, as a part for `tessera merge`"},
+    {"checkpoint", "FILE", OPTIONS_OFFLINE, parse_text, AT(checkpoint_path), 0, 0,
+     "Save progress to this film"},
+    {"checkpoint-every", "SECONDS", OPTIONS_OFFLINE, parse_real, AT(checkpoint_seconds), 1e-3, 1e8,
+     "How often (default 60)"},
+    {"resume", NULL, OPTIONS_OFFLINE, parse_flag, AT(resume), 0, 0,
+     "Go on from the checkpoint if it exists; skip finished frames"},
+    {"frames", "A:B", OPTIONS_OFFLINE, parse_range, AT(frames), 0, 1e7,
+     "Frames A to B-1 of the animation, to numbered files"},
+    {"fps", "RATE", OPTIONS_OFFLINE, parse_real, AT(frames_per_second), 1e-3, 1e6,
+     "Frames a second (default 24)"},
+    {"turntable", NULL, OPTIONS_OFFLINE, parse_flag, AT(turntable), 0, 0,
+     "Go round the scene instead (the default if it has no animation)"},
+    {"turn-frames", "N", OPTIONS_OFFLINE, parse_whole, AT(turn_frames), 1, 1e7,
+     "Frames in one turn (default: B)"},
     {"devices", "LIST", OPTIONS_DEVICE_CHOICE | OPTIONS_LAB, parse_text, AT(devices), 0, 0,
      "auto (default), gpu, cpu, all, indices, ids, free or free:N"},
     {"device-timeout", "SECONDS", OPTIONS_DEVICE_CHOICE, parse_real, AT(device_timeout_seconds), 1e-3, 1e8,
@@ -278,7 +350,7 @@ const Option all_options[] = {
      "Write the figures of the run"},
     {"trace", "FILE", OPTIONS_RECORDS | OPTIONS_VIEWER, parse_text, AT(trace_path), 0, 0,
      "Write a timeline: .json for Perfetto, or .svg"},
-    {"quiet", NULL, OPTIONS_RECORDS, parse_flag, AT(quiet), 0, 0,
+    {"quiet", NULL, OPTIONS_RECORDS | OPTIONS_PRINT, parse_flag, AT(quiet), 0, 0,
      "No progress and no summary"},
     {"check", NULL, OPTIONS_CHECK, parse_flag, AT(check), 0, 0,
      "Run the self-test on each device"},

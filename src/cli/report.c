@@ -7,22 +7,6 @@
 #include "base/process.h"
 #include "base/text.h"
 
-json_t *json_extended(json_t *object, json_t *more)
-{
-    if (json_object_update_new(object, more) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
-
-json_t *json_appended(json_t *array, json_t *element)
-{
-    if (json_array_append_new(array, element) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
 json_t *device_to_json(const DeviceInfo *device)
 {
     return json_pack("{si,so,so,so,ss}", "index", (int)device->index, "id",
@@ -83,26 +67,25 @@ json_t *run_to_json(const RunRecord *run, Film *film)
 {
     DeviceWork total = run_total_work(run);
     Diagnosis diagnosis = diagnose(run);
-    FilmShape shape = film_shape(film);
+    FilmShape shape = film ? film_shape(film) : (FilmShape){0};
     json_t *devices = json_array();
     for (size_t i = 0; i < run->device_count; i++)
         devices =
             json_appended(devices, device_record_to_json(run, &run->devices[i], total.samples));
     char hash[17];
-    snprintf(hash, sizeof hash, "%016" PRIx64, film_hash(film));
+    snprintf(hash, sizeof hash, "%016" PRIx64, film ? film_hash(film) : 0);
     // clang-format off
-    return json_pack("{ss,sb,si,si,si,si,sI,sI,sI,ss,sf,sf,sf,sI,so,ss,so}",
+    return json_pack("{ss,sb,si,si,si,si,sI,sI,ss,sf,sf,sf,sI,so,ss,so}",
         "version", TESSERA_VERSION,
         "complete", run->frame.state == FRAME_DONE,
         "width", (int)shape.width,
         "height", (int)shape.height,
         "eyes", (int)shape.eyes,
         "spp", (int)run->frame.complete_samples,
-        "samples", (json_int_t)film_sample_count(film),
         "rays", (json_int_t)total.rays,
         "dropped_samples", (json_int_t)total.dropped_samples,
         "film_hash", hash,
-        "startup_seconds", seconds_from_ns(run->frame.start_ns - run->launch_ns),
+        "startup_seconds", seconds_from_ns(MAX_OF(run->frame.start_ns - run->launch_ns, 0)),
         "render_seconds", seconds_from_ns(run_render_ns(run)),
         "total_seconds", seconds_from_ns(clock_now_ns() - run->launch_ns),
         "peak_memory_bytes", (json_int_t)process_peak_memory_bytes(),

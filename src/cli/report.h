@@ -7,13 +7,7 @@
 
 // The fields that name a device. These return NULL without memory.
 json_t *device_to_json(const DeviceInfo *device);
-json_t *run_to_json(const RunRecord *run, Film *film);
+json_t *run_to_json(const RunRecord *run, Film *film); // The film may be NULL.
 
 // The closing table of each device's share, and the bottleneck.
 void run_write_summary(const RunRecord *run, Film *film, Buffer *output);
-
-// Adds the members of `more` to `object`, and releases `more`. NULL if either is.
-json_t *json_extended(json_t *object, json_t *more);
-
-// Appends `element` to `array`. NULL, with both released, if either is.
-json_t *json_appended(json_t *array, json_t *element);

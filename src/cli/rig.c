@@ -63,13 +63,14 @@ bool rig_start(Rig *rig, const Settings *settings, Error *error)
         int64_t start_ns = clock_now_ns();
         DeviceList list;
         bool ok = rig_list_devices(settings, &list, error) &&
-                  selection_make(&rig->selection, &list, request, &notifier, error) &&
-                  find_eye_devices(rig, settings, error);
+                  selection_make(&rig->selection, &list, request, &notifier, error);
         free(list.items);
         if (!ok)
             return false;
         trace_step(rig, "listing devices", start_ns);
     }
+    if (!find_eye_devices(rig, settings, error))
+        return false;
     RendererOptions options = {.devices = &rig->selection.devices,
                                .kernel = settings->kernel,
                                .build_helper = process_own_program(),
@@ -79,23 +80,29 @@ bool rig_start(Rig *rig, const Settings *settings, Error *error)
                                .exact = settings->exact,
                                .retest = settings->check,
                                .spin = settings->spin,
+                               .create_remote_backend = rig->create_remote_backend,
                                .trace = rig->trace,
                                .notifier = notifier};
     rig->renderer = renderer_create(&options, error);
     return rig->renderer != NULL;
 }
 
-bool rig_load(Rig *rig, const Settings *settings, Stage *stage, View *view, Error *error)
+bool rig_read(Rig *rig, const Settings *settings, Stage *stage, Error *error)
 {
     int64_t start_ns = clock_now_ns();
-    if (!stage_load(stage, &settings->stage, error) ||
-        !stage_choose_view(stage, &settings->view, view, error))
+    if (!stage_load(stage, &settings->stage, error))
         return false;
     rig->load_ns = trace_step(rig, "reading the scene", start_ns);
     renderer_expect_features(rig->renderer, pack_features(stage->scene));
+    return true;
+}
+
+bool rig_pack(Rig *rig, Stage *stage, Error *error)
+{
+    int64_t start_ns = clock_now_ns();
     if (!stage_pack(stage, renderer_layouts(rig->renderer), error))
         return false;
-    rig->pack_ns = trace_step(rig, "building trees", start_ns + rig->load_ns);
+    rig->pack_ns = trace_step(rig, "building trees", start_ns);
     renderer_set_scene(rig->renderer, stage->packed);
     return true;
 }
@@ -103,9 +110,9 @@ bool rig_load(Rig *rig, const Settings *settings, Stage *stage, View *view, Erro
 FrameJob rig_frame_job(const Rig *rig, const Settings *settings)
 {
     return (FrameJob){.eye_devices = {rig->eye_devices[0], rig->eye_devices[1]},
-                      .end_sample = settings->spp           ? settings->spp
-                                    : settings->seconds > 0 ? MAX_SPP
-                                                            : DEFAULT_SPP,
+                      .first_sample = settings->samples.first,
+                      .end_sample = settings->samples.end ? settings->samples.end
+                                                          : settings_end_sample(settings),
                       .seed = settings->seed,
                       .bounces = settings->bounces,
                       .tile_edge = settings->tile_edge,

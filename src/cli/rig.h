@@ -11,6 +11,7 @@ typedef struct {
     Renderer *renderer;
     Trace *trace;      // Optional: set it before rig_start, and the rig releases it.
     Notifier notifier; // Optional: set it before rig_start. Warnings are printed by default.
+    Backend *(*create_remote_backend)(const BackendParams *params); // As in RendererOptions.
     uint32_t main_track;
     uint32_t eye_devices[2]; // As in FrameJob.
     int64_t load_ns, pack_ns;
@@ -22,8 +23,9 @@ bool rig_list_devices(const Settings *settings, DeviceList *list, Error *error);
 // Selects devices, unless the selection is filled already, and sets them starting.
 bool rig_start(Rig *rig, const Settings *settings, Error *error);
 
-// Loads and packs the scene while kernels build, and hands it to the renderer.
-bool rig_load(Rig *rig, const Settings *settings, Stage *stage, View *view, Error *error);
+// Kernels build during these two. The second hands the scene to the renderer.
+bool rig_read(Rig *rig, const Settings *settings, Stage *stage, Error *error);
+bool rig_pack(Rig *rig, Stage *stage, Error *error);
 
 // The job that the settings ask for, still without a film and a camera.
 FrameJob rig_frame_job(const Rig *rig, const Settings *settings);

@@ -109,7 +109,7 @@ bool settings_parse(Settings *settings, const Command *command, int argc, const 
     if (settings->arguments.count < command->least_arguments)
         return FAIL(error, STATUS_USAGE, "an argument is missing; usage: tessera %s",
                     command->usage);
-    for (size_t i = 0; command != &view_command && i < settings->given.count; i++)
+    for (size_t i = 0; !(command->options & OPTIONS_VIEWER) && i < settings->given.count; i++)
         if (settings->given.items[i].sets == OPTIONS_STEREO && !settings->view.stereo)
             return FAIL(error, STATUS_USAGE, "--%s needs --stereo", settings->given.items[i].name);
     if ((command->options & OPTIONS_SCENE) && settings->arguments.count)

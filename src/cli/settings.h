@@ -1,7 +1,7 @@
 // Everything that the command line can say.
 #pragma once
 
-#include "image/tone.h"
+#include "film/print.h"
 #include "render/renderer.h"
 #include "render/stage.h"
 
@@ -29,6 +29,16 @@ typedef struct {
     double seconds, clamp;
     ToneSettings tone;
 
+    uint32_t extra_layers;
+    bool transparent, denoise, half;
+    double noise;
+    Region crop;                 // No width: none.
+    SampleRange samples, frames; // No end: not given.
+    const char *checkpoint_path;
+    double checkpoint_seconds, frames_per_second;
+    bool resume, turntable;
+    uint32_t turn_frames;
+
     const char *devices, *eye_devices;
     KernelChoice kernel;
     double device_timeout_seconds, build_timeout_seconds;
@@ -42,6 +52,11 @@ typedef struct {
     bool full_resolution;
     bool json, quiet, check, scaling, help;
 } Settings;
+
+static inline uint32_t settings_end_sample(const Settings *settings)
+{
+    return settings->spp ? settings->spp : settings->seconds > 0 ? MAX_SPP : DEFAULT_SPP;
+}
 
 // The sets of options that a command may take.
 enum {
@@ -58,6 +73,8 @@ enum {
     OPTIONS_STEREO = 1 << 10,
     OPTIONS_VIEWER = 1 << 11,
     OPTIONS_LAB = 1 << 12,
+    OPTIONS_OFFLINE = 1 << 13,
+    OPTIONS_PRINT = 1 << 14,
     OPTION_IS_LIVE = 1 << 20, // Not a set: the viewer can change it.
 };
 
@@ -68,8 +85,8 @@ typedef struct {
     int (*run)(Settings *settings);
 } Command;
 
-extern const Command render_command, view_command, lab_command, devices_command, info_command,
-    bench_command;
+extern const Command render_command, view_command, merge_command, lab_command, devices_command,
+    info_command, bench_command;
 
 // `argv[0]` is the command's name. Free the settings even on failure.
 bool settings_parse(Settings *settings, const Command *command, int argc, const char **argv,

@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "cli/outputs.h"
 #include "cli/rig.h"
+#include "image/denoise.h"
 #include "view/viewer.h"
 
 #ifdef TESSERA_HAS_VIEWER
@@ -140,6 +141,7 @@ static int print_figures(const Settings *settings, const ViewerFigures *figures)
 
 static int run_view(Settings *settings)
 {
+    settings->stage.features = settings->denoise ? FEATURE_FIRST_HITS : 0;
     Trace *trace = trace_create(TRACE_CAPACITY, cli_launch_ns());
     ViewRun run = {.settings = settings, .trace = trace};
     ViewerOptions options = {.state = {settings->stage, settings->view, settings->tone,
@@ -147,6 +149,7 @@ static int run_view(Settings *settings)
                              .source = {start_renderer, stop_renderer, &run},
                              .trace = trace,
                              .lock_step = settings->lock_step,
+                             .denoise = settings->denoise,
                              .full_resolution = settings->full_resolution,
                              .benchmark_seconds = settings->benchmark_seconds,
                              .save_paths = settings->outputs.items,
@@ -156,8 +159,12 @@ static int run_view(Settings *settings)
                              .context = &run};
     ViewerOutcome outcome = {0};
     Error error;
-    bool ok = outputs_check(settings, &error) && viewer_run(&options, &outcome, &error) &&
-              (!settings->trace_path || trace_save(trace, settings->trace_path, &error));
+    bool ok =
+        (!outputs_include(settings, "film") ||
+         FAIL(&error, STATUS_USAGE, "the viewer saves pictures; a .film needs `tessera render`")) &&
+        outputs_check(settings, &error) && (!settings->denoise || denoiser_check(&error)) &&
+        viewer_run(&options, &outcome, &error) &&
+        (!settings->trace_path || trace_save(trace, settings->trace_path, &error));
     int status = !ok                             ? cli_fail(&error)
                  : options.benchmark_seconds > 0 ? print_figures(settings, &outcome.benchmark)
                                                  : EXIT_DONE;

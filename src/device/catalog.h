@@ -19,6 +19,7 @@ typedef struct {
     cl_platform_id platform_handle;
     cl_device_id handle;
     double simulated_speed; // Samples a second; nonzero for a stand-in that only takes time.
+    void *remote;           // For one of another process: the way to reach it.
 } DeviceInfo;
 
 typedef LIST(DeviceInfo) DeviceList;

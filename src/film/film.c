@@ -13,14 +13,15 @@
 #define POPULATED_BYTES (1024 * MEBIBYTE)
 
 typedef struct {
-    uint64_t sums[FILM_BLOCK_PIXELS * FILM_CHANNELS];
-    uint32_t counts[FILM_BLOCK_PIXELS];
+    uint64_t *sums;
+    uint32_t *counts;
 } Block;
 
 struct Film {
     FilmShape shape;
     size_t columns, rows, block_count; // `rows` is for one eye.
-    Block *blocks;
+    size_t channels, block_bytes;
+    char *blocks;
     bool *in_use; // A block that is not counts as zeroes, which makes clearing free.
     struct {
         pthread_mutex_t mutex;
@@ -32,7 +33,10 @@ Film *film_create(FilmShape shape, Error *error)
 {
     size_t columns = divide_up(shape.width, FILM_BLOCK_EDGE),
            rows = divide_up(shape.height, FILM_BLOCK_EDGE);
-    size_t count = columns * rows * shape.eyes, bytes = count * sizeof(Block);
+    size_t count = columns * rows * shape.eyes,
+           block_bytes = FILM_BLOCK_PIXELS *
+                         (film_shape_channels(shape) * sizeof(uint64_t) + sizeof(uint32_t)),
+           bytes = count * block_bytes;
     Film *film = NEW(Film);
     bool *in_use = NEW_ARRAY(bool, count);
     void *memory = film && in_use ? mmap(NULL, bytes, PROT_READ | PROT_WRITE,
@@ -52,6 +56,8 @@ Film *film_create(FilmShape shape, Error *error)
                    .columns = columns,
                    .rows = rows,
                    .block_count = count,
+                   .channels = film_shape_channels(shape),
+                   .block_bytes = block_bytes,
                    .blocks = memory,
                    .in_use = in_use};
     for (int i = 0; i < LOCK_COUNT; i++)
@@ -65,14 +71,33 @@ void film_destroy(Film *film)
         return;
     for (int i = 0; i < LOCK_COUNT; i++)
         pthread_mutex_destroy(&film->locks[i].mutex);
-    munmap(film->blocks, film->block_count * sizeof(Block));
+    munmap(film->blocks, film->block_count * film->block_bytes);
     free(film->in_use);
     free(film);
+}
+
+bool film_renew(Film **film, FilmShape shape, Error *error)
+{
+    Film *old = *film;
+    if (old && old->shape.width == shape.width && old->shape.height == shape.height &&
+        old->shape.eyes == shape.eyes && old->shape.layers == shape.layers) {
+        old->shape = shape;
+        film_clear(old);
+        return true;
+    }
+    film_destroy(old);
+    return (*film = film_create(shape, error)) != NULL;
 }
 
 FilmShape film_shape(const Film *film)
 {
     return film->shape;
+}
+
+static Block block_at(const Film *film, size_t index)
+{
+    uint64_t *sums = (uint64_t *)(film->blocks + index * film->block_bytes);
+    return (Block){sums, (uint32_t *)(sums + FILM_BLOCK_PIXELS * film->channels)};
 }
 
 // Tells whether the block is in use.
@@ -92,7 +117,7 @@ size_t film_block_count(const Film *film)
     return film->block_count;
 }
 
-static Tile block_area(const Film *film, size_t index)
+Tile film_block_area(const Film *film, size_t index)
 {
     size_t x = index % film->columns * FILM_BLOCK_EDGE,
            y = index / film->columns % film->rows * FILM_BLOCK_EDGE;
@@ -123,25 +148,25 @@ static void add_sums(uint64_t *restrict totals, const uint64_t *restrict terms, 
 static void add_to_block(Film *film, size_t index, const Tile *tile, const uint64_t *sums,
                          size_t row_pixels, uint32_t samples)
 {
-    Block *block = &film->blocks[index];
-    Tile area = block_area(film, index);
+    Block block = block_at(film, index);
+    Tile area = film_block_area(film, index);
     size_t left = MAX_OF(tile->x, area.x), top = MAX_OF(tile->y, area.y);
     size_t width = (size_t)MIN_OF(tile->x + tile->width, area.x + area.width) - left;
     size_t height = (size_t)MIN_OF(tile->y + tile->height, area.y + area.height) - top;
     bool fresh = !lock_block(film, index), replace = fresh && width * height == FILM_BLOCK_PIXELS;
     if (fresh && !replace)
-        memset(block, 0, sizeof *block);
+        memset(block.sums, 0, film->block_bytes);
     for (size_t y = top; y < top + height; y++) {
         size_t first = (y - area.y) * FILM_BLOCK_EDGE + left - area.x;
         const uint64_t *terms =
-            &sums[((y - tile->y) * row_pixels + left - tile->x) * FILM_CHANNELS];
+            &sums[((y - tile->y) * row_pixels + left - tile->x) * film->channels];
         if (replace)
-            memcpy(&block->sums[first * FILM_CHANNELS], terms,
-                   sizeof *terms * FILM_BLOCK_EDGE * FILM_CHANNELS);
+            memcpy(&block.sums[first * film->channels], terms,
+                   sizeof *terms * FILM_BLOCK_EDGE * film->channels);
         else
-            add_sums(&block->sums[first * FILM_CHANNELS], terms, width * FILM_CHANNELS);
+            add_sums(&block.sums[first * film->channels], terms, width * film->channels);
         for (size_t x = first; x < first + width; x++)
-            block->counts[x] = replace ? samples : block->counts[x] + samples;
+            block.counts[x] = replace ? samples : block.counts[x] + samples;
     }
     film->in_use[index] = true;
     unlock_block(film, index);
@@ -159,24 +184,52 @@ void film_add_tile(Film *film, const Tile *tile, const uint64_t *sums, uint32_t 
 
 Tile film_read_block(Film *film, size_t index, float blank, float rgb[3 * FILM_BLOCK_PIXELS])
 {
-    const Block *block = &film->blocks[index];
+    Block block = block_at(film, index);
     bool in_use = lock_block(film, index);
     for (size_t i = 0; !in_use && i < 3 * FILM_BLOCK_PIXELS; i++)
         rgb[i] = blank;
     uint32_t samples = 0;
     double factor = 0;
     for (size_t i = 0; in_use && i < FILM_BLOCK_PIXELS; i++) {
-        if (block->counts[i] && block->counts[i] != samples) {
-            samples = block->counts[i];
+        if (block.counts[i] && block.counts[i] != samples) {
+            samples = block.counts[i];
             factor = 1 / ((double)film->shape.scale * samples);
         }
         for (size_t c = 0; c < 3; c++)
-            rgb[3 * i + c] = block->counts[i]
-                                 ? (float)((double)block->sums[i * FILM_CHANNELS + c] * factor)
+            rgb[3 * i + c] = block.counts[i]
+                                 ? (float)((double)block.sums[i * film->channels + c] * factor)
                                  : blank;
     }
     unlock_block(film, index);
-    return block_area(film, index);
+    return film_block_area(film, index);
+}
+
+Tile film_copy_block(Film *film, size_t index, uint32_t counts[FILM_BLOCK_PIXELS], uint64_t *sums)
+{
+    size_t count_bytes = FILM_BLOCK_PIXELS * sizeof *counts,
+           sum_bytes = film->block_bytes - count_bytes;
+    if (lock_block(film, index)) {
+        memcpy(counts, block_at(film, index).counts, count_bytes);
+        memcpy(sums, block_at(film, index).sums, sum_bytes);
+    } else {
+        memset(counts, 0, count_bytes);
+        memset(sums, 0, sum_bytes);
+    }
+    unlock_block(film, index);
+    return film_block_area(film, index);
+}
+
+void film_add_block(Film *film, size_t index, const uint32_t counts[FILM_BLOCK_PIXELS],
+                    const uint64_t *sums)
+{
+    Block block = block_at(film, index);
+    if (!lock_block(film, index))
+        memset(block.sums, 0, film->block_bytes);
+    add_sums(block.sums, sums, FILM_BLOCK_PIXELS * film->channels);
+    for (size_t i = 0; i < FILM_BLOCK_PIXELS; i++)
+        block.counts[i] += counts[i];
+    film->in_use[index] = true;
+    unlock_block(film, index);
 }
 
 uint64_t film_sample_count(Film *film)
@@ -185,7 +238,7 @@ uint64_t film_sample_count(Film *film)
     for (size_t index = 0; index < film->block_count; index++) {
         bool in_use = lock_block(film, index);
         for (size_t i = 0; in_use && i < FILM_BLOCK_PIXELS; i++)
-            total += film->blocks[index].counts[i];
+            total += block_at(film, index).counts[i];
         unlock_block(film, index);
     }
     return total;
@@ -196,7 +249,8 @@ uint64_t film_hash(Film *film)
     uint64_t hash = 0;
     for (size_t index = 0; index < film->block_count; index++) {
         bool in_use = lock_block(film, index);
-        hash = XXH3_64bits_withSeed(&film->blocks[index], in_use ? sizeof(Block) : 0, hash);
+        hash =
+            XXH3_64bits_withSeed(block_at(film, index).sums, in_use ? film->block_bytes : 0, hash);
         unlock_block(film, index);
     }
     return hash;

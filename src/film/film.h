@@ -10,12 +10,24 @@
 typedef struct {
     uint32_t width, height; // Of one eye.
     uint32_t eyes;
-    float scale; // Steps per unit of radiance.
+    float scale;     // Steps per unit of radiance.
+    uint32_t layers; // As in FrameConstants.
+    // Where it lies in the whole image, and that image's size. Zeroes: it is the whole.
+    uint32_t x, y, whole_width, whole_height;
 } FilmShape;
+
+static inline size_t film_shape_channels(FilmShape shape)
+{
+    return layer_offset(shape.layers, LAYER_COUNT);
+}
 
 typedef struct Film Film;
 
 Film *film_create(FilmShape shape, Error *error);
+
+// Makes `*film` (which may be NULL) a blank one of this shape, in the same memory if it has it.
+bool film_renew(Film **film, FilmShape shape, Error *error);
+
 void film_destroy(Film *film);
 FilmShape film_shape(const Film *film);
 void film_clear(Film *film);
@@ -34,6 +46,15 @@ size_t film_block_count(const Film *film);
 // Gives a block's mean radiance, or `blank` where there is no sample yet, and returns where it
 // lies.
 Tile film_read_block(Film *film, size_t index, float blank, float rgb[3 * FILM_BLOCK_PIXELS]);
+
+// Gives a block's pixels as they are stored: their counts, and each one's channels in turn.
+Tile film_copy_block(Film *film, size_t index, uint32_t counts[FILM_BLOCK_PIXELS], uint64_t *sums);
+
+// Adds pixels in that form.
+void film_add_block(Film *film, size_t index, const uint32_t counts[FILM_BLOCK_PIXELS],
+                    const uint64_t *sums);
+
+Tile film_block_area(const Film *film, size_t index);
 
 uint64_t film_sample_count(Film *film);
 

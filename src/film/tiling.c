@@ -29,6 +29,8 @@ Tiling tiling_create(FilmShape shape, uint32_t edge)
 
 Tile tiling_tile(const Tiling *tiling, uint32_t index)
 {
+    if (tiling->chosen)
+        return tiling->chosen->tiles[index];
     uint32_t place = (uint32_t)((uint64_t)index * tiling->stride % tiling->tiles_per_eye);
     uint32_t x = place % tiling->columns * tiling->tile_width;
     uint32_t y = place / tiling->columns * tiling->tile_height;
@@ -46,4 +48,27 @@ uint64_t tiling_pixel_count(const Tiling *tiling, uint32_t first, uint32_t count
         pixels += (uint64_t)tile.width * tile.height;
     }
     return pixels;
+}
+
+TileList *tile_list_create(uint32_t edge, size_t capacity)
+{
+    TileList *list = memory_zeroed(1, sizeof *list + capacity * sizeof(Tile));
+    if (list) {
+        atomic_init(&list->references, 1);
+        list->edge = edge;
+    }
+    return list;
+}
+
+TileList *tile_list_retain(TileList *list)
+{
+    if (list)
+        atomic_fetch_add(&list->references, 1);
+    return list;
+}
+
+void tile_list_release(TileList *list)
+{
+    if (list && atomic_fetch_sub(&list->references, 1) == 1)
+        free(list);
 }

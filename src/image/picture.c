@@ -71,6 +71,20 @@ bool picture_to_display(const Picture *picture, const ToneSettings *tone, ByteIm
     return true;
 }
 
+bool picture_copy(const Picture *picture, Picture *copy, Error *error)
+{
+    *copy = (Picture){.stereo = picture->stereo};
+    for (uint32_t eye = 0; eye < stereo_eye_count(picture->stereo); eye++) {
+        const FloatImage *image = &picture->eyes[eye];
+        copy->eyes[eye] = (FloatImage){
+            image->width, image->height,
+            memory_copy(image->rgb, (size_t)image->width * image->height, 3 * sizeof(float))};
+        if (!copy->eyes[eye].rgb)
+            return FAIL_MEMORY(error);
+    }
+    return true;
+}
+
 void picture_free(Picture *picture)
 {
     float_image_free(&picture->eyes[0]);

@@ -44,4 +44,7 @@ bool picture_to_linear(const Picture *picture, FloatImage *image, Error *error);
 bool picture_to_display(const Picture *picture, const ToneSettings *tone, ByteImage *image,
                         Error *error);
 
+// Free the copy even on failure.
+bool picture_copy(const Picture *picture, Picture *copy, Error *error);
+
 void picture_free(Picture *picture);

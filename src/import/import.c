@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <xxhash.h>
 
 #include "base/file.h"
 #include "import/source.h"
@@ -68,6 +69,8 @@ Scene *import_scene_bytes(const char *path, ByteView content, const ImportOption
                           Error *error)
 {
     Source source = {path, content, options, scene_create(), error};
+    if (source.scene)
+        source.scene->content_hash = XXH3_64bits(content.data, content.size);
     if (source.scene ? read_by_format(&source) : FAIL_MEMORY(error))
         return source.scene;
     scene_destroy(source.scene);

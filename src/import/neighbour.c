@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 #include <wctype.h>
+#include <xxhash.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -143,7 +144,10 @@ bool source_read_neighbour(const Source *source, const char *namer, const char *
     char path[PATH_MAX];
     if (strstr(name, "://"))
         return FAIL(error, STATUS_SYSTEM, "%.200s: scenes are never read from the network", name);
-    return locate(source, namer, name, path, error) &&
-           import_read_file(path, source->options, content, error) &&
-           (!found || (*found = strdup(path)) || FAIL_MEMORY(error));
+    if (!locate(source, namer, name, path, error) ||
+        !import_read_file(path, source->options, content, error))
+        return false;
+    source->scene->content_hash =
+        XXH3_64bits_withSeed(content->data, content->size, source->scene->content_hash);
+    return !found || (*found = strdup(path)) || FAIL_MEMORY(error);
 }

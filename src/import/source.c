@@ -61,6 +61,14 @@ static void decode_image(void *context, size_t index)
     Decoding *job = context;
     ByteView bytes = job->encoded[index].bytes;
     Error cause;
+    const Scene *decoded = job->source->options->decoded;
+    if (bytes.data && decoded && index < decoded->images.count &&
+        decoded->images.items[index].rgba) {
+        ByteImage *copy = &job->source->scene->images.items[index];
+        *copy = decoded->images.items[index];
+        if ((copy->rgba = memory_copy(copy->rgba, (size_t)copy->width * copy->height, 4)))
+            return;
+    }
     if (!bytes.data || image_decode(bytes, import_limit(job->source->options, LIMIT_IMAGE_PIXELS),
                                     &job->source->scene->images.items[index], &cause))
         return;

@@ -6,7 +6,7 @@
 typedef struct {
     const Mesh *mesh;
     Transform transform;
-    uint32_t group;
+    uint32_t group, object;
 } Piece;
 
 typedef struct {
@@ -38,10 +38,11 @@ Transform instance_to_world(const Instance *instance)
     return (Transform){columns[0], columns[1], columns[2], columns[3]};
 }
 
-static bool add_instance(Arrangement *arrangement, uint32_t group, const Transform *to_world,
-                         const Transform *to_object)
+static bool add_instance(Arrangement *arrangement, uint32_t group, size_t object,
+                         const Transform *to_world, const Transform *to_object)
 {
-    Instance instance = {.handedness = transform_determinant(to_world) < 0 ? -1.0f : 1.0f};
+    Instance instance = {.handedness = transform_determinant(to_world) < 0 ? -1.0f : 1.0f,
+                         .object = (uint32_t)object};
     store_rows(instance.to_world, to_world);
     store_rows(instance.to_object, to_object);
     return LIST_PUSH(arrangement->instances, instance) &&
@@ -60,14 +61,14 @@ static bool add_group(Arrangement *arrangement, const Mesh *mesh, MeshUse *use)
         move_then_scale(bounds_center(bounds), normalizing_scale(bounds_radius(bounds)));
     transform_invert(&to_group, &use->from_group);
     use->group = (uint32_t)arrangement->instanced.count + 1;
-    return LIST_PUSH(arrangement->instanced, (Piece){mesh, to_group, use->group});
+    return LIST_PUSH(arrangement->instanced, (Piece){mesh, to_group, use->group, 0});
 }
 
 static bool arrange(const Packing *packing, Arrangement *arrangement)
 {
     const Scene *scene = packing->scene;
     MeshUse *uses = NEW_ARRAY(MeshUse, scene->meshes.count);
-    bool ok = uses && add_instance(arrangement, 0, &TRANSFORM_IDENTITY, &TRANSFORM_IDENTITY);
+    bool ok = uses && add_instance(arrangement, 0, 0, &TRANSFORM_IDENTITY, &TRANSFORM_IDENTITY);
     for (size_t i = 0; ok && i < scene->placements.count; i++)
         uses[scene->placements.items[i].mesh].uses++;
     Transform to_packed = move_then_scale(packing->packed->origin, packing->packed->scale);
@@ -79,14 +80,14 @@ static bool arrange(const Packing *packing, Arrangement *arrangement)
         if (!mesh->triangles.count)
             continue;
         if (use->uses == 1 || !transform_invert(&to_world, &to_object)) {
-            ok = LIST_PUSH(arrangement->world, (Piece){mesh, to_world, 0});
+            ok = LIST_PUSH(arrangement->world, (Piece){mesh, to_world, 0, (uint32_t)i});
             continue;
         }
         ok = use->group || add_group(arrangement, mesh, use);
         to_world = transform_compose(&to_world, &use->from_group);
         // An instance this small has no extent in floats.
         if (ok && vec3_length(to_world.x) > 0x1p-40 && transform_invert(&to_world, &to_object))
-            ok = add_instance(arrangement, use->group, &to_world, &to_object);
+            ok = add_instance(arrangement, use->group, i, &to_world, &to_object);
     }
     free(uses);
     return ok;
@@ -189,10 +190,24 @@ static bool allocate_sections(Packing *packing, const Arrangement *arrangement, 
            FAIL_MEMORY(error);
 }
 
+static bool list_world_objects(Packing *packing, const Arrangement *arrangement)
+{
+    WorldObject *objects =
+        ALLOCATE_SECTION(packing, WorldObject, SECTION_OBJECTS, arrangement->world.count);
+    uint32_t first_vertex = 0;
+    for (size_t i = 0; objects && i < arrangement->world.count; i++) {
+        objects[i] = (WorldObject){first_vertex, arrangement->world.items[i].object};
+        first_vertex += (uint32_t)arrangement->world.items[i].mesh->vertices.count;
+    }
+    arrangement->instances.items[0].world_object_count = (uint32_t)arrangement->world.count;
+    return objects != NULL;
+}
+
 bool pack_geometry(Packing *packing, Error *error)
 {
     Arrangement arrangement = {0};
-    bool ok = (arrange(packing, &arrangement) || FAIL_MEMORY(error)) &&
+    bool ok = ((arrange(packing, &arrangement) && list_world_objects(packing, &arrangement)) ||
+               FAIL_MEMORY(error)) &&
               allocate_sections(packing, &arrangement, error);
     uint32_t vertex_count = 0;
     ok = ok &&

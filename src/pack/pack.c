@@ -56,7 +56,7 @@ static bool choose_space(const Scene *scene, PackedScene *packed, Error *error)
 
 uint32_t pack_features(const Scene *scene)
 {
-    uint32_t features = 0;
+    uint32_t features = scene->asked_features;
     for (size_t i = 0; i < scene->materials.count; i++)
         features |= material_features(&scene->materials.items[i]);
     // A feature too many only costs speed, so that is the answer when memory runs out.
@@ -86,6 +86,7 @@ PackedScene *pack_scene(const Scene *scene, unsigned layouts, Error *error)
               pack_geometry(&packing, error) && pack_trees(&packing, layouts, error) &&
               pack_tables(&packing, error) && pack_environment(&packing, error) &&
               pack_lights(&packing, error);
+    packed->header.length_unit = (float)CLAMPED(1 / packed->scale, 1e-30, 1e30);
     packed->film_scale = choose_film_scale(&packing);
     free(packing.groups.items);
     free(packing.instance_groups);
@@ -122,7 +123,8 @@ SceneHeader packed_scene_header(const PackedScene *packed, Layout layout, uint64
 {
     SceneHeader header = packed->header;
     *total_bytes = 0;
-    for (int section = 0; section < SECTION_COUNT; section++) {
+    // Last first, so that what an animation leaves as it is also stays where it is.
+    for (int section = SECTION_COUNT; section-- > 0;) {
         header.section[section] = (uint32_t)(*total_bytes / SCENE_WORD_BYTES);
         *total_bytes +=
             round_up(packed_scene_section(packed, layout, section)->bytes, SECTION_ALIGNMENT_BYTES);

@@ -58,7 +58,7 @@ struct Backend {
     bool (*open)(Backend *backend, Arithmetic *arithmetic, Error *error);
     // Builds the kernels ahead of `load`.
     bool (*prepare)(Backend *backend, uint32_t features, Error *error);
-    // Sets the limits in `pace` too.
+    // Sets `pace` afresh, unless the scene is much like the one before.
     bool (*load)(Backend *backend, const PackedScene *scene, Pace *pace, Error *error);
     // Starts a unit in one of SCHED_UNITS_PER_DEVICE slots. Units finish in order.
     bool (*submit)(Backend *backend, unsigned slot, const UnitOrder *order, Error *error);

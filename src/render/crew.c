@@ -39,7 +39,7 @@ static bool eyes_are_tied(const Renderer *renderer)
 void crew_update_members(Renderer *renderer)
 {
     const Frame *frame = &renderer->frame;
-    bool tied = frame->scheduler && eyes_are_tied(renderer);
+    bool tied = frame->scheduler && !frame->job.tiles && eyes_are_tied(renderer);
     for (uint32_t place = 0; frame->scheduler && place < renderer->worker_count; place++) {
         bool left = frame->job.eye_devices[0] == place + 1,
              right = frame->job.eye_devices[1] == place + 1;

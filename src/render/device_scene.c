@@ -33,27 +33,52 @@ bool device_scene_plan(DeviceScene *scene, const DeviceInfo *device, const Packe
     return true;
 }
 
+bool device_scene_can_update(const DeviceScene *scene, const PackedScene *packed, Layout layout)
+{
+    uint64_t bytes;
+    packed_scene_header(packed, layout, &bytes);
+    return scene->held && packed->is_posed && packed->features == scene->held->features &&
+           bytes <= scene->capacity_bytes;
+}
+
+static bool is_unchanged(const DeviceScene *scene, const SceneHeader *before,
+                         const Section *section, Layout layout, int which)
+{
+    const Section *old = scene->held ? packed_scene_section(scene->held, layout, which) : NULL;
+    return old && before->section[which] == scene->header.section[which] &&
+           old->bytes == section->bytes && memcmp(old->data, section->data, old->bytes) == 0;
+}
+
 bool device_scene_upload(DeviceScene *scene, const DeviceContext *device, const PackedScene *packed,
                          Layout layout, Error *error)
 {
+    SceneHeader before = scene->header;
+    if (scene->held)
+        scene->header = packed_scene_header(packed, layout, &scene->bytes);
+    else if (packed->is_posed && !scene->page_bytes) // The trees of other poses may be larger.
+        scene->capacity_bytes =
+            MIN_OF(scene->bytes + scene->bytes / 8, device->info.max_buffer_bytes);
     uint64_t page_bytes = scene->page_bytes ? scene->page_bytes : scene->bytes;
     for (uint64_t page = 0; page * page_bytes < scene->bytes; page++) {
         uint64_t start = page * page_bytes;
         uint64_t end = MIN_OF(start + page_bytes + SCENE_PAGE_OVERLAP_BYTES, scene->bytes);
-        scene->pages[page] = device_create_buffer(device, CL_MEM_READ_ONLY, end - start, error);
-        if (!scene->pages[page])
+        if (!scene->held &&
+            !(scene->pages[page] = device_create_buffer(
+                  device, CL_MEM_READ_ONLY, MAX_OF(end - start, scene->capacity_bytes), error)))
             return false;
         for (int which = 0; which < SECTION_COUNT; which++) {
             const Section *section = packed_scene_section(packed, layout, which);
             uint64_t place = (uint64_t)scene->header.section[which] * SCENE_WORD_BYTES;
             uint64_t from = MAX_OF(place, start), to = MIN_OF(place + section->bytes, end);
-            if (from < to &&
+            if (from < to && !is_unchanged(scene, &before, section, layout, which) &&
                 !OPENCL_CALL(error, clEnqueueWriteBuffer, device->queue, scene->pages[page],
                              CL_TRUE, from - start, to - from,
                              (const char *)section->data + (from - place), 0, NULL, NULL))
                 return false;
         }
     }
+    packed_scene_release(scene->held);
+    scene->held = scene->capacity_bytes ? packed_scene_retain((PackedScene *)packed) : NULL;
     return true;
 }
 
@@ -69,6 +94,8 @@ void device_scene_free(DeviceScene *scene)
 {
     for (int page = 0; page < SCENE_MAX_PAGES; page++)
         device_release_buffer(&scene->pages[page]);
+    packed_scene_release(scene->held);
+    scene->held = NULL;
 }
 
 SceneDefines scene_defines(uint32_t features, uint64_t page_bytes)

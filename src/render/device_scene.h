@@ -12,6 +12,8 @@ typedef struct {
     uint64_t bytes;
     uint64_t page_bytes; // Zero where one buffer holds it all.
     cl_mem pages[SCENE_MAX_PAGES];
+    uint64_t capacity_bytes;
+    PackedScene *held; // What is on the device, while it can be updated in place.
 } DeviceScene;
 
 // Works out the sizes. Fails with STATUS_UNSUITABLE, naming them, unless the device can hold the
@@ -33,3 +35,7 @@ typedef struct {
 } SceneDefines;
 
 SceneDefines scene_defines(uint32_t features, uint64_t page_bytes);
+
+// Whether this is another pose of the scene that it holds, and fits its buffer. Uploading then
+// sends only what differs.
+bool device_scene_can_update(const DeviceScene *scene, const PackedScene *packed, Layout layout);

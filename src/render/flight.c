@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 
-static size_t result_bytes(size_t pixels)
+static size_t result_bytes(size_t sums)
 {
-    return sizeof(UnitTally) + pixels * UNIT_BYTES_PER_PIXEL;
+    return sizeof(UnitTally) + sums * sizeof(uint64_t);
 }
 
 static bool reserve_staging(Staging *staging, const DeviceContext *device, size_t bytes,
@@ -24,12 +24,12 @@ static bool replace_buffer(cl_mem *buffer, const DeviceContext *device, size_t b
     return *buffer != NULL;
 }
 
-bool flight_reserve(Flight *flight, UnitBuffers *buffers, const DeviceContext *device,
-                    size_t pixels, size_t tile_count, Error *error)
+bool flight_reserve(Flight *flight, UnitBuffers *buffers, const DeviceContext *device, size_t sums,
+                    size_t tile_count, Error *error)
 {
-    if (pixels > buffers->pixels) {
-        buffers->pixels = pixels;
-        if (!replace_buffer(&buffers->result, device, result_bytes(pixels), error))
+    if (sums > buffers->sums) {
+        buffers->sums = sums;
+        if (!replace_buffer(&buffers->result, device, result_bytes(sums), error))
             return false;
     }
     if (tile_count > buffers->tile_count) {
@@ -37,7 +37,7 @@ bool flight_reserve(Flight *flight, UnitBuffers *buffers, const DeviceContext *d
         if (!replace_buffer(&buffers->tiles, device, buffers->tile_count * sizeof(Tile), error))
             return false;
     }
-    return reserve_staging(&flight->result, device, result_bytes(buffers->pixels), error) &&
+    return reserve_staging(&flight->result, device, result_bytes(buffers->sums), error) &&
            reserve_staging(&flight->tiles, device, buffers->tile_count * sizeof(Tile), error);
 }
 
@@ -65,7 +65,8 @@ bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *de
     uint64_t launch_paths = (uint64_t)MIN_OF(1.5 * order->unit.launch_paths, pipeline->capacity);
     uint32_t batch_count = (uint32_t)divide_up(
         pixels, MAX_OF(launch_paths / MAX_OF((uint64_t)range.sample_count, 1), 1));
-    if (!flight_reserve(flight, buffers, device, pixels, range.tile_count, error) ||
+    size_t sums = pixels * film_shape_channels(order->tiling.shape);
+    if (!flight_reserve(flight, buffers, device, sums, range.tile_count, error) ||
         !reserve_events(flight, 2 + 2 * (size_t)batch_count, error))
         return false;
     Tile *tiles = flight->tiles.memory;
@@ -99,7 +100,7 @@ bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *de
             flight->heartbeat(flight->context);
     }
     return OPENCL_CALL(error, clEnqueueReadBuffer, device->queue, buffers->result, CL_FALSE, 0,
-                       result_bytes(pixels), flight->result.memory, 1, event, event + 1) &&
+                       result_bytes(sums), flight->result.memory, 1, event, event + 1) &&
            OPENCL_CALL(error, clFlush, device->queue);
 }
 

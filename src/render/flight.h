@@ -8,7 +8,7 @@
 // On the device. The queue is in order, so all units share them.
 typedef struct {
     cl_mem tiles, result;
-    size_t pixels, tile_count;
+    size_t sums, tile_count;
 } UnitBuffers;
 
 // All zeroes is an idle one.
@@ -24,11 +24,9 @@ typedef struct {
     void *context;
 } Flight;
 
-#define UNIT_BYTES_PER_PIXEL (FILM_CHANNELS * sizeof(uint64_t))
-
 // Grows what is too small for a unit of this size.
-bool flight_reserve(Flight *flight, UnitBuffers *buffers, const DeviceContext *device,
-                    size_t pixels, size_t tile_count, Error *error);
+bool flight_reserve(Flight *flight, UnitBuffers *buffers, const DeviceContext *device, size_t sums,
+                    size_t tile_count, Error *error);
 
 bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *device,
                    const Pipeline *pipeline, const UnitOrder *order, Error *error);

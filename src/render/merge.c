@@ -18,7 +18,8 @@ static void merge_slice(void *context, size_t slice)
     const Merge *merge = context;
     const Tiling *tiling = &merge->order->tiling;
     WorkRange range = merge->order->unit.range;
-    size_t tile_sums = (size_t)tiling->tile_width * tiling->tile_height * FILM_CHANNELS;
+    size_t tile_sums =
+        (size_t)tiling->tile_width * tiling->tile_height * film_shape_channels(tiling->shape);
     for (size_t i = slice; i < range.tile_count; i += merge->slices) {
         Tile tile = tiling_tile(tiling, range.first_tile + (uint32_t)i);
         film_add_tile(merge->job->film, &tile, merge->sums + i * tile_sums, tiling->tile_width,

@@ -97,7 +97,7 @@ static bool warm_up(OpenclBackend *self, Error *error)
                                      .tile_width = 1,
                                      .tile_height = 1,
                                      .two = 2},
-                       .tiling = tiling_create((FilmShape){1, 1, 1, 1}, 1),
+                       .tiling = tiling_create((FilmShape){1, 1, 1, .scale = 1}, 1),
                        .unit = {.range = {0, 1, 0, 1}, .launch_paths = 1}};
     bool done = false, ok = opencl_submit(&self->base, 0, &order, error);
     UnitResult result;
@@ -106,13 +106,13 @@ static bool warm_up(OpenclBackend *self, Error *error)
     return ok;
 }
 
-static void set_limits(const OpenclBackend *self, uint64_t spare_bytes, Pace *pace)
+static void set_limits(const OpenclBackend *self, uint64_t spare_bytes, size_t channels, Pace *pace)
 {
     const DeviceInfo *info = &self->device.info;
     bool is_gpu = device_is_discrete(info);
     uint64_t wanted_pixels = (uint64_t)info->compute_units * (is_gpu ? 8192 : 16384);
     uint64_t fitting_pixels =
-        MIN_OF(spare_bytes / 8, info->max_buffer_bytes / 2) / UNIT_BYTES_PER_PIXEL;
+        MIN_OF(spare_bytes / 8, info->max_buffer_bytes / 2) / (channels * sizeof(uint64_t));
     *pace = (Pace){.first_paths = info->compute_units * (is_gpu ? 1024.0 : 256.0),
                    .useful_paths = info->compute_units * (is_gpu ? 4096.0 : 256.0),
                    .most_paths = self->pipeline.capacity,
@@ -124,6 +124,12 @@ static bool opencl_load(Backend *backend, const PackedScene *packed, Pace *pace,
     OpenclBackend *self = (OpenclBackend *)backend;
     const DeviceInfo *info = &self->device.info;
     Layout layout = layout_for(info, self->params.kernel);
+    if (device_scene_can_update(&self->scene, packed, layout)) {
+        announce(self, "uploading the scene",
+                 ns_from_seconds((double)self->scene.bytes / UPLOAD_BYTES_PER_SECOND));
+        return device_scene_upload(&self->scene, &self->device, packed, layout, error) &&
+               pipeline_bind_scene(&self->pipeline, &self->scene, error);
+    }
     device_scene_free(&self->scene);
     pipeline_detach(&self->pipeline);
     if (!device_scene_plan(&self->scene, info, packed, layout, 2 * PIPELINE_LEAST_BYTES, error) ||
@@ -137,12 +143,16 @@ static bool opencl_load(Backend *backend, const PackedScene *packed, Pace *pace,
         !pipeline_attach(&self->pipeline, &self->device, &self->scene, spare_bytes / 2,
                          self->params.cpu_threads, error))
         return false;
-    set_limits(self, spare_bytes, pace);
+    // With a channel to spare for the variance.
+    size_t channels = packed->features & FEATURE_FIRST_HITS
+                          ? MOST_FILM_CHANNELS
+                          : layer_offset(LAYER_BIT(LAYER_VARIANCE), LAYER_COUNT);
+    set_limits(self, spare_bytes, channels, pace);
     size_t tile_count =
         divide_up(pace->most_pixels, (uint64_t)DEFAULT_TILE_EDGE * DEFAULT_TILE_EDGE);
     for (int slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
-        if (!flight_reserve(&self->flights[slot], &self->buffers, &self->device, pace->most_pixels,
-                            tile_count, error))
+        if (!flight_reserve(&self->flights[slot], &self->buffers, &self->device,
+                            pace->most_pixels * channels, tile_count, error))
             return false;
     return warm_up(self, error);
 }

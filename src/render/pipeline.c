@@ -60,6 +60,14 @@ bool pipeline_build(Pipeline *pipeline, const DeviceContext *device, SceneDefine
     return true;
 }
 
+bool pipeline_bind_scene(const Pipeline *pipeline, const DeviceScene *scene, Error *error)
+{
+    for (int stage = 0; stage < kernel_count(pipeline); stage++)
+        if (!device_scene_bind(scene, pipeline->kernels[stage], error))
+            return false;
+    return true;
+}
+
 bool pipeline_attach(Pipeline *pipeline, const DeviceContext *device, const DeviceScene *scene,
                      uint64_t spare_bytes, uint32_t cpu_threads, Error *error)
 {
@@ -85,8 +93,7 @@ bool pipeline_attach(Pipeline *pipeline, const DeviceContext *device, const Devi
     const cl_uint first_bounce = 0;
     for (int stage = 0; stage < kernel_count(pipeline); stage++) {
         cl_kernel kernel = pipeline->kernels[stage];
-        if (!device_scene_bind(scene, kernel, error) ||
-            !set_buffer_argument(kernel, ARGUMENT_COUNTERS, pipeline->counters, error))
+        if (!set_buffer_argument(kernel, ARGUMENT_COUNTERS, pipeline->counters, error))
             return false;
         if (!pipeline->is_loop &&
             !(set_buffer_argument(kernel, ARGUMENT_ARRAYS, pipeline->arrays, error) &&
@@ -94,7 +101,7 @@ bool pipeline_attach(Pipeline *pipeline, const DeviceContext *device, const Devi
               SET_KERNEL_ARGUMENT(kernel, ARGUMENT_BOUNCE, first_bounce, error)))
             return false;
     }
-    return true;
+    return pipeline_bind_scene(pipeline, scene, error);
 }
 
 static bool launch(const Pipeline *pipeline, const DeviceContext *device, int stage, size_t items,

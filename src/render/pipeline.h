@@ -43,3 +43,6 @@ bool pipeline_enqueue(const Pipeline *pipeline, const DeviceContext *device,
 // Releases the working memory only.
 void pipeline_detach(Pipeline *pipeline);
 void pipeline_free(Pipeline *pipeline);
+
+// For a scene that has been updated in place.
+bool pipeline_bind_scene(const Pipeline *pipeline, const DeviceScene *scene, Error *error);

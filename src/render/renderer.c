@@ -18,13 +18,20 @@ const char *health_name(Health health)
     return names[health];
 }
 
-// CPU devices leave a core for each thread that feeds another kind of device, and on a large
-// machine one more for the drivers' own threads.
-static uint32_t cpu_thread_allowance(const DeviceList *devices)
+int64_t build_timeout_or_default(int64_t build_timeout_ns, int64_t device_timeout_ns)
+{
+    device_timeout_ns =
+        device_timeout_ns ? device_timeout_ns : DEFAULT_DEVICE_TIMEOUT_SECONDS * NS_PER_SECOND;
+    return build_timeout_ns
+               ? build_timeout_ns
+               : 10 * CLAMPED(device_timeout_ns, 2 * NS_PER_SECOND, 100000 * NS_PER_SECOND);
+}
+
+uint32_t cpu_thread_allowance(const DeviceList *devices)
 {
     uint32_t cores = thread_core_count(), feeders = 0;
     for (size_t i = 0; i < devices->count; i++)
-        feeders += device_is_discrete(&devices->items[i]);
+        feeders += device_is_discrete(&devices->items[i]) && !devices->items[i].remote;
     feeders += feeders && cores > 4;
     return cores > feeders ? cores - feeders : 1;
 }
@@ -73,9 +80,7 @@ Renderer *renderer_create(const RendererOptions *options, Error *error)
     trace_retain(own->trace);
     if (!own->device_timeout_ns)
         own->device_timeout_ns = DEFAULT_DEVICE_TIMEOUT_SECONDS * NS_PER_SECOND;
-    if (!own->build_timeout_ns)
-        own->build_timeout_ns =
-            10 * CLAMPED(own->device_timeout_ns, 2 * NS_PER_SECOND, 100000 * NS_PER_SECOND);
+    own->build_timeout_ns = build_timeout_or_default(own->build_timeout_ns, own->device_timeout_ns);
     monitor_init(&renderer->monitor);
     monitor_lock(&renderer->monitor);
     for (uint32_t place = 0; place < renderer->worker_count; place++)
@@ -95,6 +100,8 @@ static void stop_frame(Renderer *renderer)
     frame->scheduler = NULL;
     while (frame->merging)
         monitor_wait(&renderer->monitor);
+    tile_list_release(frame->tiling.chosen);
+    frame->tiling.chosen = NULL;
     frame->number++;
     if (!frame->status.end_ns)
         frame->status.end_ns = clock_now_ns();
@@ -108,6 +115,20 @@ void renderer_stop_frame(Renderer *renderer)
 {
     monitor_lock(&renderer->monitor);
     stop_frame(renderer);
+    monitor_unlock(&renderer->monitor);
+}
+
+void renderer_wind_down(Renderer *renderer)
+{
+    Frame *frame = &renderer->frame;
+    monitor_lock(&renderer->monitor);
+    if (frame->scheduler)
+        sched_wind_down(frame->scheduler);
+    // No device may be ready to notice.
+    if (frame->scheduler && !frame->merging && sched_is_done(frame->scheduler)) {
+        frame->status.state = FRAME_DONE;
+        stop_frame(renderer);
+    }
     monitor_unlock(&renderer->monitor);
 }
 
@@ -179,16 +200,19 @@ void renderer_set_scene(Renderer *renderer, PackedScene *scene)
 
 static FrameConstants frame_constants(const FrameJob *job, const Tiling *tiling)
 {
-    return (FrameConstants){
-        .camera = job->camera,
-        .pixel_size = {2.0f / (float)tiling->shape.width, 2.0f / (float)tiling->shape.height},
-        .seed = job->seed,
-        .bounces = MIN_OF(job->bounces, MAX_BOUNCES),
-        .film_scale = tiling->shape.scale,
-        .clamp = job->clamp > 0 ? job->clamp : FAR_AWAY,
-        .tile_width = tiling->tile_width,
-        .tile_height = tiling->tile_height,
-        .two = 2};
+    FilmShape shape = tiling->shape;
+    return (FrameConstants){.camera = job->camera,
+                            .pixel_size = {2.0f / (float)MAX_OF(shape.whole_width, shape.width),
+                                           2.0f / (float)MAX_OF(shape.whole_height, shape.height)},
+                            .origin = {shape.x, shape.y},
+                            .layers = shape.layers,
+                            .seed = job->seed,
+                            .bounces = MIN_OF(job->bounces, MAX_BOUNCES),
+                            .film_scale = tiling->shape.scale,
+                            .clamp = job->clamp > 0 ? job->clamp : FAR_AWAY,
+                            .tile_width = tiling->tile_width,
+                            .tile_height = tiling->tile_height,
+                            .two = 2};
 }
 
 // A large GPU would spend a shallow pass waiting for the host to merge it.
@@ -205,13 +229,15 @@ static uint32_t first_pass_depth(const Renderer *renderer)
 
 bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
 {
-    Tiling tiling =
-        tiling_create(film_shape(job->film), job->tile_edge ? job->tile_edge : DEFAULT_TILE_EDGE);
+    Tiling tiling = tiling_create(film_shape(job->film), job->tiles       ? job->tiles->edge
+                                                         : job->tile_edge ? job->tile_edge
+                                                                          : DEFAULT_TILE_EDGE);
+    tiling.chosen = job->tiles;
     SchedParams params = {.device_count = renderer->worker_count,
                           .paces = renderer->paces,
                           .tile_count = tiling_count(&tiling),
                           .tile_pixels = tiling.tile_width * tiling.tile_height,
-                          .group_count = job->eye_devices[0] ? tiling.shape.eyes : 1,
+                          .group_count = job->eye_devices[0] && !job->tiles ? tiling.shape.eyes : 1,
                           .first_sample = job->first_sample,
                           .end_sample = job->end_sample,
                           .first_depth =
@@ -227,15 +253,18 @@ bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
         return FAIL_MEMORY(error);
     monitor_lock(&renderer->monitor);
     stop_frame(renderer);
-    renderer->frame = (Frame){.number = renderer->frame.number + 1,
-                              .scheduler = scheduler,
-                              .job = *job,
-                              .constants = frame_constants(job, &tiling),
-                              .tiling = tiling,
-                              .status = {.state = FRAME_RUNNING}};
+    tile_list_retain(job->tiles);
+    renderer->frame =
+        (Frame){.number = renderer->frame.number + 1,
+                .scheduler = scheduler,
+                .job = *job,
+                .constants = frame_constants(job, &tiling),
+                .tiling = tiling,
+                .status = {.state = FRAME_RUNNING,
+                           .start_ns = job->continues ? renderer->frame.status.start_ns : 0}};
     for (Worker *worker = renderer->workers; worker < renderer->workers + renderer->worker_count;
          worker++) {
-        worker->status.work = (DeviceWork){0};
+        worker->status.work = job->continues ? worker->status.work : (DeviceWork){0};
         worker->behind = !job->lock_step && (worker->units_in_flight || worker->finishing);
     }
     crew_update_members(renderer);

@@ -16,8 +16,10 @@ typedef struct {
     bool exact;                // Leave out devices that are right but not bit-exact.
     bool retest;               // Run the self-test even where its verdict is cached.
     bool spin;                 // Poll without sleeping, to measure what the sleeps cost.
-    Trace *trace;              // Optional.
-    Notifier notifier;         // Called on the owner's thread only.
+    // For devices that have a `remote`.
+    Backend *(*create_remote_backend)(const BackendParams *params);
+    Trace *trace;      // Optional.
+    Notifier notifier; // Called on the owner's thread only.
 } RendererOptions;
 
 #define DEFAULT_DEVICE_TIMEOUT_SECONDS 30
@@ -30,6 +32,8 @@ typedef struct {
     float clamp;       // Zero: none.
     int64_t budget_ns; // Zero: none.
     bool lock_step;    // Fixed shares, clFinish and a barrier for each round.
+    bool continues;    // The figures and the start of the frame before it carry on.
+    TileList *tiles;   // Optional: only these. The renderer takes a reference of its own.
     bool interactive;  // Short units and passes, for a window.
     // For each eye, 1 + the place in the list of a device that renders it alone; or zeroes.
     uint32_t eye_devices[2];
@@ -91,6 +95,9 @@ void renderer_set_scene(Renderer *renderer, PackedScene *scene);
 // Stops the frame before it, and starts on whichever devices are ready. Needs a scene.
 bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error);
 
+// Lets the frame end as soon as every pixel has the same samples. `complete_samples` tells which.
+void renderer_wind_down(Renderer *renderer);
+
 // After this, nothing more reaches the film. Units still out are discarded when they arrive.
 void renderer_stop_frame(Renderer *renderer);
 
@@ -105,3 +112,9 @@ DeviceStatus renderer_device_status(Renderer *renderer, size_t device);
 void renderer_enable_device(Renderer *renderer, size_t device, bool enabled);
 
 const char *health_name(Health health);
+
+int64_t build_timeout_or_default(int64_t build_timeout_ns, int64_t device_timeout_ns);
+
+// CPU devices leave a core for each thread that feeds another kind of device, and on a large
+// machine one more for the drivers' own threads.
+uint32_t cpu_thread_allowance(const DeviceList *devices);

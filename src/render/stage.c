@@ -1,5 +1,7 @@
 #include "render/stage.h"
 
+#include <xxhash.h>
+
 #include "base/text.h"
 #include "scene/arrange.h"
 #include "scene/builtin.h"
@@ -28,7 +30,7 @@ static bool set_environment(Stage *stage, const StageRequest *request, Error *er
     return stage->lit_as_authored || builtin_lighting_create(environment, error);
 }
 
-bool stage_load(Stage *stage, const StageRequest *request, Error *error)
+static bool read_scene(Stage *stage, const StageRequest *request, Error *error)
 {
     *stage = (Stage){.scene = request->scene_path
                                   ? import_scene(request->scene_path, &request->import, error)
@@ -36,24 +38,62 @@ bool stage_load(Stage *stage, const StageRequest *request, Error *error)
     Scene *scene = stage->scene;
     if (!scene)
         return false;
+    scene->asked_features = request->features;
     if (request->cull)
         scene_cull_back_faces(scene);
     if (request->z_up)
         scene_move(scene, &(Transform){{1, 0, 0}, {0, 0, -1}, {0, 1, 0}, {0, 0, 0}});
+    stage->content_hash = scene->content_hash;
     stage->cameras.items = memory_copy(scene->cameras.items, scene->cameras.count, sizeof(Camera));
-    if (!stage->cameras.items || !scene_summarize(scene, &stage->summary))
-        return FAIL_MEMORY(error);
     stage->cameras.count = stage->cameras.capacity = scene->cameras.count;
+    return stage->cameras.items || FAIL_MEMORY(error);
+}
+
+bool stage_load(Stage *stage, const StageRequest *request, Error *error)
+{
+    if (!read_scene(stage, request, error) ||
+        !(scene_summarize(stage->scene, &stage->summary) || FAIL_MEMORY(error)) ||
+        !set_environment(stage, request, error))
+        return false;
     if (!stage->summary.triangles)
         notifier_warn(&request->import.notifier, "%s: there are no triangles to show",
                       request->scene_path);
-    if (!set_environment(stage, request, error))
-        return false;
+    Environment *environment = &stage->scene->environment;
     if (request->environment_strength > 0)
-        scene->environment.color =
-            vec3_scale(scene->environment.color, request->environment_strength);
-    scene->environment.rotation_turns += request->environment_degrees / 360;
-    return !request->ground || scene_add_ground(scene, stage->summary.bounds) || FAIL_MEMORY(error);
+        environment->color = vec3_scale(environment->color, request->environment_strength);
+    environment->rotation_turns += request->environment_degrees / 360;
+    if (request->lighting == LIGHTING_FILE)
+        stage->environment_hash =
+            XXH3_64bits(environment->map.rgb,
+                        3 * sizeof(float) * environment->map.width * environment->map.height);
+    return !request->ground ||
+           (scene_find_ground(stage->scene, stage->summary.bounds, &stage->ground_height) &&
+            scene_add_ground(stage->scene, stage->summary.bounds, stage->ground_height)) ||
+           FAIL_MEMORY(error);
+}
+
+bool stage_load_pose(Stage *stage, const StageRequest *request, const Stage *first, double seconds,
+                     Error *error)
+{
+    StageRequest posed = *request;
+    posed.import.notifier = (Notifier){0}; // The warnings would be those of the first again.
+    posed.import.decoded = first->scene;
+    posed.import.posed = true;
+    posed.import.pose_seconds = seconds;
+    if (!read_scene(stage, &posed, error))
+        return false;
+    if (stage->content_hash != first->content_hash)
+        return FAIL(error, STATUS_INPUT, "%s: it has changed while it was being rendered",
+                    request->scene_path);
+    stage->summary = first->summary;
+    stage->environment_hash = first->environment_hash;
+    stage->scene->environment = first->scene->environment;
+    FloatImage *map = &stage->scene->environment.map;
+    return ((!map->rgb || (map->rgb = memory_copy(map->rgb, (size_t)map->width * map->height,
+                                                  3 * sizeof(float)))) &&
+            (!request->ground ||
+             scene_add_ground(stage->scene, first->summary.bounds, first->ground_height))) ||
+           FAIL_MEMORY(error);
 }
 
 bool stage_pack(Stage *stage, unsigned layouts, Error *error)
@@ -186,6 +226,10 @@ CameraFrame view_camera_frame(const View *view, const PackedScene *packed)
 
 FilmShape view_film_shape(const View *view, const PackedScene *packed)
 {
-    return (FilmShape){view->width, view->height, stereo_eye_count(view->stereo),
-                       packed->film_scale};
+    return (FilmShape){view->width,
+                       view->height,
+                       stereo_eye_count(view->stereo),
+                       packed->film_scale,
+                       .whole_width = view->width,
+                       .whole_height = view->height};
 }

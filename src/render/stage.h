@@ -17,6 +17,7 @@ typedef struct {
     double environment_strength; // Zero counts as 1.
     double environment_degrees;  // About +Y, anticlockwise from above.
     bool z_up, ground, cull;
+    uint32_t features; // FEATURE_ bits that the render needs, whatever the scene holds.
 } StageRequest;
 
 typedef struct {
@@ -25,10 +26,17 @@ typedef struct {
     SceneSummary summary; // Without the ground.
     LIST(Camera) cameras;
     bool lit_as_authored;
+    double ground_height;
+    uint64_t content_hash, environment_hash;
 } Stage;
 
 // Reads the scene and gives it its environment. Free the stage even on failure.
 bool stage_load(Stage *stage, const StageRequest *request, Error *error);
+
+// The same for another time in its animation. What stays as it is comes from `first`, which must
+// not be packed: the images, the environment, the ground, and the bounds that a camera frames.
+bool stage_load_pose(Stage *stage, const StageRequest *request, const Stage *first, double seconds,
+                     Error *error);
 
 // Packs the scene and lets go of the original.
 bool stage_pack(Stage *stage, unsigned layouts, Error *error);

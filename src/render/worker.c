@@ -99,8 +99,9 @@ static bool open_device(Shift *shift)
         .retest = options->retest,
         .announce = announce,
         .context = shift};
-    shift->backend = params.device.simulated_speed > 0 ? simulated_backend_create(&params)
-                                                       : opencl_backend_create(&params);
+    shift->backend = params.device.remote                ? options->create_remote_backend(&params)
+                     : params.device.simulated_speed > 0 ? simulated_backend_create(&params)
+                                                         : opencl_backend_create(&params);
     if (!shift->backend)
         return FAIL_MEMORY(&shift->error);
     Arithmetic arithmetic = ARITHMETIC_EXACT;
@@ -137,7 +138,7 @@ static bool load_scene(Shift *shift)
     shift->prepared = true;
     shift->prepared_features = renderer->features;
     worker->status.health = HEALTH_OK; // It may have been skipped for the scene before.
-    Pace pace = {0};
+    Pace pace = renderer->paces[worker->place];
     unlock(shift);
     bool ok = shift->backend->load(shift->backend, scene, &pace, &shift->error);
     packed_scene_release(scene);
@@ -197,6 +198,7 @@ static bool take_unit(Shift *shift, Ticket *ticket)
         return false;
     *ticket =
         (Ticket){{frame->constants, frame->tiling, unit}, frame->number, stop_waiting(shift), 0};
+    tile_list_retain(frame->tiling.chosen);
     if (!frame->status.start_ns)
         frame->status.start_ns = ticket->submit_ns;
     if (frame->job.lock_step)
@@ -298,6 +300,7 @@ static void collect_unit(Shift *shift, const UnitResult *result)
         }
         add_span(shift, SPAN_MERGE, seen_ns, clock_now_ns(), ticket);
     }
+    tile_list_release(ticket->order.tiling.chosen);
     shift->oldest = (shift->oldest + 1) % SCHED_UNITS_PER_DEVICE;
     worker->units_in_flight--;
     monitor_notify(&shift->renderer->monitor);
@@ -410,6 +413,9 @@ void *worker_run(void *argument)
     if (shift.backend)
         shift.backend->destroy(shift.backend);
     lock(&shift);
+    for (unsigned i = 0; i < worker->units_in_flight; i++)
+        tile_list_release(
+            shift.tickets[(shift.oldest + i) % SCHED_UNITS_PER_DEVICE].order.tiling.chosen);
     worker->ended = true;
     crew_release_and_unlock(shift.renderer);
     return NULL;

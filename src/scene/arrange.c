@@ -50,19 +50,25 @@ static double lowest_point(const Scene *scene, const Bounds *mesh_boxes)
     return lowest;
 }
 
-bool scene_add_ground(Scene *scene, Bounds bounds)
+bool scene_find_ground(const Scene *scene, Bounds bounds, double *height)
 {
-    if (bounds_is_empty(bounds))
-        return true;
     Bounds *mesh_boxes = NEW_ARRAY(Bounds, scene->meshes.count);
     if (!mesh_boxes)
         return false;
     for (size_t i = 0; i < scene->meshes.count; i++)
         mesh_boxes[i] = mesh_bounds(&scene->meshes.items[i]);
-    double radius = bounds_radius(bounds), reach = GROUND_REACH * radius;
-    Vec3 center = bounds_center(bounds);
-    center.y = lowest_point(scene, mesh_boxes) - GROUND_GAP * radius;
+    *height = lowest_point(scene, mesh_boxes) - GROUND_GAP * bounds_radius(bounds);
     free(mesh_boxes);
+    return true;
+}
+
+bool scene_add_ground(Scene *scene, Bounds bounds, double height)
+{
+    if (bounds_is_empty(bounds))
+        return true;
+    double reach = GROUND_REACH * bounds_radius(bounds);
+    Vec3 center = bounds_center(bounds);
+    center.y = height;
     Material matte = material_plastic((Vec3){GROUND_ALBEDO, GROUND_ALBEDO, GROUND_ALBEDO}, 1);
     matte.values.specular = 0;
     return LIST_PUSH(scene->materials, matte) &&

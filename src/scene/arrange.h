@@ -9,5 +9,9 @@ void scene_move(Scene *scene, const Transform *rigid);
 // Makes single-sided faces vanish where the camera is behind them, except for lamps and solids.
 void scene_cull_back_faces(Scene *scene);
 
-// Adds a wide grey floor under its lowest point. `bounds` are the scene's. False without memory.
-bool scene_add_ground(Scene *scene, Bounds bounds);
+// The height for a floor, just under its lowest point. `bounds` are the scene's. Both are false
+// without memory.
+bool scene_find_ground(const Scene *scene, Bounds bounds, double *height);
+
+// Adds a wide grey floor.
+bool scene_add_ground(Scene *scene, Bounds bounds, double height);

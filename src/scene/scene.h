@@ -49,6 +49,8 @@ typedef struct {
     Names unsupported;         // Names of the file's features that were left out.
     size_t authored_materials; // Not counting a default that the importer added.
     Environment environment;
+    uint64_t content_hash;   // Of the files that it was read from.
+    uint32_t asked_features; // FEATURE_ bits that its user wants, whatever it holds.
 } Scene;
 
 // NULL without memory.

@@ -71,6 +71,11 @@ void sched_retire(Scheduler *scheduler, uint32_t device)
     scheduler->members[device].allowance = 0;
 }
 
+void sched_wind_down(Scheduler *scheduler)
+{
+    scheduler->params.end_sample = scheduler->next_sample;
+}
+
 // The other copy of a unit that is being raced for, or NULL.
 static Holding *find_rival(const Scheduler *scheduler, const Holding *holding)
 {
@@ -181,7 +186,10 @@ static uint32_t choose_pass_depth(Scheduler *scheduler, int64_t now_ns)
 {
     SchedParams *params = &scheduler->params;
     uint32_t done = scheduler->next_sample - params->first_sample;
-    if (!done)
+    // Speeds that are known from an earlier frame spare a render its shallow first pass.
+    bool is_known =
+        total_rate(scheduler) > 0 && params->least_ns_per_pixel > 0 && !params->budget_ns;
+    if (!done && !is_known)
         return CLAMPED(params->first_depth, 1, params->end_sample - params->first_sample);
     double rate = params->lock_step ? lock_step_rate(scheduler) : total_rate(scheduler),
            layer_paths = paths_in(scheduler, params->tile_count);

@@ -49,6 +49,9 @@ void sched_retire(Scheduler *scheduler, uint32_t device);
 // The device is gone. What it holds goes back to the others.
 void sched_drop(Scheduler *scheduler, uint32_t device);
 
+// Opens no more passes, so that the frame ends soon with the same samples in every pixel.
+void sched_wind_down(Scheduler *scheduler);
+
 // False if there is nothing for this device now. That may change with time alone.
 bool sched_take(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit *unit);
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "view/cleaner.h"
 #include "view/compose.h"
 #include "view/plate.h"
 
@@ -36,6 +37,7 @@ typedef struct {
     int64_t exposed_ns;                // When the running plate was started.
     double speeds[MOST_SHOWN_DEVICES]; // In paths a nanosecond; zero if unknown.
 
+    Cleaner cleaner;
     Slide slide;
     ByteImage backdrop;
     Wishes shown; // Those that the last slide followed. Its scene is not valid.
@@ -115,8 +117,8 @@ static bool start_preview(Engine *engine, Error *error)
     Plate *plate = &engine->previews[engine->preview == engine->previews];
     FilmShape shape = view_film_shape(&engine->wishes.view, engine->scene);
     uint32_t divisor = choose_divisor(engine, shape);
-    shape.width = (uint32_t)divide_up(shape.width, divisor);
-    shape.height = (uint32_t)divide_up(shape.height, divisor);
+    shape.width = shape.whole_width = (uint32_t)divide_up(shape.width, divisor);
+    shape.height = shape.whole_height = (uint32_t)divide_up(shape.height, divisor);
     renderer_stop_frame(engine->renderer);
     if (!plate_prepare(plate, shape, engine->job.tile_edge, error))
         return false;
@@ -150,8 +152,9 @@ static bool start_what_is_due(Engine *engine, Error *error)
         if (clock_now_ns() - wishes->changed_ns < REST_NS || wishes->paused)
             return true;
         renderer_stop_frame(engine->renderer);
-        return plate_prepare(full, view_film_shape(&wishes->view, engine->scene),
-                             engine->job.tile_edge, error) &&
+        FilmShape shape = view_film_shape(&wishes->view, engine->scene);
+        shape.layers = engine->setup.denoise ? DENOISER_LAYERS : 0;
+        return plate_prepare(full, shape, engine->job.tile_edge, error) &&
                expose(engine, full, wishes->spp, error);
     }
     return engine->running || full->samples == wishes->spp ||
@@ -236,6 +239,29 @@ static bool meter(const Engine *engine, const Plate *plate, bool is_final, doubl
     return true;
 }
 
+static bool compose_plate(Engine *engine, const Plate *plate, Error *error)
+{
+    Slide *slide = &engine->slide;
+    const CleanPrint *clean =
+        plate == &engine->full ? cleaner_print_of(&engine->cleaner, plate) : NULL;
+    slide->is_final &= !engine->setup.denoise || (clean && clean->samples == plate->samples);
+    if (clean) {
+        const Picture *picture = &clean->print.layers[LAYER_COLOR];
+        slide->exposure_ev = tone_exposure(&engine->wishes.tone, picture->eyes);
+        byte_image_free(&slide->image);
+        return picture_to_display(picture, &engine->wishes.tone, &slide->image, error);
+    }
+    if (!meter(engine, plate, slide->is_final, &slide->exposure_ev, error))
+        return false;
+    ToneCurve curve;
+    tone_curve_init(&curve, engine->wishes.tone.mapper, slide->exposure_ev);
+    bool has_gaps = plate == &engine->full && !plate->samples;
+    return (!has_gaps || compose_film(engine->preview->film, plate->stereo, &curve, NULL,
+                                      &engine->backdrop, error)) &&
+           compose_film(plate->film, plate->stereo, &curve, has_gaps ? &engine->backdrop : NULL,
+                        &slide->image, error);
+}
+
 static bool show(Engine *engine, Error *error)
 {
     int64_t start_ns = clock_now_ns();
@@ -249,15 +275,7 @@ static bool show(Engine *engine, Error *error)
                      0,
                      refining && plate->samples == engine->wishes.spp};
     engine->preview->input_ns = 0;
-    if (!meter(engine, plate, slide->is_final, &slide->exposure_ev, error))
-        return false;
-    ToneCurve curve;
-    tone_curve_init(&curve, engine->wishes.tone.mapper, slide->exposure_ev);
-    bool has_gaps = refining && !plate->samples;
-    if ((has_gaps && !compose_film(engine->preview->film, plate->stereo, &curve, NULL,
-                                   &engine->backdrop, error)) ||
-        !compose_film(plate->film, plate->stereo, &curve, has_gaps ? &engine->backdrop : NULL,
-                      &slide->image, error))
+    if (!compose_plate(engine, plate, error))
         return false;
     if (engine->wishes.tinted)
         compose_tint_tiles(&plate->tiling, plate->tile_owners, plate->stereo, &slide->image);
@@ -289,7 +307,9 @@ static bool take_photo(Engine *engine, Error *error)
     const Plate *plate = whole ? &engine->full : engine->preview;
     engine->photo_number = engine->wishes.photo_number;
     Picture photo;
-    if (!film_to_picture(plate->film, plate->stereo, &photo, error)) {
+    const CleanPrint *clean = cleaner_print_of(&engine->cleaner, plate);
+    if (!(clean ? picture_copy(&clean->print.layers[LAYER_COLOR], &photo, error)
+                : film_to_picture(plate->film, plate->stereo, &photo, error))) {
         picture_free(&photo);
         return false;
     }
@@ -315,6 +335,9 @@ static bool take_turn(Engine *engine, Error *error)
         renderer_expect_features(engine->renderer, engine->wishes.features);
     switch_devices(engine);
     bool ok = start_what_is_due(engine, error);
+    if (ok && engine->setup.denoise && has_current(engine, &engine->full))
+        ok = cleaner_tend(&engine->cleaner, &engine->full,
+                          engine->full.samples == engine->wishes.spp, &engine->show_due, error);
     engine->status.working = engine->running != NULL;
     if (ok && engine->preview &&
         (engine->show_due || looks_different(&engine->shown, &engine->wishes)))
@@ -347,6 +370,7 @@ void *engine_run(void *argument)
     plate_free(&engine.previews[0]);
     plate_free(&engine.previews[1]);
     plate_free(&engine.full);
+    cleaner_free(&engine.cleaner);
     byte_image_free(&engine.slide.image);
     byte_image_free(&engine.backdrop);
     return NULL;

@@ -12,7 +12,7 @@ typedef struct {
     RendererSource source;
     Trace *trace;
     Notifier notifier;
-    bool full_resolution;
+    bool full_resolution, denoise;
 } EngineSetup;
 
 // A thread's function; the argument is its EngineSetup. It ends when the wishes say so.

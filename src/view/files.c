@@ -118,7 +118,7 @@ static bool save_photo(void *context, Error *error)
     const ViewerOptions *options = session->options;
     for (size_t i = 0; i < options->save_path_count; i++) {
         text_copy(session->saved_path, sizeof session->saved_path, options->save_paths[i]);
-        if (!image_save(options->save_paths[i], &session->photo, &session->photo_tone, error))
+        if (!image_save(options->save_paths[i], &session->photo, &session->photo_tone, NULL, error))
             return false;
     }
     if (options->save_path_count)
@@ -127,7 +127,7 @@ static bool save_photo(void *context, Error *error)
     do
         snprintf(session->saved_path, sizeof session->saved_path, "tessera-%03u.png", number++);
     while (access(session->saved_path, F_OK) == 0);
-    return image_save(session->saved_path, &session->photo, &session->photo_tone, error);
+    return image_save(session->saved_path, &session->photo, &session->photo_tone, NULL, error);
 }
 
 void files_ask_for_photo(Session *session)

@@ -1,9 +1,9 @@
 // All that the window's thread knows, and the parts of the viewer that run on it.
 #pragma once
 
+#include "base/errand.h"
 #include "view/benchmark.h"
 #include "view/engine.h"
-#include "view/errand.h"
 #include "view/notices.h"
 #include "view/window.h"
 

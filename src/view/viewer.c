@@ -173,8 +173,9 @@ bool viewer_run(const ViewerOptions *options, ViewerOutcome *outcome, Error *err
         .options = options, .state = options->state, .wishes = {.lock_step = options->lock_step}};
     exchange_init(&session->exchange);
     notices_init(&session->notices, options->notifier);
-    session->engine = (EngineSetup){&session->exchange, options->source, options->trace,
-                                    notices_notifier(&session->notices), options->full_resolution};
+    session->engine = (EngineSetup){&session->exchange,       options->source,
+                                    options->trace,           notices_notifier(&session->notices),
+                                    options->full_resolution, options->denoise};
     const ViewRequest *view = &options->state.view;
     int width = view->width ? (int)(view->width * stereo_columns(view->stereo)) : DEFAULT_WIDTH;
     int height = view->width ? (int)(view->height * stereo_rows(view->stereo)) : DEFAULT_HEIGHT;

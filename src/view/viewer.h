@@ -28,6 +28,7 @@ typedef struct {
     RendererSource source;
     Trace *trace; // The renderer's, which the timeline shows. Optional.
     bool lock_step;
+    bool denoise;                  // The stage must ask for FEATURE_FIRST_HITS then.
     bool full_resolution;          // While the camera moves.
     double benchmark_seconds;      // Nonzero: follow a fixed path for this long, and end.
     const char *const *save_paths; // None: a new numbered file each time.

@@ -130,7 +130,7 @@ Photo take_photo(const PackedScene *packed, Shot shot)
     Renderer *renderer = get_renderer();
     Error error;
     FilmShape shape = {shot.width ? shot.width : 8, shot.height ? shot.height : 8,
-                       shot.rig.eye_distance > 0 ? 2 : 1, packed->film_scale};
+                       shot.rig.eye_distance > 0 ? 2 : 1, .scale = packed->film_scale};
     FrameJob job = {
         .film = film_create(shape, &error),
         .camera = pack_camera(packed, &shot.camera, (double)shape.width / shape.height, shot.rig),

@@ -5,14 +5,13 @@
 static void expose(Film *film, uint32_t edge, uint32_t samples)
 {
     Tiling tiling = tiling_create(film_shape(film), edge);
-    uint64_t *sums =
-        NEW_ARRAY(uint64_t, (size_t)tiling.tile_width * tiling.tile_height * FILM_CHANNELS);
+    uint64_t *sums = NEW_ARRAY(uint64_t, (size_t)tiling.tile_width * tiling.tile_height * 3);
     REQUIRE(sums);
     for (uint32_t i = 0; i < tiling_count(&tiling); i++) {
         Tile tile = tiling_tile(&tiling, i);
         for (size_t y = 0; y < tile.height; y++) {
             for (size_t x = 0; x < tile.width; x++) {
-                uint64_t *pixel = &sums[(y * tiling.tile_width + x) * FILM_CHANNELS];
+                uint64_t *pixel = &sums[(y * tiling.tile_width + x) * 3];
                 pixel[0] = samples * (tile.x + x);
                 pixel[1] = samples * (tile.y + y);
                 pixel[2] = (uint64_t)samples * tile.eye;
@@ -26,8 +25,10 @@ static void expose(Film *film, uint32_t edge, uint32_t samples)
 TEST(any_tiling_covers_each_pixel_once)
 {
     static const uint32_t edges[] = {1, 7, 32, 33, 64, 5000};
-    static const FilmShape shapes[] = {
-        {1, 1, 1, 4}, {97, 65, 2, 4}, {64, 32, 1, 4}, {3, 200, 1, 4}};
+    static const FilmShape shapes[] = {{1, 1, 1, .scale = 4},
+                                       {97, 65, 2, .scale = 4},
+                                       {64, 32, 1, .scale = 4},
+                                       {3, 200, 1, .scale = 4}};
     for (const FilmShape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
         Error error;
         Film *film = film_create(*shape, &error);
@@ -60,9 +61,9 @@ TEST(any_tiling_covers_each_pixel_once)
 TEST(sums_saturate_instead_of_wrapping)
 {
     Error error;
-    Film *film = film_create((FilmShape){1, 1, 1, 1}, &error);
+    Film *film = film_create((FilmShape){1, 1, 1, .scale = 1}, &error);
     CHECK_OK(film, error);
-    const uint64_t sums[FILM_CHANNELS] = {UINT64_MAX - 5, 6, 0};
+    const uint64_t sums[3] = {UINT64_MAX - 5, 6, 0};
     for (int i = 0; i < 2; i++)
         film_add_tile(film, &(Tile){0, 0, 1, 1, 0}, sums, 1, 1);
     float rgb[3 * FILM_BLOCK_PIXELS];

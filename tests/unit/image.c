@@ -61,7 +61,7 @@ static Buffer saved(const char *name, const FloatImage *image)
     Buffer content;
     Path path = scratch_path(name);
     CHECK_OK(image_save(path.text, &(Picture){.eyes = {*image}},
-                        &(ToneSettings){.mapper = TONEMAP_NONE}, &error) &&
+                        &(ToneSettings){.mapper = TONEMAP_NONE}, NULL, &error) &&
                  file_read(path.text, &content, &error),
              error);
     return content;

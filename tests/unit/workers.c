@@ -47,7 +47,7 @@ TEST(frames_count_each_sample_once_through_restarts_and_switches)
     for (int round = 0; round < 120; round++) {
         Error error;
         FilmShape shape = {1 + random_below(&random, 200), 1 + random_below(&random, 150),
-                           1 + round % 2, 1};
+                           1 + round % 2, .scale = 1};
         FrameJob job = {.film = film_create(shape, &error),
                         .end_sample = 1 + random_below(&random, 12),
                         .tile_edge = 4 + random_below(&random, 60),
@@ -77,7 +77,7 @@ TEST(each_eye_can_have_a_device_of_its_own)
 {
     Bench bench = bench_create();
     Error error;
-    FrameJob job = {.film = film_create((FilmShape){100, 70, 2, 1}, &error),
+    FrameJob job = {.film = film_create((FilmShape){100, 70, 2, .scale = 1}, &error),
                     .end_sample = 9,
                     .eye_devices = {5, 2}};
     CHECK_OK(job.film && renderer_start_frame(bench.renderer, &job, &error), error);

@@ -1,4 +1,4 @@
-#include "view/errand.h"
+#include "base/errand.h"
 
 static void *run_errand(void *argument)
 {
@@ -18,12 +18,22 @@ void errand_start(Errand *errand, bool (*run)(void *context, Error *error), void
     }
 }
 
-bool errand_collect(Errand *errand)
+bool errand_finish(Errand *errand, Error *error)
 {
-    if (!errand->busy || !errand->done)
-        return false;
+    if (!errand->busy)
+        return true;
     if (errand->run)
         pthread_join(errand->thread, NULL);
     errand->busy = false;
-    return true;
+    if (!errand->succeeded)
+        *error = errand->error;
+    return errand->succeeded;
+}
+
+bool errand_collect(Errand *errand)
+{
+    bool ended = errand->busy && errand->done;
+    if (ended)
+        errand_finish(errand, &(Error){0});
+    return ended;
 }

@@ -19,5 +19,8 @@ typedef struct {
 // A thread that cannot be started shows up as a failed result.
 void errand_start(Errand *errand, bool (*run)(void *context, Error *error), void *context);
 
+// Waits for the job, if there is one, and tells whether it succeeded.
+bool errand_finish(Errand *errand, Error *error);
+
 // True, once, when the job has ended. Never waits for it.
 bool errand_collect(Errand *errand);

@@ -1,0 +1,144 @@
+#include "base/clock.h"
+#include "cluster/remote.h"
+
+#define REPLY_POLL_NS NS_PER_MS
+
+typedef struct {
+    Backend base;
+    BackendParams params;
+    Link link;
+    unsigned next_slot; // That a result will be for.
+    struct {
+        LIST(uint64_t) sums;
+        UnitResult result;
+        bool arrived;
+    } slots[SCHED_UNITS_PER_DEVICE];
+    LIST(Tile) tiles;
+} RemoteBackend;
+
+static bool take_reply(RemoteBackend *self, Reply *reply, Error *error)
+{
+    link_receive(self->link, reply, sizeof *reply);
+    if (reply->kind == REPLY_ALIVE)
+        self->params.announce(self->params.context, reply->allowance_ns ? "getting ready" : NULL,
+                              reply->allowance_ns);
+    if (reply->kind == REPLY_FAILED)
+        *error = reply->error;
+    if (reply->kind != REPLY_RESULT)
+        return reply->kind != REPLY_FAILED;
+    unsigned slot = self->next_slot;
+    int64_t now_ns = clock_now_ns();
+    if (!LIST_RESERVE(self->slots[slot].sums, reply->sum_count))
+        return FAIL_MEMORY(error);
+    link_receive(self->link, self->slots[slot].sums.items, reply->sum_count * sizeof(uint64_t));
+    UnitTimes times = reply->times;
+    self->slots[slot].result = (UnitResult){reply->tally,
+                                            self->slots[slot].sums.items,
+                                            {now_ns + times.start_ns, now_ns + times.kernels_end_ns,
+                                             now_ns + times.transfer_start_ns,
+                                             now_ns + times.end_ns, times.longest_launch_ns}};
+    self->slots[slot].arrived = true;
+    self->next_slot = (slot + 1) % SCHED_UNITS_PER_DEVICE;
+    return true;
+}
+
+static bool await_done(RemoteBackend *self, Reply *reply, Error *error)
+{
+    do {
+        while (!link_has_message(self->link)) {
+            if (*self->params.build.cancel)
+                return FAIL(error, STATUS_INTERRUPTED, "the render has ended");
+            clock_sleep_ns(REPLY_POLL_NS);
+        }
+        if (!take_reply(self, reply, error))
+            return false;
+    } while (reply->kind != REPLY_DONE);
+    return true;
+}
+
+static bool remote_open(Backend *backend, Arithmetic *arithmetic, Error *error)
+{
+    RemoteBackend *self = (RemoteBackend *)backend;
+    Reply reply = {0};
+    self->params.announce(self->params.context, "starting", self->params.build.timeout_ns);
+    bool ok = await_done(self, &reply, error);
+    *arithmetic = reply.arithmetic;
+    return ok;
+}
+
+// Its own rank builds the kernels unasked.
+static bool remote_prepare(Backend *backend, uint32_t features, Error *error)
+{
+    (void)backend, (void)features, (void)error;
+    return true;
+}
+
+static bool remote_load(Backend *backend, const PackedScene *scene, Pace *pace, Error *error)
+{
+    RemoteBackend *self = (RemoteBackend *)backend;
+    Reply reply;
+    self->params.announce(self->params.context, "loading the scene", self->params.build.timeout_ns);
+    link_send(self->link,
+              &(Order){.kind = ORDER_LOAD,
+                       .is_posed = scene->is_posed,
+                       .pose_seconds = scene->pose_seconds},
+              sizeof(Order));
+    if (!await_done(self, &reply, error))
+        return false;
+    *pace = reply.pace.most_paths > 0 ? reply.pace : *pace;
+    return true;
+}
+
+static bool remote_submit(Backend *backend, unsigned slot, const UnitOrder *order, Error *error)
+{
+    RemoteBackend *self = (RemoteBackend *)backend;
+    WorkRange range = order->unit.range;
+    size_t bytes = range.tile_count * sizeof(Tile);
+    if (!LIST_RESERVE(self->tiles, range.tile_count))
+        return FAIL_MEMORY(error);
+    for (uint32_t i = 0; i < range.tile_count; i++)
+        self->tiles.items[i] = tiling_tile(&order->tiling, range.first_tile + i);
+    link_send(self->link, &(Order){.kind = ORDER_SUBMIT, .slot = slot, .unit = *order},
+              sizeof(Order));
+    link_send(self->link, self->tiles.items, bytes);
+    return true;
+}
+
+static bool remote_poll(Backend *backend, unsigned slot, bool *done, UnitResult *result,
+                        Error *error)
+{
+    RemoteBackend *self = (RemoteBackend *)backend;
+    Reply reply;
+    while (!self->slots[slot].arrived && link_has_message(self->link))
+        if (!take_reply(self, &reply, error))
+            return false;
+    *done = self->slots[slot].arrived;
+    *result = self->slots[slot].result;
+    self->slots[slot].arrived = false;
+    return true;
+}
+
+static bool remote_finish(Backend *backend, Error *error)
+{
+    RemoteBackend *self = (RemoteBackend *)backend;
+    link_send(self->link, &(Order){.kind = ORDER_FINISH}, sizeof(Order));
+    return await_done(self, &(Reply){0}, error);
+}
+
+static void remote_destroy(Backend *backend)
+{
+    RemoteBackend *self = (RemoteBackend *)backend;
+    for (size_t slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
+        free(self->slots[slot].sums.items);
+    free(self->tiles.items);
+    free(self);
+}
+
+Backend *remote_backend_create(const BackendParams *params)
+{
+    RemoteBackend backend = {.base = {remote_open, remote_prepare, remote_load, remote_submit,
+                                      remote_poll, remote_finish, remote_destroy},
+                             .params = *params,
+                             .link = *(const Link *)params->device.remote};
+    return memory_copy(&backend, 1, sizeof backend);
+}

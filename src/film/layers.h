@@ -1,0 +1,29 @@
+// What a film's layers say about its pixels.
+#pragma once
+
+#include "film/tiling.h"
+
+// No layer of the film's own: the number of samples.
+#define LAYER_SAMPLES LAYER_COUNT
+
+// By their names in options and films.
+extern const char *const layer_names[LAYER_SAMPLES + 1];
+
+typedef struct {
+    uint32_t x, y, width, height;
+} Region;
+
+// A layer within a region of the whole image. One with a single channel fills all three.
+// Free the picture even on failure.
+bool film_develop_layer(Film *film, int layer, Region region, StereoMode stereo, Picture *picture,
+                        Error *error);
+
+// Adaptive sampling stops square cells of the whole image, each by its own pixels alone.
+#define NOISE_CELL_EDGE 8
+
+// The next sample count above `samples` at which cells may stop.
+uint32_t noise_next_decision(uint32_t samples);
+
+// The cells that have `samples` samples and are to get more. Needs LAYER_VARIANCE, and a film that
+// starts on a cell's corner. NULL without memory.
+TileList *film_noisy_cells(Film *film, uint32_t samples, double noise);

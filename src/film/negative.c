@@ -1,0 +1,276 @@
+#include "film/negative.h"
+
+#include <math.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/thread.h"
+
+#define MAGIC "TESSFILM"
+#define LONGEST_HEADER_BYTES MEBIBYTE
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "films are little-endian");
+
+typedef struct {
+    char magic[8];
+    uint32_t version, header_bytes;
+} Preamble;
+
+void negative_free(Negative *negative)
+{
+    film_destroy(negative->film);
+    json_decref(negative->settings);
+    free(negative->ranges.items);
+    *negative = (Negative){0};
+}
+
+static json_t *describe_image(const Negative *negative)
+{
+    FilmShape shape = film_shape(negative->film);
+    Region crop = negative->crop;
+    return json_pack("{s[ii],s[iiii],s[iiii],si,si}", "size", shape.whole_width, shape.whole_height,
+                     "crop", crop.x, crop.y, crop.width, crop.height, "region", shape.x, shape.y,
+                     shape.width, shape.height, "stereo", negative->stereo, "layers", shape.layers);
+}
+
+json_t *negative_describe(const Negative *negative)
+{
+    json_t *ranges = json_array();
+    for (size_t i = 0; i < negative->ranges.count; i++)
+        ranges = json_appended(ranges, json_pack("[ii]", negative->ranges.items[i].first,
+                                                 negative->ranges.items[i].end));
+    return json_pack("{ss,so,si,so,si,sO}", "program", "tessera " TESSERA_VERSION, "image",
+                     describe_image(negative), "scale_exponent",
+                     ilogbf(film_shape(negative->film).scale), "samples", ranges, "planned_samples",
+                     negative->planned_samples, "settings", negative->settings);
+}
+
+static uint64_t pixel_bytes_of(FilmShape shape)
+{
+    return (uint64_t)shape.width * shape.height * shape.eyes *
+           (sizeof(uint32_t) + film_shape_channels(shape) * sizeof(uint64_t));
+}
+
+// The file has all sums in reading order, and then all counts.
+typedef struct {
+    Film *film;
+    uint8_t *destination;
+    const uint8_t *source;
+} Transfer;
+
+static void transfer_block(void *context, size_t index)
+{
+    const Transfer *job = context;
+    FilmShape shape = film_shape(job->film);
+    size_t channels = film_shape_channels(shape),
+           all_pixels = (size_t)shape.width * shape.height * shape.eyes;
+    uint32_t counts[FILM_BLOCK_PIXELS] = {0};
+    uint64_t sums[FILM_BLOCK_PIXELS * MOST_FILM_CHANNELS];
+    Tile area = job->source ? film_block_area(job->film, index)
+                            : film_copy_block(job->film, index, counts, sums);
+    if (job->source)
+        memset(sums, 0, FILM_BLOCK_PIXELS * channels * sizeof *sums);
+    for (size_t y = 0; y < area.height; y++) {
+        size_t first = ((size_t)area.eye * shape.height + area.y + y) * shape.width + area.x;
+        void *rows[2] = {&sums[y * FILM_BLOCK_EDGE * channels], &counts[y * FILM_BLOCK_EDGE]};
+        size_t sizes[2] = {channels * sizeof *sums, sizeof *counts},
+               offsets[2] = {first * sizes[0], all_pixels * sizes[0] + first * sizes[1]};
+        for (int i = 0; i < 2; i++)
+            memcpy(job->source ? rows[i] : job->destination + offsets[i],
+                   job->source ? job->source + offsets[i] : rows[i], area.width * sizes[i]);
+    }
+    if (job->source)
+        film_add_block(job->film, index, counts, sums);
+}
+
+bool negative_encode(const Negative *negative, Buffer *file, Error *error)
+{
+    Buffer header = {0};
+    json_t *description = negative_describe(negative);
+    // With all 17 digits, as settings are compared exactly.
+    char *text = json_dumps(description, JSON_COMPACT);
+    buffer_append_text(&header, text ? text : "");
+    header.failed |= !text;
+    free(text);
+    json_decref(description);
+    Preamble preamble = {MAGIC, NEGATIVE_FORMAT_VERSION, (uint32_t)header.size};
+    size_t pixel_bytes = pixel_bytes_of(film_shape(negative->film));
+    file->size = 0;
+    bool ok = !header.failed &&
+              memory_reserve(&file->data, &file->capacity,
+                             sizeof preamble + header.size + pixel_bytes + sizeof(uint64_t) + 1, 1);
+    if (ok) {
+        buffer_append(file, &preamble, sizeof preamble);
+        buffer_append(file, header.data, header.size);
+        parallel_for(film_block_count(negative->film), transfer_block,
+                     &(Transfer){negative->film, file->data + file->size, NULL});
+        file->size += pixel_bytes;
+        buffer_append(file, &(uint64_t){XXH3_64bits(file->data, file->size)}, sizeof(uint64_t));
+    }
+    buffer_free(&header);
+    return ok || FAIL_MEMORY(error);
+}
+
+static bool lies_within(Region part, Region whole)
+{
+    return part.width && part.height && part.x >= whole.x && part.y >= whole.y &&
+           (uint64_t)part.x + part.width <= (uint64_t)whole.x + whole.width &&
+           (uint64_t)part.y + part.height <= (uint64_t)whole.y + whole.height;
+}
+
+static bool read_header(json_t *header, Negative *negative, FilmShape *shape, Error *error)
+{
+    Region *crop = &negative->crop;
+    json_t *ranges, *settings;
+    json_error_t fault;
+    int exponent;
+    if (json_unpack_ex(header, &fault, 0, "{s{s[ii],s[iiii],s[iiii],si,si},si,so,si,so}", "image",
+                       "size", &shape->whole_width, &shape->whole_height, "crop", &crop->x,
+                       &crop->y, &crop->width, &crop->height, "region", &shape->x, &shape->y,
+                       &shape->width, &shape->height, "stereo", &negative->stereo, "layers",
+                       &shape->layers, "scale_exponent", &exponent, "samples", &ranges,
+                       "planned_samples", &negative->planned_samples, "settings", &settings) != 0)
+        return FAIL(error, STATUS_INPUT, "its header is damaged: %s", fault.text);
+    negative->settings = json_incref(settings);
+    shape->eyes = stereo_eye_count(negative->stereo);
+    shape->scale = ldexpf(1, CLAMPED(exponent, -120, 120));
+    Region region = {shape->x, shape->y, shape->width, shape->height},
+           whole = {0, 0, shape->whole_width, shape->whole_height};
+    bool ok = lies_within(*crop, region) && lies_within(region, whole) &&
+              lies_within(whole, (Region){0, 0, FILM_MAX_EDGE, FILM_MAX_EDGE}) &&
+              negative->stereo <= STEREO_ANAGLYPH && shape->layers < LAYER_BIT(LAYER_COUNT) &&
+              json_is_object(settings);
+    for (size_t i = 0; ok && i < json_array_size(ranges); i++) {
+        SampleRange range;
+        ok = json_unpack(json_array_get(ranges, i), "[ii]", &range.first, &range.end) == 0 &&
+             negative_add_range(negative, range, error);
+    }
+    return ok || FAIL(error, STATUS_INPUT, "its header is damaged: a value is out of range");
+}
+
+bool negative_decode(ByteView file, Negative *negative, Error *error)
+{
+    *negative = (Negative){0};
+    Preamble preamble;
+    uint64_t checksum;
+    if (file.size < sizeof preamble + sizeof checksum ||
+        memcmp(file.data, MAGIC, sizeof preamble.magic) != 0)
+        return FAIL(error, STATUS_INPUT, "byte 0: not a film, or only the start of one");
+    memcpy(&preamble, file.data, sizeof preamble);
+    if (preamble.version > NEGATIVE_FORMAT_VERSION)
+        return FAIL(error, STATUS_INPUT,
+                    "it has format version %u, from a newer Tessera; this one reads up to %d",
+                    preamble.version, NEGATIVE_FORMAT_VERSION);
+    file.size -= sizeof checksum;
+    memcpy(&checksum, file.data + file.size, sizeof checksum);
+    if (checksum != XXH3_64bits(file.data, file.size) ||
+        preamble.header_bytes > MIN_OF(file.size - sizeof preamble, LONGEST_HEADER_BYTES))
+        return FAIL(error, STATUS_INPUT, "it is damaged or cut short: its checksum does not match");
+    json_t *header =
+        json_loadb((const char *)file.data + sizeof preamble, preamble.header_bytes, 0, NULL);
+    FilmShape shape = {0};
+    size_t start = sizeof preamble + preamble.header_bytes;
+    bool ok = read_header(header, negative, &shape, error) &&
+              (pixel_bytes_of(shape) == file.size - start ||
+               FAIL(error, STATUS_INPUT, "byte %zu: its pixels do not fit its header", start)) &&
+              (negative->film = film_create(shape, error));
+    json_decref(header);
+    if (ok)
+        parallel_for(film_block_count(negative->film), transfer_block,
+                     &(Transfer){negative->film, NULL, file.data + start});
+    return ok;
+}
+
+bool negative_load(const char *path, Negative *negative, Error *error)
+{
+    *negative = (Negative){0};
+    Buffer file;
+    bool ok = file_read(path, &file, error) &&
+              (negative_decode(buffer_view(&file), negative, error) || FAIL_AT(error, "%s", path));
+    buffer_free(&file);
+    return ok;
+}
+
+static bool check_members(json_t *first, json_t *second, bool first_is_own, Error *error)
+{
+    for (void *at = json_object_iter(first); at; at = json_object_iter_next(first, at)) {
+        const char *key = json_object_iter_key(at);
+        json_t *values[2] = {json_object_iter_value(at), json_object_get(second, key)};
+        if (json_equal(values[0], values[1]))
+            continue;
+        char *texts[2];
+        for (int i = 0; i < 2; i++)
+            texts[i] =
+                values[i] ? json_dumps(values[i], JSON_ENCODE_ANY | JSON_REAL_PRECISION(9)) : NULL;
+        error_set(error, STATUS_INPUT, "it is of another image: its %s is %.300s, not %.300s", key,
+                  texts[first_is_own] ? texts[first_is_own] : "unset",
+                  texts[!first_is_own] ? texts[!first_is_own] : "unset");
+        free(texts[0]);
+        free(texts[1]);
+        return false;
+    }
+    return true;
+}
+
+bool negative_check_match(const Negative *own, const Negative *other, Error *error)
+{
+    json_t *images[2] = {describe_image(own), describe_image(other)};
+    bool ok = ((images[0] && images[1]) || FAIL_MEMORY(error)) &&
+              check_members(own->settings, other->settings, true, error) &&
+              check_members(other->settings, own->settings, false, error) &&
+              check_members(images[0], images[1], true, error);
+    json_decref(images[0]);
+    json_decref(images[1]);
+    return ok;
+}
+
+bool negative_add_range(Negative *negative, SampleRange range, Error *error)
+{
+    if (range.first >= range.end)
+        return true;
+    if (!LIST_RESERVE(negative->ranges, negative->ranges.count + 1))
+        return FAIL_MEMORY(error);
+    SampleRange *ranges = negative->ranges.items;
+    size_t place = 0, kept = 0;
+    while (place < negative->ranges.count && ranges[place].end <= range.first)
+        place++;
+    if (place < negative->ranges.count && ranges[place].first < range.end)
+        return FAIL(error, STATUS_INPUT, "its samples %u:%u are already in another part",
+                    MAX_OF(range.first, ranges[place].first), MIN_OF(range.end, ranges[place].end));
+    memmove(&ranges[place + 1], &ranges[place], (negative->ranges.count++ - place) * sizeof range);
+    ranges[place] = range;
+    for (size_t i = 1; i < negative->ranges.count; i++) {
+        if (ranges[i].first == ranges[kept].end)
+            ranges[kept].end = ranges[i].end;
+        else
+            ranges[++kept] = ranges[i];
+    }
+    negative->ranges.count = kept + 1;
+    return true;
+}
+
+static void add_block(void *context, size_t index)
+{
+    Film **films = context;
+    uint32_t counts[FILM_BLOCK_PIXELS];
+    uint64_t sums[FILM_BLOCK_PIXELS * MOST_FILM_CHANNELS];
+    film_copy_block(films[1], index, counts, sums);
+    film_add_block(films[0], index, counts, sums);
+}
+
+bool negative_merge(Negative *negative, const Negative *part, Error *error)
+{
+    if (!negative_check_match(negative, part, error))
+        return false;
+    if (film_shape(negative->film).scale != film_shape(part->film).scale)
+        return FAIL(error, STATUS_INPUT, "its sums have another scale, as from another release");
+    for (size_t i = 0; i < part->ranges.count; i++)
+        if (!negative_add_range(negative, part->ranges.items[i], error))
+            return false;
+    negative->planned_samples = MAX_OF(negative->planned_samples, part->planned_samples);
+    parallel_for(film_block_count(negative->film), add_block,
+                 (Film *[2]){negative->film, part->film});
+    return true;
+}

@@ -1,0 +1,91 @@
+#!/bin/bash
+# EXR layers against geometry, crops, adaptive sampling and numbered frames.
+# shellcheck source=tests/support/shell.sh
+. "$TESSERA_TESTS/support/shell.sh"
+command -v oiiotool >/dev/null || lack oiiotool
+
+# mean FILE CHANNEL AREA
+mean() {
+    oiiotool "$1" --ch "$2" --cut "$3" --printstats | awk '/Stats Avg/ {print $3}'
+}
+
+# reads CHANNEL AREA VALUE TOLERANCE
+reads() {
+    local got
+    got=$(mean wall.exr "$1" "$2")
+    [[ $got =~ ^-?[0-9] ]] || fail "$1 at $2 is $got"
+    awk "BEGIN {exit !(($got - $3) ^ 2 <= $4 ^ 2)}" || fail "$1 at $2 is $got, not $3"
+}
+
+# A wall 3 m away fills the left half and a quarter of the next column: a pixel is 6 / 16 m wide.
+printf 'newmtl paint\nKd 0.2 0.4 0.6\nKs 0 0 0\n' >wall.mtl
+printf 'mtllib wall.mtl\nusemtl paint\nv -9 -9 0\nv 0.09375 -9 0\nv 0.09375 9 0\nv -9 9 0\nf 1 2 3 4\n' >wall.obj
+wall=("$TESSERA" render wall.obj --size 16x16 --spp 64 --eye "0,0,3" --target "0,0,0" --fov 90 --env "1,1,1" --aov all)
+expect 0 "${wall[@]}" --transparent -o wall.exr -o wall.png --report wall.json
+on=4x16+0+0 off=4x16+12+0
+reads A $on 1 0
+reads A $off 0 0
+reads A 16x16+0+0 0.515625 0.002
+reads R $off 0 0
+reads Z $on 3 0.0001
+reads normal.Z $on 1 0.0001
+reads normal.X $on 0 0.0001
+reads albedo.G $on 0.4 0.001
+reads G $on 0.4 0.01
+reads object.id $on 1 0
+reads object.id $off 0 0
+reads material.id $off 0 0
+reads samples.count 16x16+0+0 64 0
+reads variance.Y $off 0 0
+[[ $(identify -format '%[fx:p{1,1}.a]%[fx:p{14,1}.a]' wall.png) == 10 ]] || fail "the PNG's alpha is wrong"
+oiiotool --info -v wall.exr >err
+said "15 channel, float openexr"
+said "tessera:film_hash: \"$(jq -r .film_hash wall.json)\""
+said 'tessera:film: .*"bounces":12'
+expect 0 "${wall[@]}" --half -o wall.exr
+reads R $off 1 0
+oiiotool --info -v wall.exr >err
+said 'R \(half\).*Z \(float\)'
+
+# is_crop_of FULL CROPPED
+is_crop_of() {
+    oiiotool "$1" --cut 21x17+13+9 "$2" --origin +0+0 --fullpixels --fail 0 --diff >err || fail "$2 is no crop of $1"
+}
+shot=("$TESSERA" render "$medley" --size 64x48 --quiet)
+expect 0 "${shot[@]}" --spp 5 -o full.exr
+expect 0 "${shot[@]}" --spp 5 --crop 13,9,21,17 -o crop.exr
+is_crop_of full.exr crop.exr
+
+# Adaptive sampling depends on neither devices, tiles, resuming nor cropping.
+adaptive=("${shot[@]}" --noise 0.03 --aov samples)
+expect 0 "${adaptive[@]}" --spp 96 -o adaptive.exr -o adaptive.pfm
+oiiotool adaptive.exr --ch samples.count --printstats >err
+said "Min: 16.0"
+said "Max: 96.0"
+expect 0 "${adaptive[@]}" --spp 29 -o other.exr --checkpoint other.film
+POCL_DEVICES="basic basic" expect 0 "${adaptive[@]}" --spp 96 -o other.exr -o other.pfm --checkpoint other.film --resume --devices all --tile 24
+same other.pfm adaptive.pfm
+expect 0 "${adaptive[@]}" --spp 96 --crop 13,9,21,17 -o crop.exr
+is_crop_of adaptive.exr crop.exr
+
+expect 0 "${shot[@]}" --time 0.3 --aov samples -o timed.exr
+oiiotool timed.exr --ch samples.count --printstats >err
+said "Constant: Yes"
+
+# A frame is the still of its time, and --resume renders only what is missing.
+moving=("$TESSERA" render "$TESSERA_TESTS/data/everything.gltf" --cull --size 32x24 --spp 3 --quiet)
+expect 0 "${moving[@]}" --frames 0:4 --fps 4 -o 'frame-##.pfm'
+expect 0 "${moving[@]}" --pose 0.75 -o still.pfm
+same still.pfm frame-03.pfm
+! cmp -s frame-01.pfm frame-03.pfm || fail "nothing moves"
+mv frame-02.pfm earlier.pfm
+expect 0 "${moving[@]}" --frames 0:4 --fps 4 -o 'frame-##.pfm' --resume --report frames.json
+holds frames.json '.frames == 1'
+same frame-02.pfm earlier.pfm
+
+# Half a turn about the point in focus shows the wall from behind, and so on the right.
+expect 0 "${wall[@]}" --transparent --frames 2:3 --turn-frames 4 -o turn.exr
+mv turn-0002.exr wall.exr
+reads A $on 0 0
+reads A $off 1 0
+reads Z $off 3 0.001

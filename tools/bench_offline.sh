@@ -1,0 +1,67 @@
+#!/bin/bash
+# Benchmarks of offline rendering. Usage: bench_offline.sh checkpoint|ranks|adaptive|turntable SPP ARGUMENT...
+# The arguments go to `tessera render`. TESSERA names the program, with tessera-mpi beside it.
+set -euo pipefail
+tessera=${TESSERA:-$(dirname "$0")/../build/tessera}
+benchmark=${1:?which benchmark?} spp=${2:?how many samples?}
+arguments=("${@:3}")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+launcher=("$tessera" render)
+
+# For a field of devices, it is the last device's.
+field() {
+    sed -n "s/^ *\"$1\": \([^,]*\),\?$/\1/p" "$work/report.json" | tail -1
+}
+
+# Prints the seconds that it took.
+render() {
+    "${launcher[@]}" "${arguments[@]}" --quiet --report "$work/report.json" -o "$work/picture.png" "$@"
+    field render_seconds
+}
+
+loopback_bytes() {
+    awk '$1 == "lo:" {print $2}' /proc/net/dev
+}
+
+# Root mean square, of the picture as displayed.
+error() {
+    convert "$work/picture.png" "$work/converged.png" -metric RMSE -compare -format '%[distortion]' info:
+}
+
+render --spp 1 >/dev/null
+case $benchmark in
+checkpoint)
+    plain=$(render --spp "$spp")
+    kept=$(render --spp "$spp" --checkpoint "$work/a.film" --checkpoint-every "${EVERY:-30}")
+    awk "BEGIN {printf \"%.2f s without, %.2f s with checkpoints: %+.2f%%\n\", $plain, $kept, 100 * ($kept / $plain - 1)}"
+    ;;
+ranks)
+    export POCL_DEVICES=basic
+    for ranks in ${RANKS:-1 2}; do
+        launcher=(mpirun --oversubscribe --bind-to none --mca pml ob1 --mca btl "self,tcp"
+            --mca btl_tcp_if_include lo -n "$ranks" "$tessera-mpi")
+        render --spp 8 >/dev/null
+        before=$(loopback_bytes)
+        seconds=$(render --spp "$spp")
+        awk "BEGIN {printf \"%d ranks: %.2f s, %.2f times one, %.2f MB/s of traffic, film %s\n\", $ranks, $seconds,
+            ${alone:=$seconds} / $seconds, ($(loopback_bytes) - $before) / $seconds / 1e6, $(field film_hash)}"
+    done
+    ;;
+adaptive)
+    render --spp $((16 * spp)) --seed 1 >/dev/null
+    mv "$work/picture.png" "$work/converged.png"
+    for count in $((spp / 4)) $((spp / 2)) "$spp"; do
+        echo "--spp $count: $(render --spp "$count") s, error $(error)"
+    done
+    for noise in 0.08 0.04 0.02; do
+        echo "--noise $noise: $(render --noise $noise) s, error $(error)"
+    done
+    ;;
+turntable)
+    seconds=$(render --spp "$spp" --frames 0:100 --turntable)
+    awk "BEGIN {printf \"100 frames in %.2f s (%.2f s with start and end), device busy %.1f%%\n\",
+        $seconds, $(field total_seconds), 100 * $(field busy_seconds) / $seconds}"
+    ;;
+*) echo "no such benchmark: $benchmark" >&2 && exit 2 ;;
+esac
