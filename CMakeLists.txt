@@ -122,8 +122,11 @@ if(TESSERA_TESTS)
   add_subdirectory(tests)
 endif()
 
+# Any build can compile it, so that the linter knows its flags.
+add_library(fuzz_target OBJECT EXCLUDE_FROM_ALL tests/fuzz/target.c)
+target_link_libraries(fuzz_target PRIVATE tessera_core)
 if(TESSERA_FUZZER)
-  add_executable(fuzz tests/fuzz/target.c)
+  add_executable(fuzz $<TARGET_OBJECTS:fuzz_target>)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
   target_link_libraries(fuzz PRIVATE tessera_core)
 endif()

@@ -18,6 +18,8 @@ $python_tools/bin/ruff check tools
 $python_tools/bin/ruff format --check tools
 $python_tools/bin/mypy --config-file tools/pyproject.toml tools
 git ls-files -z '*.c' '*.cpp' | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build 2> >(grep -v 'warnings\? generated' >&2)
+# Kernels of a family share one argument list, and the compiler keeps private structs in registers.
 git ls-files -z 'cl/kernels/*.cl' 'cl/lab/*.cl' 'tests/kernels/*.cl' | xargs -0 -P "$(nproc)" -I{} \
-    clang-tidy --quiet {} -- -x cl -cl-std=CL1.2 -Xclang -finclude-default-header -Icl -DFEATURES=FEATURE_ALL \
-    -Wall -Wno-unused-function -Wno-psabi 2> >(grep -v 'warnings\? generated' >&2)
+    clang-tidy --quiet --checks=-misc-unused-parameters,-clang-analyzer-optin.performance.Padding {} -- \
+    -x cl -cl-std=CL1.2 -Xclang -finclude-default-header -Icl -DFEATURES=FEATURE_ALL \
+    -Wall -Wno-unused-function -Wno-psabi -Wno-pragma-once-outside-header 2> >(grep -v 'warnings\? generated' >&2)

@@ -33,7 +33,7 @@ enum { COUNTER_RAYS, COUNTER_SHADOWS };
 
 // Only the device knows a queue's length, so the grid is fixed and strides over it.
 #define FOR_EACH_BELOW(index, count)                                                               \
-    for (uint index = get_global_id(0), end = (count); index < end; index += get_global_size(0))
+    for (uint index = get_global_id(0), end = (count); (index) < end; (index) += get_global_size(0))
 
 INLINE uint queue_length(__global const uint *counters, const Batch *batch, uint bounce)
 {

@@ -60,6 +60,7 @@ __kernel void run_litmus(SharedWords memory, SharedWords records, uint rounds, u
 #pragma unroll
             for (uint i = 0; i < 4; i++)
                 places[i] = memory + (i * copies + (copy * (1 + 422 * i) & (copies - 1))) * stride;
+            // NOLINTNEXTLINE(bugprone-branch-clone): the host defines PLAY, and then they differ.
             if ((mode & 3) == 0) {
                 PLAY();
             } else if ((mode & 3) == 1) {

@@ -153,6 +153,7 @@ INLINE Hit traverse_wide(const Scene *scene, const Query *query)
 
     for (;;) {
         float reach = closest.distance * BOX_SLACK;
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): STACK_BOTTOM ends the loop.
         StackEntry top = stack[--height];
         if (!any_hit && (uint)(top >> 32) > as_uint(reach))
             continue;

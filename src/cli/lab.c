@@ -60,16 +60,16 @@ static bool read_litmus(const char *path, Buffer *text, Error *error)
 
 static bool add_chapter(LabRun *run, const char *name, Error *error)
 {
-    const Experiment *experiment = experiment_find(name), *nearest = all_experiments[0];
+    const Experiment *experiment = experiment_find(name);
+    const char *nearest = NULL;
     for (const Experiment *const *other = all_experiments; *other; other++)
-        nearest = text_distance(name, (*other)->name) < text_distance(name, nearest->name)
-                      ? *other
-                      : nearest;
+        if (!nearest || text_distance(name, (*other)->name) < text_distance(name, nearest))
+            nearest = (*other)->name;
     if (!experiment && !strpbrk(name, "./") && !file_size(name))
         return FAIL(
             error, STATUS_USAGE,
             "there is no experiment \"%s\"; the nearest is %s, and `tessera lab list` gives all",
-            name, nearest->name);
+            name, nearest);
     if (!LIST_PUSH(
             run->chapters,
             (Chapter){experiment ? experiment : &own_litmus_experiment, name, {0}, json_array()}))

@@ -54,6 +54,7 @@ static void transfer(Link link, const void *outgoing, void *incoming, size_t siz
                 CLAMPED((clock_now_ns() - start_ns) / 64, TRANSFER_POLL_NS, SLOWEST_POLL_NS));
             pthread_mutex_lock(&mutex);
         }
+        // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test has completed the request.
         pthread_mutex_unlock(&mutex);
     }
 }

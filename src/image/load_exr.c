@@ -37,7 +37,8 @@ static bool core_can_read(exr_const_context_t file)
         const exr_attr_chlist_entry_t *channel = &channels->entries[i];
         if (channel->x_sampling != 1 || channel->y_sampling != 1)
             return false;
-        found |= channel_place(channel->name.str) >= 0 ? 1U << channel_place(channel->name.str) : 0;
+        int place = channel_place(channel->name.str);
+        found |= place >= 0 ? 1U << place : 0;
     }
     return found == 7 && compression <= EXR_COMPRESSION_PXR24 && storage <= EXR_STORAGE_TILED;
 }

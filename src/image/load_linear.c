@@ -137,7 +137,7 @@ bool image_decode_linear(ByteView encoded, uint64_t max_pixels, FloatImage *imag
 {
     *image = (FloatImage){0};
     Cursor cursor = {encoded.data, encoded.data + encoded.size};
-    const char *text = (const char *)encoded.data;
+    const char *text = encoded.data && encoded.size >= 2 ? (const char *)encoded.data : "";
     bool ok;
     if (strncmp(text, "#?", 2) == 0)
         ok = decode_radiance(cursor, max_pixels, image, error);

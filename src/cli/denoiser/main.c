@@ -43,10 +43,11 @@ static bool load(Library *library)
         "oidnGetDeviceError", "oidnNewFilter",     "oidnSetSharedFilterImage",
         "oidnSetFilterBool",  "oidnCommitFilter",  "oidnExecuteFilter"};
     char path[PATH_MAX] = LIBRARY_NAME;
-    for (size_t i = COUNT_OF(places); i-- > 0;)
-        if (getenv(places[i][0]) && getenv(places[i][0])[0])
-            snprintf(path, sizeof path, "%s%s/lib/" LIBRARY_NAME, getenv(places[i][0]),
-                     places[i][1]);
+    for (size_t i = COUNT_OF(places); i-- > 0;) {
+        const char *folder = getenv(places[i][0]);
+        if (folder && folder[0])
+            snprintf(path, sizeof path, "%s%s/lib/" LIBRARY_NAME, folder, places[i][1]);
+    }
     void *handle = dlopen(path, RTLD_NOW), *functions[COUNT_OF(names)];
     char cause[PATH_MAX];
     snprintf(cause, sizeof cause, "%s", handle ? "" : dlerror());

@@ -26,11 +26,16 @@ static uint32_t expected_pixel(uint32_t number, uint32_t x)
                                                           : 0xffb27200U;
 }
 
+static size_t device_of_strip(const Lab *lab, uint32_t strip)
+{
+    return lab->device_count > 1 ? strip % lab->device_count : 0;
+}
+
 static void enqueue_strips(Show *show, cl_event reads[STRIPS])
 {
     Lab *lab = show->lab;
     for (uint32_t strip = 0; strip < STRIPS; strip++) {
-        size_t i = strip % lab->device_count, first = (size_t)strip * STRIP_WORDS;
+        size_t i = device_of_strip(lab, strip), first = (size_t)strip * STRIP_WORDS;
         LabDevice *device = &lab->devices[i];
         lab_launch(device, show->delays[i]);
         lab_launch(device,
@@ -61,7 +66,7 @@ static bool show_frame(Show *show, Waiting waiting)
     // <<<
     uint64_t wrong = 0;
     for (uint32_t i = 0; i < FRAME_WORDS; i++)
-        show->shown[i] = show->host[i / STRIP_WORDS % lab->device_count][i];
+        show->shown[i] = show->host[device_of_strip(lab, i / STRIP_WORDS)][i];
     show->usual_ns = waiting == BY_GUESS ? show->usual_ns : clock_now_ns() - start_ns;
     for (uint32_t i = 0; i < FRAME_WORDS; i++)
         wrong += show->shown[i] != expected_pixel(show->number, i % WIDTH);
