@@ -7,7 +7,7 @@ benchmark=${1:?which benchmark?} spp=${2:?how many samples?}
 arguments=("${@:3}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-launcher=("$tessera" render)
+launcher=("$tessera" render) format=png
 
 # For a field of devices, it is the last device's.
 field() {
@@ -16,7 +16,7 @@ field() {
 
 # Prints the seconds that it took.
 render() {
-    "${launcher[@]}" "${arguments[@]}" --quiet --report "$work/report.json" -o "$work/picture.png" "$@"
+    "${launcher[@]}" "${arguments[@]}" --quiet --report "$work/report.json" -o "$work/picture.$format" "$@"
     field render_seconds
 }
 
@@ -24,9 +24,10 @@ loopback_bytes() {
     awk '$1 == "lo:" {print $2}' /proc/net/dev
 }
 
-# Root mean square, of the picture as displayed.
+# The mean of (value - right)^2 / (right^2 + 0.01), in millionths.
 error() {
-    convert "$work/picture.png" "$work/converged.png" -metric RMSE -compare -format '%[distortion]' info:
+    oiiotool "$work/picture.pfm" "$work/converged.pfm" --sub --powc 2 "$work/converged.pfm" --powc 2 --addc 0.01 \
+        --div --mulc 1e6 --printstats | awk '/Stats Avg/ {print ($3 + $4 + $5) / 3}'
 }
 
 render --spp 1 >/dev/null
@@ -49,12 +50,13 @@ ranks)
     done
     ;;
 adaptive)
-    render --spp $((16 * spp)) --seed 1 >/dev/null
-    mv "$work/picture.png" "$work/converged.png"
-    for count in $((spp / 4)) $((spp / 2)) "$spp"; do
+    format=pfm
+    render --spp $((4 * spp)) --seed 1 >/dev/null
+    mv "$work/picture.pfm" "$work/converged.pfm"
+    for count in $((spp / 16)) $((spp / 4)) "$spp"; do
         echo "--spp $count: $(render --spp "$count") s, error $(error)"
     done
-    for noise in 0.08 0.04 0.02; do
+    for noise in 0.03 0.015; do
         echo "--noise $noise: $(render --noise $noise) s, error $(error)"
     done
     ;;

@@ -311,7 +311,7 @@ const Option all_options[] = {
     {"transparent", NULL, OPTIONS_OFFLINE, parse_flag, AT(transparent), 0, 0,
      "Leave the background out, and write alpha"},
     {"noise", "X", OPTIONS_OFFLINE, parse_real, AT(noise), 1e-6, 10,
-     "Sample adaptively down to this relative error, such as 0.02"},
+     "Sample adaptively, to about this relative error, such as 0.02"},
     {"crop", "X,Y,W,H", OPTIONS_OFFLINE, parse_crop, AT(crop), 0, 0,
      "Only this part of the image, from its top left"},
     {"samples", "A:B", OPTIONS_OFFLINE, parse_range, AT(samples), 0, MAX_SPP,

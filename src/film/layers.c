@@ -4,6 +4,7 @@
 #include "shared/exact_math.h"
 
 #define FIRST_DECISION 16
+#define NOMINAL_SAMPLES 256 // A cell that stops here has just the error that was asked for.
 // Noise in a pixel darker than this is measured against this instead.
 #define DARKEST_LUMINANCE 0.1
 #define CELLS_ACROSS_BLOCK (FILM_BLOCK_EDGE / NOISE_CELL_EDGE)
@@ -91,12 +92,13 @@ bool film_develop_layer(Film *film, int layer, Region region, StereoMode stereo,
 }
 
 // Powers of two, and the counts half-way between them.
+// Powers of two, at which the samples are stratified best.
 uint32_t noise_next_decision(uint32_t samples)
 {
     uint32_t power = FIRST_DECISION;
-    while (power + power / 2 <= samples)
+    while (power <= samples && power <= UINT32_MAX / 2)
         power *= 2;
-    return power > samples ? power : power + power / 2;
+    return power > samples ? power : UINT32_MAX;
 }
 
 typedef struct {
@@ -130,7 +132,11 @@ static void survey_block(void *context, size_t index)
             error += variance(shape, sums, job->samples) /
                      (mean * mean + DARKEST_LUMINANCE * DARKEST_LUMINANCE);
         }
-        if (!may_stop || error > job->noise * job->noise * (double)(width * height))
+        // The image's error is least, for its samples, when each cell's count is proportional to
+        // its standard deviation (Neyman's allocation). Equal errors would gain nothing over even
+        // counts.
+        double allowed = job->noise * job->noise * job->samples / NOMINAL_SAMPLES;
+        if (!may_stop || error > allowed * (double)(width * height))
             job->cells[index * CELLS_IN_BLOCK + cell] =
                 (Tile){(uint16_t)(area.x + left), (uint16_t)(area.y + top), (uint16_t)width,
                        (uint16_t)height, area.eye};
