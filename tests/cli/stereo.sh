@@ -20,7 +20,7 @@ for sync in events finish; do
     same sbs.pfm own.pfm
     holds report.json '.eyes == 2 and [.devices[].samples] == [70 * 50 * 8, 70 * 50 * 8]'
 done
-OPENCL_LAYERS=$FAULT_LAYER FAULT=fail FAULT_DEVICE=0 FAULT_CALL=clEnqueueNDRangeKernel FAULT_NTH=1 \
+OPENCL_LAYERS=$FAULT_LAYER FAULT=fail FAULT_DEVICE=0 FAULT_CALL=clEnqueueNDRangeKernel FAULT_NTH=3 \
     expect 0 "$TESSERA" render "${picture[@]}" --stereo sbs --eye-devices 0,1 -o own.pfm
 said 'failed and is dropped'
 same sbs.pfm own.pfm "the other device takes over"
