@@ -102,6 +102,11 @@ static void turn_camera(const Settings *settings, const Stage *stage, uint32_t f
     camera_move(camera, &turn);
 }
 
+static Region shown_region(const Settings *settings, const View *view)
+{
+    return settings->crop.width ? settings->crop : (Region){0, 0, view->width, view->height};
+}
+
 bool shooting_choose_view(const Settings *settings, const Stage *stage, uint32_t frame, View *view,
                           Error *error)
 {
@@ -109,7 +114,7 @@ bool shooting_choose_view(const Settings *settings, const Stage *stage, uint32_t
         return false;
     if (settings->frames.end && !(stage->packed && stage->packed->is_posed))
         turn_camera(settings, stage, frame, view);
-    Region crop = settings->crop.width ? settings->crop : (Region){0, 0, view->width, view->height};
+    Region crop = shown_region(settings, view);
     if (crop.x + crop.width > view->width || crop.y + crop.height > view->height)
         return FAIL(error, STATUS_USAGE, "--crop reaches outside the image of %ux%u", view->width,
                     view->height);
@@ -199,7 +204,7 @@ static bool resume(const Settings *settings, const char *path, Negative *negativ
 bool shooting_load_negative(const Settings *settings, const Stage *stage, const View *view,
                             uint32_t frame, Negative *negative, Error *error)
 {
-    Region crop = settings->crop.width ? settings->crop : (Region){0, 0, view->width, view->height};
+    Region crop = shown_region(settings, view);
     Film *film = negative->film;
     negative->film = NULL;
     negative_free(negative);

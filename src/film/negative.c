@@ -35,16 +35,21 @@ static json_t *describe_image(const Negative *negative)
                      shape.width, shape.height, "stereo", negative->stereo, "layers", shape.layers);
 }
 
-json_t *negative_describe(const Negative *negative)
+char *negative_describe(const Negative *negative)
 {
     json_t *ranges = json_array();
     for (size_t i = 0; i < negative->ranges.count; i++)
         ranges = json_appended(ranges, json_pack("[ii]", negative->ranges.items[i].first,
                                                  negative->ranges.items[i].end));
-    return json_pack("{ss,so,si,so,si,sO}", "program", "tessera " TESSERA_VERSION, "image",
-                     describe_image(negative), "scale_exponent",
-                     ilogbf(film_shape(negative->film).scale), "samples", ranges, "planned_samples",
-                     negative->planned_samples, "settings", negative->settings);
+    json_t *header =
+        json_pack("{ss,so,si,so,si,sO}", "program", "tessera " TESSERA_VERSION, "image",
+                  describe_image(negative), "scale_exponent",
+                  ilogbf(film_shape(negative->film).scale), "samples", ranges, "planned_samples",
+                  negative->planned_samples, "settings", negative->settings);
+    // With all 17 digits, as settings are compared exactly.
+    char *text = json_dumps(header, JSON_COMPACT);
+    json_decref(header);
+    return text;
 }
 
 static uint64_t pixel_bytes_of(FilmShape shape)
@@ -87,29 +92,23 @@ static void transfer_block(void *context, size_t index)
 
 bool negative_encode(const Negative *negative, Buffer *file, Error *error)
 {
-    Buffer header = {0};
-    json_t *description = negative_describe(negative);
-    // With all 17 digits, as settings are compared exactly.
-    char *text = json_dumps(description, JSON_COMPACT);
-    buffer_append_text(&header, text ? text : "");
-    header.failed |= !text;
-    free(text);
-    json_decref(description);
-    Preamble preamble = {MAGIC, NEGATIVE_FORMAT_VERSION, (uint32_t)header.size};
+    char *header = negative_describe(negative);
+    size_t header_bytes = header ? strlen(header) : 0;
+    Preamble preamble = {MAGIC, NEGATIVE_FORMAT_VERSION, (uint32_t)header_bytes};
     size_t pixel_bytes = pixel_bytes_of(film_shape(negative->film));
     file->size = 0;
-    bool ok = !header.failed &&
-              memory_reserve(&file->data, &file->capacity,
-                             sizeof preamble + header.size + pixel_bytes + sizeof(uint64_t) + 1, 1);
+    bool ok = header && memory_reserve(
+                            &file->data, &file->capacity,
+                            sizeof preamble + header_bytes + pixel_bytes + sizeof(uint64_t) + 1, 1);
     if (ok) {
         buffer_append(file, &preamble, sizeof preamble);
-        buffer_append(file, header.data, header.size);
+        buffer_append(file, header, header_bytes);
         parallel_for(film_block_count(negative->film), transfer_block,
                      &(Transfer){negative->film, file->data + file->size, NULL});
         file->size += pixel_bytes;
         buffer_append(file, &(uint64_t){XXH3_64bits(file->data, file->size)}, sizeof(uint64_t));
     }
-    buffer_free(&header);
+    free(header);
     return ok || FAIL_MEMORY(error);
 }
 

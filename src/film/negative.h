@@ -24,8 +24,8 @@ typedef struct {
 
 void negative_free(Negative *negative);
 
-// The file's header. NULL without memory.
-json_t *negative_describe(const Negative *negative);
+// The file's header, as JSON text for the caller to free. NULL without memory.
+char *negative_describe(const Negative *negative);
 
 // The film must be at rest.
 bool negative_encode(const Negative *negative, Buffer *file, Error *error);

@@ -74,8 +74,7 @@ bool print_save(const Print *print, const Negative *negative, const PrintOptions
     }
     char hash[17];
     snprintf(hash, sizeof hash, "%016" PRIx64, film_hash(negative->film));
-    json_t *header = negative_describe(negative);
-    char *settings = json_dumps(header, JSON_COMPACT);
+    char *settings = negative_describe(negative);
     const char *metadata[4][2] = {{"software", "tessera " TESSERA_VERSION},
                                   {"tessera:film_hash", hash},
                                   {"tessera:film", settings},
@@ -84,7 +83,6 @@ bool print_save(const Print *print, const Negative *negative, const PrintOptions
     bool ok = settings
                   ? image_save(path, &print->layers[LAYER_COLOR], &options->tone, &extras, error)
                   : FAIL_MEMORY(error);
-    json_decref(header);
     free(settings);
     return ok;
 }
