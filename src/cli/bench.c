@@ -8,6 +8,7 @@
 #include "cli/option_table.h"
 #include "cli/report.h"
 #include "cli/rig.h"
+#include "render/traversal_bench.h"
 
 #define DEFAULT_SECONDS 2
 #define HEALTH_CHECK_NS (200 * NS_PER_MS)
@@ -28,7 +29,8 @@ typedef struct {
     Stage stage;
     View view;
     Film *film;
-    LIST(Trial) trials; // Each device alone comes first.
+    LIST(Trial) trials;                      // Each device alone comes first.
+    RaySetSpeed (*traversal)[RAY_SET_COUNT]; // For each device, if it was measured.
 } Bench;
 
 static bool add_simulated_devices(DeviceList *devices, const char *text, Error *error)
@@ -119,7 +121,6 @@ static bool run_trials(Bench *bench, Error *error)
 {
     const Settings *settings = bench->settings;
     size_t count = renderer_device_count(bench->rig.renderer);
-    wait_until_ready(bench->rig.renderer);
     bool lock_step = settings->lock_step && !settings->scaling, ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = run_trial(bench, (Trial){.first = i, .end = i + 1, .lock_step = lock_step}, error);
@@ -128,6 +129,55 @@ static bool run_trials(Bench *bench, Error *error)
             run_trial(bench, (Trial){.end = end, .lock_step = lock_step}, error) &&
             (!settings->scaling || run_trial(bench, (Trial){.end = end, .lock_step = true}, error));
     return ok;
+}
+
+static bool measure_traversal(Bench *bench, Error *error)
+{
+    const Settings *settings = bench->settings;
+    const DeviceList *list = &bench->rig.selection.devices;
+    if (!(bench->traversal = memory_zeroed(list->count, sizeof *bench->traversal)))
+        return FAIL_MEMORY(error);
+    cli_show_progress("measuring traversal...");
+    for (size_t i = 0; i < list->count; i++) {
+        TraversalJob job = {
+            &list->items[i],
+            settings->kernel,
+            {process_own_program(),
+             build_timeout_or_default(ns_from_seconds(settings->build_timeout_seconds),
+                                      ns_from_seconds(settings->device_timeout_seconds)),
+             NULL},
+            bench->stage.packed,
+            view_camera_frame(&bench->view, bench->stage.packed),
+            bench->view.width,
+            bench->view.height};
+        if (!traversal_measure(&job, bench->traversal[i], error))
+            return FAIL_AT(error, "device %u", list->items[i].index);
+    }
+    return true;
+}
+
+static bool measure(Bench *bench, Error *error)
+{
+    const Settings *settings = bench->settings;
+    wait_until_ready(bench->rig.renderer);
+    if (settings->traversal)
+        return measure_traversal(bench, error);
+    return (bench->film = film_create(view_film_shape(&bench->view, bench->stage.packed), error)) &&
+           run_trials(bench, error) &&
+           (settings->scaling || settings->simulated_speeds || measure_traversal(bench, error));
+}
+
+static json_t *traversal_to_json(const Bench *bench)
+{
+    const DeviceList *list = &bench->rig.selection.devices;
+    json_t *sets = json_array();
+    for (size_t i = 0; bench->traversal && i < list->count; i++)
+        for (int set = 0; set < RAY_SET_COUNT; set++)
+            sets = json_appended(
+                sets, json_pack("{si,si,sI,sf}", "device", list->items[i].index, "bounce", set,
+                                "rays", (json_int_t)bench->traversal[i][set].rays,
+                                "rays_per_second", bench->traversal[i][set].rays_per_second));
+    return sets;
 }
 
 static double ready_seconds(const Bench *bench, size_t device)
@@ -159,7 +209,7 @@ static json_t *bench_to_json(const Bench *bench)
             "efficiency", trial->efficiency,
             "bottleneck_kind", bottleneck_name(trial->diagnosis.bottleneck)));
     }
-    return json_pack("{sb,si,si,si,sf,sf,sI,so,so}",
+    return json_pack("{sb,si,si,si,sf,sf,sI,so,so,so}",
         "simulated", bench->settings->simulated_speeds != NULL,
         "width", (int)bench->view.width,
         "height", (int)bench->view.height,
@@ -168,7 +218,8 @@ static json_t *bench_to_json(const Bench *bench)
         "build_seconds", seconds_from_ns(bench->rig.pack_ns),
         "peak_memory_bytes", (json_int_t)process_peak_memory_bytes(),
         "devices", devices,
-        "runs", trials);
+        "runs", trials,
+        "traversal", traversal_to_json(bench));
     // clang-format on
 }
 
@@ -188,8 +239,9 @@ static void write_table(const Bench *bench, Buffer *output)
     if (bench->settings->simulated_speeds)
         buffer_append_text(output,
                            "The figures below are simulated: the devices only take time.\n");
-    buffer_printf(output, "\n%-10s %-7s %8s %12s %10s %11s  %s\n", "devices", "sync", "seconds",
-                  "Msamples/s", "Mrays/s", "efficiency", "limit");
+    if (bench->trials.count)
+        buffer_printf(output, "\n%-10s %-7s %8s %12s %10s %11s  %s\n", "devices", "sync", "seconds",
+                      "Msamples/s", "Mrays/s", "efficiency", "limit");
     for (const Trial *trial = bench->trials.items;
          trial < bench->trials.items + bench->trials.count; trial++) {
         char name[32];
@@ -201,6 +253,19 @@ static void write_table(const Bench *bench, Buffer *output)
                       trial->lock_step ? "finish" : "events", trial->seconds,
                       trial->samples_per_second / 1e6, trial->rays_per_second / 1e6,
                       100 * trial->efficiency, bottleneck_name(trial->diagnosis.bottleneck));
+    }
+}
+
+static void write_traversal(const Bench *bench, Buffer *output)
+{
+    const DeviceList *list = &bench->rig.selection.devices;
+    buffer_printf(output, "\nTraversal alone, in Mrays/s\n%-10s %10s %10s %10s\n", "device",
+                  "camera", "bounce 1", "bounce 2");
+    for (size_t i = 0; i < list->count; i++) {
+        buffer_printf(output, "%-10u", list->items[i].index);
+        for (int set = 0; set < RAY_SET_COUNT; set++)
+            buffer_printf(output, " %10.1f", bench->traversal[i][set].rays_per_second / 1e6);
+        buffer_append_text(output, "\n");
     }
 }
 
@@ -216,23 +281,26 @@ static int run_bench(Settings *settings)
         settings->view.height = 360;
     }
     bool ok =
+        (!settings->traversal || (!settings->scaling && !settings->simulated_speeds) ||
+         FAIL(&error, STATUS_USAGE, "--traversal goes with neither --scaling nor --simulate")) &&
         (!settings->simulated_speeds ||
          add_simulated_devices(&bench.rig.selection.devices, settings->simulated_speeds, &error)) &&
         rig_start(&bench.rig, settings, &error) &&
         rig_read(&bench.rig, settings, &bench.stage, &error) &&
         stage_choose_view(&bench.stage, &settings->view, &bench.view, &error) &&
-        rig_pack(&bench.rig, &bench.stage, &error) &&
-        (bench.film = film_create(view_film_shape(&bench.view, bench.stage.packed), &error)) &&
-        run_trials(&bench, &error);
+        rig_pack(&bench.rig, &bench.stage, &error) && measure(&bench, &error);
     if (ok && settings->json)
         text_append_json(&output, bench_to_json(&bench));
     else if (ok)
         write_table(&bench, &output);
+    if (ok && !settings->json && bench.traversal)
+        write_traversal(&bench, &output);
     int status = ok ? cli_print(&output) : cli_fail(&error);
     rig_free(&bench.rig);
     film_destroy(bench.film);
     stage_free(&bench.stage);
     free(bench.trials.items);
+    free(bench.traversal);
     return status;
 }
 
@@ -242,6 +310,7 @@ const Command bench_command = {
     .summary = "Measure each device and all together (by default for 2 s each, at 640x360)",
     .examples = "  tessera bench\n"
                 "  tessera bench room.glb --size 1920x1080 --spp 256 --bounces 8 --devices gpu\n"
+                "  tessera bench room.glb --traversal --size 3840x2160\n"
                 "  tessera bench --scaling --simulate 1,15,200\n",
     .options = OPTIONS_SCENE | OPTIONS_PICTURE | OPTIONS_DEVICE_CHOICE | OPTIONS_SCHEDULING |
                OPTIONS_JSON | OPTIONS_BENCH,

@@ -356,6 +356,8 @@ const Option all_options[] = {
      "Run the self-test on each device"},
     {"scaling", NULL, OPTIONS_BENCH, parse_flag, AT(scaling), 0, 0,
      "Run 1 to N devices in both sync modes, and give the efficiency"},
+    {"traversal", NULL, OPTIONS_BENCH, parse_flag, AT(traversal), 0, 0,
+     "Only time traversal: camera rays, and two diffuse bounces"},
     {"simulate", "SPEEDS", OPTIONS_BENCH, parse_text, AT(simulated_speeds), 0, 0,
      "Simulated devices of these speeds in Msamples/s, such as 1,15,200"},
     {"benchmark", "SECONDS", OPTIONS_VIEWER, parse_real, AT(benchmark_seconds), 0.1, 3600,

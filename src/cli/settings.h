@@ -50,7 +50,7 @@ typedef struct {
     bool all;
     double benchmark_seconds;
     bool full_resolution;
-    bool json, quiet, check, scaling, help;
+    bool json, quiet, check, scaling, traversal, help;
 } Settings;
 
 static inline uint32_t settings_end_sample(const Settings *settings)

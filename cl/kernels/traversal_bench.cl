@@ -1,0 +1,72 @@
+// Traversal alone, for `tessera bench`. A ray is two float4s; a direction's w is 1 if there is one.
+//
+// Build option: WIDE, for the CPUs' tree and one work-item for each core.
+#include "lib/camera.cl"
+#ifdef WIDE
+#include "lib/traverse_wide.cl"
+#define TRAVERSE traverse_wide
+#else
+#include "lib/traverse_binary.cl"
+#define TRAVERSE traverse_binary
+#endif
+
+#define BENCH_PARAMETERS                                                                           \
+    SCENE_PARAMETERS, CameraFrame camera, uint width, uint count, __global float4 *restrict rays,  \
+        __global float4 *restrict hits, __global uint *restrict cursor
+
+__kernel void aim_rays(BENCH_PARAMETERS)
+{
+    uint index = get_global_id(0);
+    if (index >= count)
+        return;
+    uint row = index / width, height = count / width;
+    float across = (float)(2 * (index % width) + 1) / (float)width - 1.0f;
+    float upward = 1.0f - (float)(2 * row + 1) / (float)height;
+    float3 on_plane = LOAD3(camera.right) * across + LOAD3(camera.up) * upward;
+    float3 origin = LOAD3(camera.position), direction = LOAD3(camera.forward);
+    rays[2 * (ulong)index] = (float4)(camera.orthographic ? origin + on_plane : origin, 0.0f);
+    rays[2 * (ulong)index + 1] =
+        (float4)(normalized(camera.orthographic ? direction : direction + on_plane), 1.0f);
+}
+
+INLINE void find_hit(const Scene *scene, __global const float4 *ray, __global float4 *stored)
+{
+    Query query = query_start((Ray){ray[0].xyz, ray[1].xyz}, FAR_AWAY, false);
+    Hit hit = TRAVERSE(scene, &query);
+    *stored = (float4)(hit.weights, as_float(hit.triangle), as_float(hit.instance));
+}
+
+__kernel void find_hits(BENCH_PARAMETERS)
+{
+    Scene scene = SCENE_FROM_PARAMETERS;
+#ifdef WIDE
+    const uint run = 64;
+    for (uint start; (start = atomic_add(cursor, run)) < count;)
+        for (uint index = start; index < min(start + run, count); index++)
+            find_hit(&scene, rays + 2 * (ulong)index, hits + index);
+#else
+    if (get_global_id(0) < count)
+        find_hit(&scene, rays + 2 * get_global_id(0), hits + get_global_id(0));
+#endif
+}
+
+// Replaces each ray by a cosine-distributed one from its hit.
+__kernel void bounce_rays(BENCH_PARAMETERS)
+{
+    Scene scene = SCENE_FROM_PARAMETERS;
+    if (get_global_id(0) >= count)
+        return;
+    __global float4 *stored = rays + 2 * get_global_id(0);
+    float4 hit = hits[get_global_id(0)];
+    Ray ray = {stored[0].xyz, stored[1].xyz};
+    stored[1] = 0.0f;
+    if (as_uint(hit.z) == NO_INDEX)
+        return;
+    Surface surface = surface_at(&scene, as_uint(hit.w), as_uint(hit.z), hit.xy);
+    float3 facing = dot3(ray.direction, surface.normal) > 0.0f ? -surface.normal : surface.normal;
+    Basis basis = basis_around(facing);
+    uint key = ray_key(ray);
+    float2 u = (float2)(unit_from_bits(key), unit_from_bits(mix_bits(key + 1)));
+    stored[0] = (float4)(surface_departure(&surface, facing), 0.0f);
+    stored[1] = (float4)(from_local(&basis, sample_cosine_hemisphere(u)), 1.0f);
+}
