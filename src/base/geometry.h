@@ -71,6 +71,12 @@ static inline Vec3 vec3_normalize(Vec3 v)
     return length > 0 && isfinite(length) ? vec3_scale(v, 1 / length) : (Vec3){0, 0, 0};
 }
 
+// On the front side, and twice as long as the area.
+static inline Vec3 triangle_perpendicular(const Vec3 corners[3])
+{
+    return vec3_cross(vec3_subtract(corners[1], corners[0]), vec3_subtract(corners[2], corners[0]));
+}
+
 typedef struct {
     Vec3 low, high;
 } Bounds;
@@ -84,6 +90,18 @@ static inline void bounds_include(Bounds *bounds, Vec3 p)
         (Vec3){p.x < low.x ? p.x : low.x, p.y < low.y ? p.y : low.y, p.z < low.z ? p.z : low.z};
     bounds->high = (Vec3){p.x > high.x ? p.x : high.x, p.y > high.y ? p.y : high.y,
                           p.z > high.z ? p.z : high.z};
+}
+
+static inline bool bounds_contain(Bounds bounds, Vec3 p)
+{
+    return p.x >= bounds.low.x && p.x <= bounds.high.x && p.y >= bounds.low.y &&
+           p.y <= bounds.high.y && p.z >= bounds.low.z && p.z <= bounds.high.z;
+}
+
+static inline Bounds bounds_grown(Bounds bounds, double margin)
+{
+    Vec3 growth = {margin, margin, margin};
+    return (Bounds){vec3_subtract(bounds.low, growth), vec3_add(bounds.high, growth)};
 }
 
 static inline bool bounds_is_empty(Bounds bounds)

@@ -151,8 +151,7 @@ bool bvh_build_triangles(Bvh *bvh, const BvhGeometry *geometry, uint32_t first, 
             box = box_with_point(box, lanes_load3(bvh_corner(geometry, triangle, i)));
             corners[i] = vec3_load(bvh_corner(geometry, triangle, i));
         }
-        Vec3 normal = vec3_cross(vec3_subtract(corners[1], corners[0]),
-                                 vec3_subtract(corners[2], corners[0]));
+        Vec3 normal = triangle_perpendicular(corners);
         if (vec3_dot(normal, normal) > 0)
             span.references[span.count++] = reference_make(box, triangle);
     }

@@ -144,6 +144,16 @@ static inline Box cross_section(const Cutter *cutter, float position)
     return (Box){lanes_min(on_long, on_short), lanes_max(on_long, on_short)};
 }
 
+// The same at one end of a reference, or a little beyond it. That end has been rounded, and on a
+// triangle that nearly lies in the plane, an ulp across it is a long way along it.
+static inline Box end_section(const Cutter *cutter, Reference reference, bool is_high)
+{
+    int axis = cutter->axis;
+    float doubt = MAX_OF(-cutter->low[axis], cutter->high[axis]) * 0x1p-20f;
+    return cross_section(cutter,
+                         is_high ? reference.high[axis] + doubt : reference.low[axis] - doubt);
+}
+
 // Bounds the triangle between two cross sections, within its reference. Rounding may leave the
 // slice just outside the reference, so it is clamped instead of intersected.
 static inline Box slice(const Cutter *cutter, Box from, Box to, Reference reference)
@@ -183,10 +193,10 @@ static Plane find_spatial_plane(const BvhGeometry *geometry, const Span *span, B
                 continue;
             }
             Cutter cutter = cutter_for(geometry, reference_item(reference), axis);
-            Box from = cross_section(&cutter, reference.low[axis]);
+            Box from = end_section(&cutter, reference, false);
             for (int bin = first[axis]; bin <= last[axis]; bin++) {
-                Box to = cross_section(&cutter, bin < last[axis] ? positions[axis][bin + 1]
-                                                                 : reference.high[axis]);
+                Box to = bin < last[axis] ? cross_section(&cutter, positions[axis][bin + 1])
+                                          : end_section(&cutter, reference, true);
                 row[bin].box = box_union(row[bin].box, slice(&cutter, from, to, reference));
                 from = to;
             }
@@ -238,8 +248,8 @@ static uint32_t partition_space(const BvhGeometry *geometry, Span *span, const B
                 uint32_t item = reference_item(reference);
                 Cutter cutter = cutter_for(geometry, item, axis);
                 Box cut = cross_section(&cutter, position);
-                Box start = cross_section(&cutter, reference.low[axis]);
-                Box end = cross_section(&cutter, reference.high[axis]);
+                Box start = end_section(&cutter, reference, false);
+                Box end = end_section(&cutter, reference, true);
                 span->references[span->count++] =
                     reference_make(slice(&cutter, cut, end, reference), item);
                 reference = reference_make(slice(&cutter, start, cut, reference), item);
