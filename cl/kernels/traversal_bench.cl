@@ -2,13 +2,8 @@
 //
 // Build option: WIDE, for the CPUs' tree and one work-item for each core.
 #include "lib/camera.cl"
-#ifdef WIDE
-#include "lib/traverse_wide.cl"
-#define TRAVERSE traverse_wide
-#else
 #include "lib/traverse_binary.cl"
-#define TRAVERSE traverse_binary
-#endif
+#include "lib/traverse_wide.cl"
 
 #define BENCH_PARAMETERS                                                                           \
     SCENE_PARAMETERS, CameraFrame camera, uint width, uint count, __global float4 *restrict rays,  \
@@ -29,24 +24,31 @@ __kernel void aim_rays(BENCH_PARAMETERS)
         (float4)(normalized(camera.orthographic ? direction : direction + on_plane), 1.0f);
 }
 
-INLINE void find_hit(const Scene *scene, __global const float4 *ray, __global float4 *stored)
+INLINE Query stored_query(__global const float4 *rays, ulong index)
 {
-    Query query = query_start((Ray){ray[0].xyz, ray[1].xyz}, FAR_AWAY, false);
-    Hit hit = TRAVERSE(scene, &query);
-    *stored = (float4)(hit.weights, as_float(hit.triangle), as_float(hit.instance));
+    return query_start((Ray){rays[2 * index].xyz, rays[2 * index + 1].xyz}, FAR_AWAY, false);
 }
 
 __kernel void find_hits(BENCH_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
 #ifdef WIDE
-    const uint run = 64;
-    for (uint start; (start = atomic_add(cursor, run)) < count;)
-        for (uint index = start; index < min(start + run, count); index++)
-            find_hit(&scene, rays + 2 * (ulong)index, hits + index);
+    Walk walks[MOST_WALKS], *list[MOST_WALKS + 1];
+    for (uint start; (start = atomic_add(cursor, MOST_WALKS)) < count;) {
+        uint run = min(count - start, (uint)MOST_WALKS);
+        for (uint i = 0; i < run; i++) {
+            list[i] = &walks[i];
+            walks[i].query = stored_query(rays, start + i);
+        }
+        traverse_together(&scene, list, run);
+        for (uint i = 0; i < run; i++)
+            hits[start + i] = hit_packed(walks[i].closest);
+    }
 #else
-    if (get_global_id(0) < count)
-        find_hit(&scene, rays + 2 * get_global_id(0), hits + get_global_id(0));
+    if (get_global_id(0) < count) {
+        Query query = stored_query(rays, get_global_id(0));
+        hits[get_global_id(0)] = hit_packed(traverse_binary(&scene, &query));
+    }
 #endif
 }
 

@@ -73,8 +73,7 @@ __kernel void trace_rays(WAVEFRONT_PARAMETERS)
         Hit hit = trace_ray(&scene, ray, FAR_AWAY, false, direction.w > 0.0f, &carried);
         if (HAS_FEATURE(FEATURE_PANES))
             *stored = (float4)(carried, throughput.w);
-        ELEMENT(ARRAY_HIT, index) =
-            (float4)(hit.weights, as_float(hit.triangle), as_float(hit.instance));
+        ELEMENT(ARRAY_HIT, index) = hit_packed(hit);
     }
     report_if_cut_short(tally, &frame);
 }

@@ -31,7 +31,7 @@ typedef struct {
     float3 wi;
     float3 weight; // The BSDF times the cosine, over the density. Zero: the path ends.
     float pdf;     // Zero for a mirror direction, which no light sample can find.
-    bool refracted;
+    bool refracted, is_spread;
 } BsdfSample;
 
 INLINE void bsdf_add_glass(const Scene *scene, Bsdf *bsdf, const LocalMaterial *material,
@@ -227,10 +227,11 @@ INLINE Scattering bsdf_evaluate(const Bsdf *bsdf, float3 wi)
     return sum;
 }
 
-// `choice.x` picks the lobe, and `choice.y` between reflection and refraction.
-INLINE BsdfSample bsdf_sample(const Bsdf *bsdf, float2 u, float2 choice)
+// `choice.x` picks the lobe, and `choice.y` between reflection and refraction. A direction that
+// `is_spread` gets its weight and density from bsdf_weigh.
+INLINE BsdfSample bsdf_pick(const Bsdf *bsdf, float2 u, float2 choice)
 {
-    BsdfSample sample = {(float3)(0.0f), (float3)(0.0f), 0.0f, false};
+    BsdfSample sample = {(float3)(0.0f), (float3)(0.0f), 0.0f, false, false};
     bool glass = choice.x < bsdf->glass_chance;
     bool thin = choice.x < bsdf->glass_chance + bsdf->thin_chance;
     float past_gloss = choice.x - (bsdf->glass_chance + bsdf->thin_chance + bsdf->specular_chance);
@@ -272,6 +273,14 @@ INLINE BsdfSample bsdf_sample(const Bsdf *bsdf, float2 u, float2 choice)
             return sample;
         }
     }
+    sample.is_spread = true;
+    return sample;
+}
+
+INLINE BsdfSample bsdf_weigh(const Bsdf *bsdf, BsdfSample sample)
+{
+    if (!sample.is_spread)
+        return sample;
     Scattering scattering = bsdf_evaluate(bsdf, sample.wi);
     if (scattering.pdf > 0x1p-40f) {
         sample.weight = scattering.value * reciprocal(scattering.pdf);

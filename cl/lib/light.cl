@@ -1,9 +1,9 @@
 // Next-event estimation: one sample over all of a scene's lights.
 #pragma once
 
-#include "lib/environment.cl"
 #include "lib/light_tree.cl"
 #include "lib/material.cl"
+#include "lib/sky.cl"
 
 typedef struct {
     float3 direction; // Toward the light, of unit length.
@@ -67,16 +67,20 @@ INLINE void sample_point_light(__global const Light *light, float3 point, float 
     sample->weight = LOAD3(light->intensity) * divide(falloff, distance2 * chance);
 }
 
-INLINE LightSample light_sample(const Scene *scene, float3 point, float2 u, float choice)
+// `normal` is on the side that takes light, or zero if both do.
+INLINE LightSample light_sample(const Scene *scene, float3 point, float3 normal, float2 u,
+                                float choice, Lead *lead)
 {
     const SceneHeader *header = &scene->header;
     LightSample sample = {(float3)(0.0f), (float3)(0.0f), (float3)(0.0f), 0.0f, true};
     float distant_chance = header->environment_chance + header->directional_chance;
     if (choice < header->environment_chance) {
-        EnvironmentValue value = environment_sample(scene, u, &sample.direction);
-        sample.pdf = value.pdf * header->environment_chance;
-        if (sample.pdf > 0x1p-60f)
-            sample.weight = value.radiance * reciprocal(sample.pdf);
+        float inverse_chance = reciprocal(header->environment_chance);
+        SkySample sky = sky_sample(scene, point, normal, u,
+                                   min_of(choice * inverse_chance, ONE_BELOW_ONE), lead);
+        sample.direction = sky.direction;
+        sample.pdf = sky.pdf * header->environment_chance;
+        sample.weight = sky.weight * inverse_chance;
     } else if (choice < distant_chance) {
         float count = (float)(int)header->directional_light_count;
         float place =

@@ -9,6 +9,10 @@
 
 // Roulette starts with this scattering event, counted from 0.
 #define FIRST_ROULETTE_BOUNCE 1
+#define ROULETTE_THROUGHPUT 0.5f // Stronger paths always survive.
+// How often a matte surface follows a lead: at the first hit, and later.
+#define FIRST_LEAD_CHANCE 0.25f
+#define LATER_LEAD_CHANCE 0.15f
 
 typedef struct {
     Ray ray;
@@ -100,10 +104,9 @@ INLINE float path_disperse(Path *path, Sampler sampler, float ior, float dispers
                   1.0f);
 }
 
-INLINE void path_sample_light(const Scene *scene, const Path *path, const Junction *junction,
-                              float2 u, float choice, Step *step)
+INLINE void path_take_light(const Scene *scene, const Path *path, const Junction *junction,
+                            LightSample light, Step *step)
 {
-    LightSample light = light_sample(scene, junction->surface.position, u, choice);
     float3 wi = to_local(&junction->basis, light.direction);
     bool crosses = bsdf_crosses(&junction->bsdf, wi);
     if (!(max_component(light.weight) > 0.0f))
@@ -124,11 +127,41 @@ INLINE void path_sample_light(const Scene *scene, const Path *path, const Juncti
     step->has_shadow_ray = max_component(step->direct) > 0.0f;
 }
 
-INLINE bool path_scatter(const Scene *scene, Path *path, const Junction *junction,
+// Sunlit ground and window bays light a room too, and the BSDF alone would seldom find them. So a
+// path may follow the lead instead; the two share each direction by the balance heuristic.
+INLINE BsdfSample junction_scatter(const Scene *scene, const Junction *junction, const Lead *lead,
+                                   float lead_chance, const SamplePairs *random)
+{
+    bool follows = random->u.z < lead_chance;
+    BsdfSample sample = {to_local(&junction->basis, lead->direction), (float3)(0.0f), 0.0f, false,
+                         true};
+    if (!follows)
+        sample = bsdf_pick(&junction->bsdf, (float2)(random->u.y, random->v.y),
+                           (float2)(lead_chance > 0.0f ? sample_remainder(random->u.z, lead_chance,
+                                                                          1.0f - lead_chance)
+                                                       : random->u.z,
+                                    random->v.z));
+    sample = bsdf_weigh(&junction->bsdf, sample);
+    if (lead_chance == 0.0f)
+        return sample;
+
+    bool shared = sample.pdf > 0.0f &&
+                  (follows || windows_crossed(scene, junction->surface.position,
+                                              from_local(&junction->basis, sample.wi)) > 0.0f);
+    float own_pdf = shared ? sample.pdf : 1.0f;
+    sample.weight *=
+        divide(follows ? own_pdf * lead->spread * lead->pdf : own_pdf,
+               (1.0f - lead_chance) * own_pdf + (shared ? lead_chance * lead->pdf : 0.0f));
+    return sample;
+}
+
+INLINE bool path_scatter(const Scene *scene, Path *path, const Junction *junction, const Lead *lead,
                          const SamplePairs *random, uint bounce)
 {
-    BsdfSample sample = bsdf_sample(&junction->bsdf, (float2)(random->u.y, random->v.y),
-                                    (float2)(random->u.z, random->v.z));
+    float lead_chance = lead->spread > 0.0f ? (bounce ? LATER_LEAD_CHANCE : FIRST_LEAD_CHANCE) *
+                                                  junction->bsdf.diffuse_chance
+                                            : 0.0f;
+    BsdfSample sample = junction_scatter(scene, junction, lead, lead_chance, random);
     float3 direction = from_local(&junction->basis, sample.wi);
     bool crosses = bsdf_crosses(&junction->bsdf, sample.wi);
     path->throughput *= sample.weight;
@@ -139,13 +172,15 @@ INLINE bool path_scatter(const Scene *scene, Path *path, const Junction *junctio
     path->ray.direction = normalized(direction);
     path->pdf = sample.pdf;
     path->medium = crosses ? junction->medium_beyond : path->medium;
-    if (bounce < FIRST_ROULETTE_BOUNCE)
+    // A lead has a low weight because it is likely to find much light.
+    if (bounce < FIRST_ROULETTE_BOUNCE || random->u.z < lead_chance)
         return true;
 
     // Inside a solid the throughput is low by the square of its index, until the path leaves.
     if (path->medium != NO_INDEX)
         strength *= squared(max_of(scene_material(scene, path->medium)->values.ior, 1.0f));
-    float survival = min_of(square_root(strength), 1.0f);
+
+    float survival = min_of(square_root(strength * (1.0f / ROULETTE_THROUGHPUT)), 1.0f);
     path->throughput *= reciprocal(survival);
     return random->v.w < survival;
 }
@@ -160,7 +195,8 @@ INLINE Step path_step(const Scene *scene, const FrameConstants *frame, Sampler s
             (frame->layers & LAYER_BIT(LAYER_ALPHA)))
             return step;
         EnvironmentValue sky = environment_toward(scene, path->ray.direction);
-        float weight = mis_weight(path->pdf, sky.pdf * scene->header.environment_chance);
+        float weight = mis_weight(path->pdf, sky_density(scene, path->ray, sky.pdf) *
+                                                 scene->header.environment_chance);
         step.emitted = clamped_light(frame, path->throughput * sky.radiance * weight, bounce);
         return step;
     }
@@ -188,6 +224,16 @@ INLINE Step path_step(const Scene *scene, const FrameConstants *frame, Sampler s
     if (bounce == frame->bounces && !unlit)
         return step;
 
+    // Before the BSDF is made, so that the two do not hold a GPU's registers at once.
+    junction.facing = behind ? -surface->normal : surface->normal;
+    SamplePairs random = sampler_draw(sampler, bounce + 1);
+    LightSample light = {0};
+    Lead lead = {0};
+    if (!(material->flags & MATERIAL_SHARP))
+        light = light_sample(scene, surface->position,
+                             material->flags & MATERIAL_TRANSMITS ? 0.0f : junction.facing,
+                             (float2)(random.u.x, random.v.x), random.u.w, &lead);
+
     LocalMaterial here = material_at(scene, material, surface);
     if (unlit) {
         step.emitted = clamped_light(frame, path->throughput * here.base_color, bounce);
@@ -195,7 +241,6 @@ INLINE Step path_step(const Scene *scene, const FrameConstants *frame, Sampler s
     }
     if (HAS_FEATURE(FEATURE_DISPERSION) && material->values.dispersion > 0.0f)
         here.ior = path_disperse(path, sampler, here.ior, material->values.dispersion);
-    junction.facing = behind ? -surface->normal : surface->normal;
     float3 normal = normal_facing(behind ? -here.normal : here.normal, junction.facing, view);
     junction.basis = HAS_FEATURE(FEATURE_ANISOTROPY) && here.anisotropy > 0.0f
                          ? material_anisotropy_basis(scene, material, &here, surface, normal)
@@ -210,12 +255,10 @@ INLINE Step path_step(const Scene *scene, const FrameConstants *frame, Sampler s
     junction.bsdf = bsdf_create(scene, &here, wo, to_local(&junction.basis, coat_normal), behind,
                                 acts_as_pane(material, path->pdf > 0.0f));
 
-    SamplePairs random = sampler_draw(sampler, bounce + 1);
     if (bsdf_spreads_light(&junction.bsdf)) {
-        path_sample_light(scene, path, &junction, (float2)(random.u.x, random.v.x), random.u.w,
-                          &step);
+        path_take_light(scene, path, &junction, light, &step);
         step.direct = clamped_light(frame, step.direct, bounce + 1);
     }
-    step.continues = path_scatter(scene, path, &junction, &random, bounce);
+    step.continues = path_scatter(scene, path, &junction, &lead, &random, bounce);
     return step;
 }

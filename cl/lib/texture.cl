@@ -69,12 +69,18 @@ INLINE TexelSpan texel_span(float coordinate, int size, uint wrap, bool nearest)
     return span;
 }
 
+INLINE __global const uint *texel_address(const Scene *scene, __global const Texture *texture,
+                                          uint x, uint y)
+{
+    uint first_word = scene->header.section[SECTION_TEXELS] + texture->first_word;
+    return (__global const uint *)scene_address(scene, first_word,
+                                                ((ulong)y * texture->width + x) * 4);
+}
+
 INLINE float4 texel_at(const Scene *scene, __global const Texture *texture, uint x, uint y,
                        bool srgb)
 {
-    uint first_word = scene->header.section[SECTION_TEXELS] + texture->first_word;
-    uint code = *(__global const uint *)scene_address(scene, first_word,
-                                                      ((ulong)y * texture->width + x) * 4);
+    uint code = *texel_address(scene, texture, x, y);
     uint4 codes = (uint4)(code, code >> 8, code >> 16, code >> 24) & 255U;
     float4 texel = convert_float4(as_int4(codes)) * 0x1.010102p-8f;
     if (srgb)

@@ -19,33 +19,40 @@ INLINE float3 pane_transmittance(const Scene *scene, __global const Material *ma
     return here.base_color * (under_gloss(&here, &gloss, albedo) * here.transmission);
 }
 
-// Returns what stops the ray, and multiplies `carried` by what happens on the way. For a shadow
-// ray it is only known whether something does.
+// If the hit is a pane that does not stop the ray, sets the query to go on and returns true.
+// Multiplies `carried` by what happens there.
+INLINE bool crosses_pane(const Scene *scene, Query *query, Hit hit, bool is_shadow, bool diffused,
+                         float3 *carried)
+{
+    if (!HAS_FEATURE(FEATURE_PANES) || hit.triangle == NO_INDEX)
+        return false;
+    __global const Material *material =
+        scene_material(scene, scene_triangle(scene, hit.triangle).material);
+    if (!acts_as_pane(material, diffused))
+        return false;
+    if (query->any_hit) {
+        query->any_hit = false;
+        return true;
+    }
+    float3 transmittance = pane_transmittance(scene, material, query->ray, &hit);
+    float chance = is_shadow ? 1.0f : max_component(transmittance);
+    if (!(hit_random(mix_bits(ray_key(query->ray)), &hit) < chance)) {
+        *carried *= reciprocal(1.0f - chance);
+        return false;
+    }
+    *carried *= transmittance * reciprocal(chance);
+    query->passed = hit;
+    return max_component(*carried) > 0x1p-100f;
+}
+
+// Returns what stops the ray. For a shadow ray it is only known whether something does.
 INLINE Hit trace_ray(const Scene *scene, Ray ray, float limit, bool is_shadow, bool diffused,
                      float3 *carried)
 {
     Query query = query_start(ray, limit, is_shadow);
     for (;;) {
         Hit hit = TRAVERSE(scene, &query);
-        if (!HAS_FEATURE(FEATURE_PANES) || hit.triangle == NO_INDEX)
+        if (!crosses_pane(scene, &query, hit, is_shadow, diffused, carried))
             return hit;
-        __global const Material *material =
-            scene_material(scene, scene_triangle(scene, hit.triangle).material);
-        if (!acts_as_pane(material, diffused))
-            return hit;
-        if (query.any_hit) {
-            query.any_hit = false;
-            continue;
-        }
-        float3 transmittance = pane_transmittance(scene, material, ray, &hit);
-        float chance = is_shadow ? 1.0f : max_component(transmittance);
-        if (!(hit_random(mix_bits(ray_key(ray)), &hit) < chance)) {
-            *carried *= reciprocal(1.0f - chance);
-            return hit;
-        }
-        *carried *= transmittance * reciprocal(chance);
-        if (!(max_component(*carried) > 0x1p-100f))
-            return hit;
-        query.passed = hit;
     }
 }

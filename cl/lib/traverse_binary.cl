@@ -3,6 +3,9 @@
 
 #include "lib/triangle.cl"
 
+// The lanes of a warp that have reached a leaf wait for the others no longer than this.
+#define MOST_NODES_IN_A_ROW 8
+
 typedef struct {
     float3 scale, offset;
 } SlabRay;
@@ -28,7 +31,7 @@ INLINE bool enters_box(const SlabRay *ray, float3 center, float3 extent, float l
 INLINE Hit traverse_binary(const Scene *scene, const Query *query)
 {
     Ray ray = query->ray;
-    bool any_hit = query->any_hit;
+    bool any_hit = query->any_hit, far_first = looks_far_first(query);
     Hit closest = no_hit_within(query->limit);
     SlabRay slabs = slab_ray(ray);
     ShearedRay sheared = shear_ray(ray);
@@ -37,7 +40,7 @@ INLINE Hit traverse_binary(const Scene *scene, const Query *query)
     uint height = 1, child = 0, instance = 0;
 
     while (child != STACK_BOTTOM) {
-        while (child < CHILD_LEAF) {
+        for (uint step = 0; child < CHILD_LEAF && (any_hit || step < MOST_NODES_IN_A_ROW); step++) {
             __global const float4 *node =
                 (__global const float4 *)SCENE_RECORD(scene, BinaryNode, SECTION_NODES, child);
             float4 x = node[0], y = node[1], z = node[2];
@@ -47,7 +50,7 @@ INLINE Hit traverse_binary(const Scene *scene, const Query *query)
                                     closest.distance, &first_entry);
             bool second = enters_box(&slabs, (float3)(x.z, y.z, z.z), (float3)(x.w, y.w, z.w),
                                      closest.distance, &second_entry);
-            bool swap = second && (!first || second_entry < first_entry);
+            bool swap = second && (!first || (second_entry < first_entry) != far_first);
             child = swap ? children.y : children.x;
             if (first && second)
                 stack[height++] = swap ? children.x : children.y;
@@ -56,7 +59,8 @@ INLINE Hit traverse_binary(const Scene *scene, const Query *query)
         }
         if (child == STACK_BOTTOM)
             break;
-
+        if (child < CHILD_LEAF)
+            continue;
         if (HAS_FEATURE(FEATURE_INSTANCES) && child >= CHILD_INSTANCE) {
             Ray local_ray = ray;
             if (child == STACK_LEAVE_INSTANCE) {

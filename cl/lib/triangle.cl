@@ -10,6 +10,7 @@
 
 // Covers the part of the error that grows with the distance along the ray.
 #define BOX_SLACK (1.0f + 0x1p-19f)
+#define LEAST_EDGE_SUM 0x1p-96f // Below this, a triangle is seen edge on.
 
 typedef struct {
     float distance; // In lengths of the ray's direction.
@@ -17,6 +18,12 @@ typedef struct {
     uint triangle;  // NO_INDEX for a miss.
     uint instance;
 } Hit;
+
+// Without its distance.
+INLINE float4 hit_packed(Hit hit)
+{
+    return (float4)(hit.weights, as_float(hit.triangle), as_float(hit.instance));
+}
 
 // What a traversal looks for: the closest hit within `limit` or, with `any_hit`, whichever it
 // finds first. Hits up to `passed` do not count, which lets a ray go on without a new origin.
@@ -114,40 +121,37 @@ INLINE bool signs_differ(float3 edges)
            fmax(fmax(edges.x, edges.y), edges.z) > 0.0f;
 }
 
-// `x`, `y` and `z` hold the three corners as seen from the sheared ray. Replaces `closest` if this
-// triangle is nearer.
-INLINE bool intersect_sheared(const Scene *scene, const Query *query, float z_scale, float3 x,
-                              float3 y, float3 z, uint id, uint instance, Hit *closest)
+// Replaces `closest` if this hit is nearer, and counts.
+INLINE void offer_hit(const Scene *scene, const Query *query, Hit hit, uint id, Hit *closest)
 {
-    float3 left = x.zxy * y.yzx, right = y.zxy * x.yzx;
-    float3 edges = left - right;
-    if (signs_differ(edges))
-        return false;
-    edges += fma3(x.zxy, y.yzx, -left) - fma3(y.zxy, x.yzx, -right);
-    float area = edges.x + edges.y + edges.z;
-    if (signs_differ(edges) || !(magnitude(area) > 0x1p-96f))
-        return false;
-
-    float3 weights = edges * reciprocal(area);
-    Hit hit = {dot3(weights, z) * z_scale, weights.yz, id & TRIANGLE_INDEX, instance};
-    if (!(hit.distance > 0.0f) || !comes_before(&hit, closest) ||
-        (HAS_FEATURE(FEATURE_PANES) && !comes_before(&query->passed, &hit)))
-        return false;
-    if (HAS_FEATURE(FEATURE_ALPHA | FEATURE_CULLING) && (id & TRIANGLE_SEE_THROUGH) &&
-        !stops_ray(scene, query->ray, &hit))
-        return false;
-    *closest = hit;
-    return true;
+    if (comes_before(&hit, closest) &&
+        (!HAS_FEATURE(FEATURE_PANES) || comes_before(&query->passed, &hit)) &&
+        (!HAS_FEATURE(FEATURE_ALPHA | FEATURE_CULLING) || !(id & TRIANGLE_SEE_THROUGH) ||
+         stops_ray(scene, query->ray, &hit)))
+        *closest = hit;
 }
 
-// `x`, `y` and `z` hold the corners' coordinates along the sheared ray's three axes.
-INLINE bool intersect_triangle(const Scene *scene, const Query *query, const ShearedRay *ray,
+// `x`, `y` and `z` hold the corners' coordinates along the sheared ray's three axes. meet_packet in
+// traverse_wide.cl must round in the same way.
+INLINE void intersect_triangle(const Scene *scene, const Query *query, const ShearedRay *ray,
                                float3 x, float3 y, float3 z, uint id, uint instance, Hit *closest)
 {
     z -= ray->origin.z;
     x = fma3(ray->shear.x, z, x - ray->origin.x);
     y = fma3(ray->shear.y, z, y - ray->origin.y);
-    return intersect_sheared(scene, query, ray->shear.z, x, y, z, id, instance, closest);
+    float3 left = x.zxy * y.yzx, right = y.zxy * x.yzx;
+    float3 edges = left - right;
+    if (signs_differ(edges))
+        return;
+    edges += fma3(x.zxy, y.yzx, -left) - fma3(y.zxy, x.yzx, -right);
+    float area = edges.x + edges.y + edges.z;
+    if (signs_differ(edges) || !(magnitude(area) > LEAST_EDGE_SUM))
+        return;
+
+    float3 weights = edges * reciprocal(area);
+    Hit hit = {dot3(weights, z) * ray->shear.z, weights.yz, id & TRIANGLE_INDEX, instance};
+    if (hit.distance > 0.0f)
+        offer_hit(scene, query, hit, id, closest);
 }
 
 INLINE Hit no_hit_within(float distance)
@@ -160,6 +164,12 @@ INLINE Query query_start(Ray ray, float limit, bool any_hit)
 {
     Query query = {ray, limit, any_hit, no_hit_within(0.0f)};
     return query;
+}
+
+// What hides the sky is mostly far along the ray: walls, roofs and the ground.
+INLINE bool looks_far_first(const Query *query)
+{
+    return query->any_hit && query->limit == FAR_AWAY;
 }
 
 // Marks on a traversal stack.

@@ -52,6 +52,14 @@ INLINE __global ulong *pixel_layer(__global UnitTally *tally, const FrameConstan
            layer_offset(frame->layers, layer);
 }
 
+INLINE PixelSum pixel_load(__global UnitTally *tally, const FrameConstants *frame, uint index)
+{
+    __global const ulong *channels = pixel_layer(tally, frame, index, LAYER_COLOR);
+    PixelSum sum = {channels[0], channels[1], channels[2],
+                    frame->layers & LAYER_BIT(LAYER_VARIANCE) ? channels[3] : 0, 0};
+    return sum;
+}
+
 INLINE void pixel_store(__global UnitTally *tally, const FrameConstants *frame, uint index,
                         const PixelSum *sum)
 {

@@ -21,6 +21,7 @@ enum {
     SECTION_EXTRAS,          // VertexExtra, parallel to the vertices, or empty
     SECTION_LIGHTS,          // Light
     SECTION_LIGHT_TREE,      // LightNode
+    SECTION_WINDOWS,         // WindowGroup
     SECTION_MATERIALS,       // Material
     SECTION_TEXTURES,        // Texture
     SECTION_TEXELS,          // RGBA, 8 bits each
@@ -131,6 +132,8 @@ enum {
 #define MATERIAL_CULLED 128U // Faces that the camera is behind are not there, for any ray.
 #define MATERIAL_PANE 64U    // Thin, clear glass, which rays cross without a bounce: see trace.cl.
 
+#define MATERIAL_SHARP 256U // Only mirrors and refracts, so light samples are of no use.
+#define MATERIAL_TRANSMITS 512U
 // Those with which a hit may not count.
 #define MATERIAL_SEE_THROUGH (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND | MATERIAL_CULLED)
 
@@ -191,6 +194,17 @@ typedef struct ALIGNED {
 ASSERT_SIZE(LightNode, 48);
 #define LIGHT_NODE_LEAF 0x80000000U
 
+#define GROUP_WINDOWS 4
+#define MOST_WINDOW_GROUPS 2
+
+// Rectangles through which much of the environment's light enters a room. Unused ones are zeroes.
+typedef struct ALIGNED {
+    // Across, upward and inward: the axis, and then minus the centre's coordinate along it.
+    float axes[3][4][GROUP_WINDOWS];
+    float half_size[2][GROUP_WINDOWS];
+} WindowGroup;
+ASSERT_SIZE(WindowGroup, 224);
+
 typedef struct {
     uint32_t section[SECTION_COUNT]; // First words.
     uint32_t has_extras;
@@ -202,6 +216,9 @@ typedef struct {
     float environment_color[3];                     // That radiance, or a factor on the map.
     float length_unit;                              // The scene's own length of 1 here.
     float environment_turns;                        // Rotation about the up axis.
-    uint32_t padding;
+    uint32_t window_count;
+    float room_low[3], room_high[3]; // Where the windows are used.
+    float stray_chance;              // Of sampling the environment there as if it had none.
+    uint32_t padding[2];
 } SceneHeader;
-ASSERT_SIZE(SceneHeader, 120);
+ASSERT_SIZE(SceneHeader, 160);

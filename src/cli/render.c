@@ -42,6 +42,7 @@ typedef struct {
     Image images[MOST_SAVERS], *latest;
     size_t rendered;
     uint64_t samples;
+    uint32_t windows;
     RunRecord record;
     bool any_unsaved;
 } RenderRun;
@@ -103,6 +104,7 @@ static bool render_image(RenderRun *run, const Stage *stage, uint32_t frame, Err
     image->settings = settings;
     image->frame = frame;
     run->latest = image;
+    run->windows = stage->packed->header.window_count;
     Buffer checkpoint =
         output_path(settings, settings->checkpoint_path ? settings->checkpoint_path : "", frame);
     Take take = {run->rig.renderer,
@@ -202,11 +204,11 @@ static bool save_records(const RenderRun *run, Error *error)
     const Settings *settings = run->settings;
     Buffer report = {0};
     if (settings->report_path)
-        text_append_json(&report,
-                         json_extended(run_to_json(&run->record,
-                                                   run->latest ? run->latest->negative.film : NULL),
-                                       json_pack("{sI,sI}", "samples", (json_int_t)run->samples,
-                                                 "frames", (json_int_t)run->rendered)));
+        text_append_json(
+            &report, json_extended(
+                         run_to_json(&run->record, run->latest ? run->latest->negative.film : NULL),
+                         json_pack("{sI,sI,sI}", "samples", (json_int_t)run->samples, "windows",
+                                   (json_int_t)run->windows, "frames", (json_int_t)run->rendered)));
     bool ok = (!report.failed || FAIL_MEMORY(error)) &&
               (!settings->report_path ||
                file_write_atomic(settings->report_path, buffer_view(&report), error)) &&

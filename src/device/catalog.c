@@ -92,6 +92,7 @@ static bool describe_device(DeviceInfo *device, Error *error)
     char *extensions = device_string(device->handle, CL_DEVICE_EXTENSIONS, error);
     if (!extensions)
         return false;
+    device->takes_register_limit = strstr(extensions, "cl_nv_compiler_options") != NULL;
     device_identify(device, extensions);
     free(extensions);
     return true;

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t platform_index;
     uint32_t compute_units, vector_width, max_group_size;
     uint64_t memory_bytes, max_buffer_bytes;
+    bool takes_register_limit;
     bool exact_divide; // The driver offers correctly rounded division and square root.
     cl_platform_id platform_handle;
     cl_device_id handle;

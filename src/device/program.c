@@ -10,14 +10,17 @@
 
 #define MOST_KERNELS 64
 
+// Left alone, shading takes 200 registers, and too few warps fit to hide its latency.
+#define REGISTER_LIMIT " -cl-nv-maxrregcount=128"
+
 bool program_options(const DeviceInfo *device, const char *defines, Buffer *options, Error *error)
 {
     const char *extra = getenv("TESSERA_KERNEL_OPTIONS");
     *options = (Buffer){0};
-    buffer_printf(options, "-cl-std=CL1.2 -w %s %s %s",
+    buffer_printf(options, "-cl-std=CL1.2 -w %s%s %s %s",
                   device->exact_divide ? "-cl-fp32-correctly-rounded-divide-sqrt"
                                        : "-DINEXACT_DIVIDE_AND_SQRT",
-                  defines, extra ? extra : "");
+                  device->takes_register_limit ? REGISTER_LIMIT : "", defines, extra ? extra : "");
     return !options->failed || FAIL_MEMORY(error);
 }
 

@@ -29,13 +29,24 @@ static void store_rows(float rows[3][4], const Transform *transform)
             rows[row][column] = (float)vec3_component(columns[column], row);
 }
 
-Transform instance_to_world(const Instance *instance)
+Transform transform_from_rows(const float rows[3][4])
 {
     Vec3 columns[4];
     for (int i = 0; i < 4; i++)
-        columns[i] =
-            (Vec3){instance->to_world[0][i], instance->to_world[1][i], instance->to_world[2][i]};
+        columns[i] = (Vec3){rows[0][i], rows[1][i], rows[2][i]};
     return (Transform){columns[0], columns[1], columns[2], columns[3]};
+}
+
+void packed_triangle_corners(const PackedScene *packed, uint32_t instance, uint32_t triangle,
+                             Vec3 corners[3])
+{
+    const Instance *instances = packed->common[SECTION_INSTANCES].data;
+    const Triangle *triangles = packed->common[SECTION_TRIANGLES].data;
+    const Vertex *vertices = packed->common[SECTION_VERTICES].data;
+    Transform to_world = transform_from_rows(instances[instance].to_world);
+    for (int i = 0; i < 3; i++)
+        corners[i] =
+            transform_point(&to_world, vec3_load(vertices[triangles[triangle].vertex[i]].position));
 }
 
 static bool add_instance(Arrangement *arrangement, uint32_t group, size_t object,

@@ -70,19 +70,14 @@ static void add_triangle(LightList *list, uint32_t instance_index, uint32_t tria
     const Triangle *triangle = &PACKED_ARRAY(packing, Triangle, SECTION_TRIANGLES)[triangle_index];
     const Material *material =
         &PACKED_ARRAY(packing, Material, SECTION_MATERIALS)[triangle->material];
-    Transform to_world = instance_to_world(instance);
     Emitter emitter = {.bounds = BOUNDS_EMPTY,
                        .light = list->count,
                        .two_sided = material->flags & MATERIAL_DOUBLE_SIDED};
     Vec3 corners[3];
-    for (int i = 0; i < 3; i++) {
-        const Vertex *vertex =
-            &PACKED_ARRAY(packing, Vertex, SECTION_VERTICES)[triangle->vertex[i]];
-        corners[i] = transform_point(&to_world, vec3_load(vertex->position));
+    packed_triangle_corners(packing->packed, instance_index, triangle_index, corners);
+    for (int i = 0; i < 3; i++)
         bounds_include(&emitter.bounds, corners[i]);
-    }
-    Vec3 perpendicular =
-        vec3_cross(vec3_subtract(corners[1], corners[0]), vec3_subtract(corners[2], corners[0]));
+    Vec3 perpendicular = triangle_perpendicular(corners);
     emitter.normal = vec3_scale(vec3_normalize(perpendicular), instance->handedness);
     double radiance = vec3_luminance(vec3_load(material->values.emission));
     packing_note_brightness(packing, radiance);

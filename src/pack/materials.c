@@ -1,5 +1,6 @@
 // Materials, textures and texels.
 #include "pack/parts.h"
+#include "shared/tables.h"
 
 // Rougher glass spreads light by over a degree, so shadow rays must not go straight through it.
 #define ROUGHEST_PANE 0.1f
@@ -53,6 +54,16 @@ uint32_t material_features(const Material *material)
            (material->flags & (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND) ? FEATURE_ALPHA : 0);
 }
 
+static bool is_sharp(const Material *material, uint32_t features)
+{
+    const MaterialValues *values = &material->values;
+    const uint32_t harmless = 1U << SLOT_BASE_COLOR | 1U << SLOT_NORMAL | 1U << SLOT_EMISSION;
+    return values->roughness < SMOOTH_ROUGHNESS &&
+           (values->metallic == 1 || values->transmission == 1) &&
+           !(material->texture_mask & ~harmless) &&
+           !(features & (FEATURE_COAT | FEATURE_SHEEN | FEATURE_ANISOTROPY));
+}
+
 bool pack_materials(Packing *packing, Error *error)
 {
     const Scene *scene = packing->scene;
@@ -66,6 +77,10 @@ bool pack_materials(Packing *packing, Error *error)
         material->flags |= material_emits(material) ? MATERIAL_EMISSIVE : 0;
         uint32_t features = material_features(material);
         material->flags |= features & FEATURE_PANES ? MATERIAL_PANE : 0;
+        material->flags |= is_sharp(material, features) ? MATERIAL_SHARP : 0;
+        material->flags |= material->values.transmission + material->values.translucency > 0
+                               ? MATERIAL_TRANSMITS
+                               : 0;
         material->values.dispersion =
             features & FEATURE_DISPERSION ? material->values.dispersion : 0;
         if (features & FEATURE_UNLIT)

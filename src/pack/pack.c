@@ -85,7 +85,7 @@ PackedScene *pack_scene(const Scene *scene, unsigned layouts, Error *error)
     bool ok = choose_space(scene, packed, error) && pack_materials(&packing, error) &&
               pack_geometry(&packing, error) && pack_trees(&packing, layouts, error) &&
               pack_tables(&packing, error) && pack_environment(&packing, error) &&
-              pack_lights(&packing, error);
+              pack_lights(&packing, error) && pack_windows(&packing, error);
     packed->header.length_unit = (float)CLAMPED(1 / packed->scale, 1e-30, 1e30);
     packed->film_scale = choose_film_scale(&packing);
     free(packing.groups.items);

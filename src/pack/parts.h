@@ -36,7 +36,9 @@ static inline Vec3 packed_point(const PackedScene *packed, Vec3 point)
 // The power of two that brings `size` to between 1/2 and 1.
 double normalizing_scale(double size);
 
-Transform instance_to_world(const Instance *instance);
+Transform transform_from_rows(const float rows[3][4]);
+void packed_triangle_corners(const PackedScene *packed, uint32_t instance, uint32_t triangle,
+                             Vec3 corners[3]);
 
 // The FEATURE_ bits that kernels need for it.
 uint32_t material_features(const Material *material);
@@ -46,4 +48,5 @@ bool pack_geometry(Packing *packing, Error *error);
 bool pack_trees(Packing *packing, unsigned layouts, Error *error);
 bool pack_environment(Packing *packing, Error *error);
 bool pack_lights(Packing *packing, Error *error);
+bool pack_windows(Packing *packing, Error *error);
 bool pack_tables(Packing *packing, Error *error);

@@ -35,7 +35,7 @@ static Box instance_box(const Instance *instance, const Bvh *tree)
 {
     if (!tree->node_count)
         return box_empty();
-    Transform to_world = instance_to_world(instance);
+    Transform to_world = transform_from_rows(instance->to_world);
     Bounds bounds = transform_bounds(
         &to_world, (Bounds){vec3_load(tree->nodes->low), vec3_load(tree->nodes->high)});
     float low[3], high[3];

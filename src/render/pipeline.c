@@ -6,8 +6,8 @@
 #define COUNTER_BYTES(bounces) (((size_t)(bounces) + 2) * WAVEFRONT_COUNTERS * sizeof(cl_uint))
 // Each stage ends with a few long rays on an otherwise idle device; this many paths hide that.
 #define PATHS_PER_COMPUTE_UNIT 65536
-#define ITEMS_PER_COMPUTE_UNIT 16384
-#define GROUP_SIZE 64
+#define ITEMS_PER_COMPUTE_UNIT 65536
+#define GROUP_SIZE 128
 
 enum {
     ARGUMENT_FRAME = SCENE_ARGUMENT_COUNT,

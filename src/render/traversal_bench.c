@@ -7,7 +7,7 @@
 
 #define MOST_RUNS 9
 #define ENOUGH_NS (NS_PER_SECOND / 2) // A slow device stops repeating after this.
-#define GROUP_SIZE 64
+#define GROUP_SIZE 128
 #define HIT_BYTES 16
 
 typedef struct {

@@ -128,10 +128,10 @@ close sky.hdr got.hdr 0.04
 
 command -v gltfpack >/dev/null || lack gltfpack
 gltfpack -i house.obj -o plain.glb >/dev/null 2>&1
-shoot plain.hdr plain.glb --spp 256
+shoot plain.hdr plain.glb --spp 2048
 for packing in -c -cc; do
     gltfpack -i house.obj -o packed.glb $packing >/dev/null 2>&1
     grep -q EXT_meshopt_compression packed.glb || fail "gltfpack did not compress"
-    shoot got.hdr packed.glb --spp 256
+    shoot got.hdr packed.glb --spp 2048
     close plain.hdr got.hdr 0.08
 done

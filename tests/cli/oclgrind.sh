@@ -6,8 +6,10 @@
 command -v oclgrind >/dev/null || lack oclgrind
 
 expect 0 "$TESSERA" render --size 16x8 --spp 4 -o sky.hdr
+put_everything_indoors
 picture=("${everything[@]}" --size 19x13 --spp 2 --tile 8 --env sky.hdr --device-timeout 200)
-expect 0 "$TESSERA" render "${picture[@]}" -o expected.pfm
+expect 0 "$TESSERA" render "${picture[@]}" -o expected.pfm --report report.json
+holds report.json '.windows > 0'
 for kernel in wavefront loop; do
     expect 0 oclgrind --data-races --uniform-writes --check-api --compute-units 2 --log findings \
         "$TESSERA" render "${picture[@]}" -o got.pfm --devices 0 --kernel $kernel --exact

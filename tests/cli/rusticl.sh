@@ -11,6 +11,7 @@ rusticl=$(jq '.[] | select(.platform == "rusticl") | .index' out)
 [[ -n $rusticl ]] || fail "Rusticl shows no device"
 
 expect 0 "$TESSERA" render --size 16x8 --spp 4 -o sky.hdr
+put_everything_indoors
 picture=("${everything[@]}" --size 61x37 --spp 4 --env sky.hdr --device-timeout 400)
 expect 0 "$TESSERA" render "${picture[@]}" -o expected.pfm
 patience=500 expect 0 "$TESSERA" render "${picture[@]}" -o got.pfm --devices "$rusticl" --exact
@@ -20,7 +21,7 @@ same expected.pfm got.pfm
 # transparent sheets need more, and the wrong result must be noticed.
 jq '.materials[4].pbrMetallicRoughness.baseColorFactor = [1, 1, 1, 1e-9] |
     .nodes += [range(40000) | {mesh: 4, translation: [0, 2 + . / 1e5, 0], scale: [4, 1, 4]}] |
-    .scenes[0].nodes = [range(.nodes | length)]' "${everything[0]}" >sheets.gltf
+    .scenes[0].nodes = [range(.nodes | length)]' "$TESSERA_TESTS/data/everything.gltf" >sheets.gltf
 patience=500 expect 1 "$TESSERA" render sheets.gltf --cull --size 2x2 --spp 1 --bounces 0 --camera plan \
     --devices "$rusticl" --device-timeout 400 -o cut.pfm
 said "cut a kernel's loops short"

@@ -71,6 +71,12 @@ holds out 'length == 1 and (.[0] | .index == 0 and .type == "cpu" and .self_test
     (.id, .name, .platform | length > 0))'
 expect 0 "$TESSERA" bench "$medley" --size 32x32 --spp 4 --json
 holds out '.runs[0] | .samples_per_second > 0 and .rays_per_second > .samples_per_second'
+# The floor fills only a part of the picture, and rays that miss have no bounce.
+holds out '[.traversal[].rays] | .[0] == 32 * 32 and .[0] > .[1] and .[1] > .[2]'
+holds out '.traversal | length == 3 and all(.rays_per_second > 0)'
+cp out wide.json
+expect 0 "$TESSERA" bench "$medley" --size 32x32 --traversal --kernel wavefront --json
+holds out ".runs == [] and [.traversal[].rays] == $(jq -c '[.traversal[].rays]' wide.json)"
 
 # Other people's text stays text.
 jq '.nodes[6].name = "a\"b\u001b[2J<c>"' "$medley" >odd.gltf

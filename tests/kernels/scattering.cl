@@ -28,7 +28,8 @@ PROBE sample(SCENE_PARAMETERS, __global const Question *in, __global Answer *out
     in += get_global_id(0);
     out += get_global_id(0);
     Bsdf bsdf = bsdf_in_question(&scene, in);
-    BsdfSample drawn = bsdf_sample(&bsdf, vload2(0, in->numbers), vload2(1, in->numbers));
+    BsdfSample drawn =
+        bsdf_weigh(&bsdf, bsdf_pick(&bsdf, vload2(0, in->numbers), vload2(1, in->numbers)));
     vstore3(drawn.wi, 0, out->direction);
     vstore3(drawn.weight, 0, out->value);
     out->pdf = drawn.pdf;

@@ -96,4 +96,17 @@ medley=$TESSERA_TESTS/data/medley.gltf
 # The same with every extension in use.
 # shellcheck disable=SC2034
 everything=("$TESSERA_TESTS/data/everything.gltf" --pose 1 --cull)
+# Writes indoors.gltf: the same in a room that is open along the top of one wall.
+put_everything_indoors() {
+    jq '(.nodes | length) as $first | (.materials | length) as $wall | .nodes += [
+            {translation: ([0, 3.5, 0], [0, -0.1, 0])},
+            {translation: ([-5, 0, 0], [5, -3, 0]), rotation: [0, 0, 0.7071068, 0.7071068]},
+            {translation: ([0, 0, -5], [0, 0, 5]), rotation: [0.7071068, 0, 0, 0.7071068]}] |
+        .nodes[$first:][] += {mesh: (.meshes | length), scale: [5, 1, 5]} |
+        .meshes += [.meshes[0] | .primitives[0].material = $wall] |
+        .materials += [{doubleSided: true, pbrMetallicRoughness: {metallicFactor: 0}}] |
+        .scenes[0].nodes += [range($first; .nodes | length)]' "${everything[0]}" >indoors.gltf
+    everything[0]=indoors.gltf
+}
+
 use_drivers pocl

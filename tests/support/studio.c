@@ -211,3 +211,9 @@ PunctualLight sun(Vec3 direction, double lux)
 {
     return (PunctualLight){.directional = true, .direction = direction, .intensity = ALL(lux)};
 }
+
+double form_factor(double half_size, double height)
+{
+    double slope = half_size / hypot(half_size, height);
+    return 4 / M_PI * slope * atan(slope);
+}

@@ -63,3 +63,6 @@ Vec3 image_mean(const FloatImage *image, size_t x, size_t y, size_t width, size_
 
 // Waits until the frame has ended.
 FrameStatus finish_frame(Renderer *renderer);
+
+// From a point to a parallel square above it.
+double form_factor(double half_size, double height);

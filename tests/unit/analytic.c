@@ -31,13 +31,6 @@ TEST(point_and_spot_lights)
     CHECK_NEAR(floor_under(light), 0, 0);
 }
 
-// From a point to a parallel square above it.
-static double form_factor(double half_size, double height)
-{
-    double slope = half_size / hypot(half_size, height);
-    return 4 / M_PI * slope * atan(slope);
-}
-
 TEST(area_light_from_its_front_only)
 {
     for (int variant = 0; variant < 3; variant++) {

@@ -86,7 +86,7 @@ TEST(trees_give_the_very_hit_of_brute_force)
         add_soup(scene, counts[i], &random);
         REQUIRE(scene_place(scene, 0, ALL(0), 0, ALL(1)));
         PackedScene *packed = pack_and_destroy(scene);
-        packed->header.padding = counts[i];
+        packed->header.padding[0] = counts[i];
         Question *rays = make_rays(packed, &random);
         Answer *all = ask(packed, "through_all", rays),
                *binary = ask(packed, "through_binary", rays);
@@ -221,6 +221,52 @@ TEST(boxes_that_double_in_size_do_not_outgrow_the_stack)
     bvh_free(&bvh);
 }
 
-RUN_TESTS(CASE(trees_give_the_very_hit_of_brute_force), CASE(instances_agree_with_double_precision),
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool covers(const Bvh *bvh, uint32_t index, uint32_t triangle, Vec3 point)
+{
+    const BvhNode *node = &bvh->nodes[index];
+    if (!bounds_contain((Bounds){vec3_load(node->low), vec3_load(node->high)}, point))
+        return false;
+    for (uint32_t i = 0; i < node->count; i++)
+        if (bvh->items[node->first + i] == triangle)
+            return true;
+    return !node->count && (covers(bvh, node->first, triangle, point) ||
+                            covers(bvh, node->first + 1, triangle, point));
+}
+
+// Its walls are a few ulps off the axes, so a rounding error across one is a long way along it.
+TEST(cutting_the_triangles_of_the_staircase_leaves_no_hole)
+{
+    Path path = shared_path("scenes/staircase.glb");
+    Stage stage;
+    Error error;
+    CHECK_OK(stage_load(&stage, &(StageRequest){.scene_path = path.text}, &error) &&
+                 stage_pack(&stage, 0, &error),
+             error);
+    const Section *sections = stage.packed->common;
+    BvhGeometry geometry = {sections[SECTION_VERTICES].data, sections[SECTION_TRIANGLES].data,
+                            NULL};
+    uint32_t count = (uint32_t)(sections[SECTION_TRIANGLES].bytes / sizeof(Triangle));
+    Bvh bvh;
+    CHECK_OK(bvh_build_triangles(&bvh, &geometry, 0, count, &error), error);
+    uint64_t random = 3;
+    for (uint32_t triangle = 0; triangle < count; triangle++) {
+        Vec3 corners[3];
+        for (int i = 0; i < 3; i++)
+            corners[i] = vec3_load(bvh_corner(&geometry, triangle, i));
+        for (size_t left = (size_t)(2e5 * vec3_length(triangle_perpendicular(corners))); left > 0;
+             left--) {
+            Vec3 point = corners[0];
+            for (int i = 1; i < 3; i++)
+                point = vec3_advance(point, vec3_subtract(corners[i], point), random_unit(&random));
+            CHECK(covers(&bvh, 0, triangle, point), "a hole in triangle %u", triangle);
+        }
+    }
+    bvh_free(&bvh);
+    stage_free(&stage);
+}
+
+RUN_TESTS(CASE(cutting_the_triangles_of_the_staircase_leaves_no_hole),
+          CASE(trees_give_the_very_hit_of_brute_force), CASE(instances_agree_with_double_precision),
           CASE(no_ray_slips_through_the_vertices_and_edges_of_a_closed_mesh),
           CASE(boxes_that_double_in_size_do_not_outgrow_the_stack))
