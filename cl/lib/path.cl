@@ -9,7 +9,6 @@
 
 // Roulette starts with this scattering event, counted from 0.
 #define FIRST_ROULETTE_BOUNCE 1
-#define ROULETTE_THROUGHPUT 0.5f // Stronger paths always survive.
 // How often a matte surface follows a lead: at the first hit, and later.
 #define FIRST_LEAD_CHANCE 0.25f
 #define LATER_LEAD_CHANCE 0.15f
@@ -180,7 +179,7 @@ INLINE bool path_scatter(const Scene *scene, Path *path, const Junction *junctio
     if (path->medium != NO_INDEX)
         strength *= squared(max_of(scene_material(scene, path->medium)->values.ior, 1.0f));
 
-    float survival = min_of(square_root(strength * (1.0f / ROULETTE_THROUGHPUT)), 1.0f);
+    float survival = min_of(square_root(strength), 1.0f);
     path->throughput *= reciprocal(survival);
     return random->v.w < survival;
 }

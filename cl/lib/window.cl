@@ -68,16 +68,17 @@ INLINE bool is_in_room(const Scene *scene, float3 point)
 // How many windows a ray leaves through.
 INLINE float windows_crossed(const Scene *scene, float3 origin, float3 direction)
 {
-    int4 crossed = 0;
+    float4 crossed = 0.0f;
     FOR_EACH_WINDOW_GROUP(scene, index)
     {
         __global const WindowGroup *group = window_group(scene, index);
         InWindows eye = in_windows(group, origin, true), way = in_windows(group, direction, false);
-        crossed -= (eye.z > 0.0f) &
-                   (fabs(way.x * eye.z - eye.x * way.z) < -way.z * window_half_sizes(group, 0)) &
-                   (fabs(way.y * eye.z - eye.y * way.z) < -way.z * window_half_sizes(group, 1));
+        int4 inside = (eye.z > 0.0f) &
+                      (fabs(way.x * eye.z - eye.x * way.z) < -way.z * window_half_sizes(group, 0)) &
+                      (fabs(way.y * eye.z - eye.y * way.z) < -way.z * window_half_sizes(group, 1));
+        crossed = inside ? crossed + 1.0f : crossed;
     }
-    return (float)(crossed.x + crossed.y + crossed.z + crossed.w);
+    return sum4(crossed);
 }
 
 // Guesses at how large the windows look from a point. Each is positive wherever it can be seen.
