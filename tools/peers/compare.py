@@ -84,7 +84,9 @@ def render(renderer: str, job: Job, shots: list[tuple[int, int]]) -> list[Shot]:
     order.write_text(json.dumps(asdict(replace(job, folder=str(folder), shots=needed))))
     command = [*command_for(renderer, job.on_gpu), str(order)]
     with log.open("w") as output:
-        status = subprocess.run(command, stdout=output, stderr=output).returncode
+        patience = os.environ.get("PEER_TIMEOUT", "3600")
+        limited = ["timeout", "--signal=KILL", patience, *command]
+        status = subprocess.run(limited, stdout=output, stderr=output).returncode
     if status:
         last_words = log.read_text(errors="replace").strip().rpartition("\n")[2]
         raise CannotRunError(f"status {status}: {last_words[:200]}")

@@ -160,7 +160,8 @@ def set_up(job: Job) -> Camera:
         start, taken, seconds = time.perf_counter(), 0.0, 0.0
         # It stops only when it is told to, and asking for its figures holds it up.
         while taken < samples * 0.97:
-            time.sleep(max(seconds * (samples / taken - 1), 0.02) if taken >= 1 else 0.2)
+            left = seconds * (samples / max(taken, 0.01) - 1)
+            time.sleep(min(max(left, 0.1), seconds + 0.1, 4))
             session.UpdateStats()
             seconds = time.perf_counter() - start
             count = session.GetStats().Get("stats.renderengine.total.samplecount").GetFloat()
