@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.18)
 project(Tessera VERSION 0.1.0 LANGUAGES C)
 
+string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" is_top_level)
+option(TESSERA_PROGRAMS "Build the programs, as well as the library" ${is_top_level})
 option(TESSERA_VIEWER "Build the viewer, if SDL2 is found" ON)
 option(TESSERA_MPI "Build tessera-mpi, if Open MPI is found" ON)
 option(TESSERA_DRACO "Read Draco-compressed meshes, if Draco is found" ON)
@@ -10,7 +12,7 @@ option(TESSERA_TESTS "Build the tests" OFF)
 option(TESSERA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 set(TESSERA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+if(is_top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_C_STANDARD 11)
@@ -18,6 +20,9 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 # Tables that the host computes reach the film, so the compiler must not fuse their operations.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wvla -Wformat=2
@@ -41,7 +46,7 @@ function(embed_files table folder)
   file(GLOB_RECURSE paths CONFIGURE_DEPENDS "${folder}/*")
   file(GLOB_RECURSE names RELATIVE "${folder}" "${folder}/*")
   string(REPLACE ";" "," names "${names}")
-  set(script "${PROJECT_SOURCE_DIR}/tools/embed.cmake")
+  set(script "${PROJECT_SOURCE_DIR}/tools/cmake/embed.cmake")
   add_custom_command(OUTPUT ${table}.c DEPENDS ${paths} "${script}" VERBATIM
     COMMAND "${CMAKE_COMMAND}" "-DROOT=${folder}" "-DFILES=${names}" -DNAME=${table}
             -DOUTPUT=${table}.c -P "${script}")
@@ -54,10 +59,12 @@ function(layer_sources variable)
 endfunction()
 
 embed_files(embedded_kernel_files "${PROJECT_SOURCE_DIR}/cl")
-layer_sources(core_sources base image trace scene film bvh device sched import pack render)
+layer_sources(core_sources base image trace scene film bvh device sched import pack render api)
 add_library(tessera_core STATIC ${core_sources} embedded_kernel_files.c)
 target_include_directories(tessera_core PUBLIC src cl)
 target_link_libraries(tessera_core PUBLIC OpenCL::OpenCL Threads::Threads PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
+# The same, for programs that link the static library.
+set(dependency_flags ${LIBRARIES_LDFLAGS} -lOpenCL -pthread -lm)
 
 if(TESSERA_DRACO)
   pkg_check_modules(DRACO IMPORTED_TARGET draco)
@@ -67,6 +74,7 @@ if(TESSERA_DRACO AND DRACO_FOUND)
   target_sources(tessera_core PRIVATE src/import/draco_mesh.cpp)
   target_compile_definitions(tessera_core PUBLIC TESSERA_HAS_DRACO)
   target_link_libraries(tessera_core PRIVATE PkgConfig::DRACO)
+  list(APPEND dependency_flags ${DRACO_LDFLAGS} -lstdc++)
 endif()
 if(TESSERA_MESHOPT)
   find_package(meshoptimizer CONFIG QUIET)
@@ -74,6 +82,12 @@ endif()
 if(TESSERA_MESHOPT AND meshoptimizer_FOUND)
   target_compile_definitions(tessera_core PUBLIC TESSERA_HAS_MESHOPT)
   target_link_libraries(tessera_core PUBLIC meshoptimizer::meshoptimizer)
+  list(APPEND dependency_flags -lmeshoptimizer)
+endif()
+
+include(tools/cmake/library.cmake)
+if(NOT TESSERA_PROGRAMS)
+  return()
 endif()
 
 # The lab quotes its own source.
@@ -116,6 +130,8 @@ if(TESSERA_VIEWER AND SDL_FOUND)
   target_link_libraries(tessera_view PUBLIC tessera_core PRIVATE PkgConfig::SDL)
   target_link_libraries(tessera_cli PUBLIC tessera_view)
 endif()
+
+include(tools/cmake/install.cmake)
 
 if(TESSERA_TESTS)
   enable_testing()

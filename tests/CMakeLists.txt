@@ -46,6 +46,8 @@ endfunction()
 
 register_folder(unit tessera_lab)
 register_folder(cli "")
+# For the linter and the compiler's warnings; cli.install builds them as a user does.
+add_subdirectory(../docs/examples examples)
 if(TARGET tessera_view)
   pkg_check_modules(X11 REQUIRED IMPORTED_TARGET x11)
   add_executable(drop_file drop_file.c)

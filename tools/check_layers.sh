@@ -1,12 +1,12 @@
 #!/bin/bash
 # Checks that each folder of src includes only from itself and from lower rows, and that outside
-# libraries stay in the folders that own them. The argument is the tree to check, by default src.
+# libraries and the operating system stay in the folders that own them. The argument is the tree to check, by default src.
 set -euo pipefail
 source_root=${1:-$(dirname "$0")/../src}
 
-declare -A row=([shared]=-1 [base]=0 [image]=1 [trace]=1
+declare -A row=([shared]=-1 [include]=-1 [base]=0 [image]=1 [trace]=1
     [scene]=2 [film]=2 [bvh]=2 [device]=2 [sched]=2
-    [import]=3 [pack]=3 [render]=4 [view]=6 [lab]=6 [cluster]=6 [cli]=7)
+    [import]=3 [pack]=3 [render]=4 [api]=5 [view]=6 [lab]=6 [cluster]=6 [cli]=7)
 status=0
 complain() {
     echo "$1" >&2
@@ -22,6 +22,8 @@ while IFS=: read -r file line text; do
     elif [[ $text == *\"* && $used != "$folder" ]] && ((${row[$used]:-99} >= row[$folder])); then
         complain "$file:$line: $folder must not include $header"
     elif [[ ($used == CL && $folder != device) || ($header == SDL* && $folder != view) ||
+        ($header =~ ^(sys/|(unistd|fcntl|dirent|signal|spawn|poll|dlfcn|pthread)\.h) && $folder != base &&
+        $file != cli/denoiser/*) ||
         ($header == mpi.h && $folder != cluster) ||
         ($folder == sched && $header =~ thread|clock|time\.h) ]]; then
         complain "$file:$line: $header does not belong in $folder"

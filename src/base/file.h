@@ -29,3 +29,23 @@ bool path_has_extension(const char *path, const char *extension);
 
 // `relative` as seen from the folder that holds `file`. The caller frees it; NULL without memory.
 char *path_beside(const char *file, const char *relative);
+
+bool file_exists(const char *path);
+
+// A failure is ignored.
+void file_remove(const char *path);
+
+// Sets the time of the last change to now.
+void file_touch(const char *path);
+
+// Since the last change; zero if that cannot be found out.
+double file_age_seconds(const char *path);
+
+// Makes an empty file, and replaces the XXXXXX that `pattern` ends in by its name.
+bool file_create_unique(char *pattern);
+
+// Calls `visit` with each entry's name, in any order. A folder that cannot be read has none.
+void folder_visit(const char *path, void (*visit)(void *context, const char *name), void *context);
+
+// Absolute, and with links followed. The caller frees it; NULL on failure.
+char *path_resolve(const char *path);

@@ -38,3 +38,11 @@ const char *process_own_program(void);
 
 // The most resident memory that this process has had.
 uint64_t process_peak_memory_bytes(void);
+
+// Has SIGINT and SIGTERM call `handler`.
+void process_catch_interrupts(void (*handler)(int signal_number));
+
+// Makes a closed pipe or a full quota a failed write, instead of the end of the process.
+void process_survive_failed_writes(void);
+
+bool process_error_stream_is_terminal(void);

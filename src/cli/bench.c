@@ -7,7 +7,7 @@
 #include "cli/cli.h"
 #include "cli/option_table.h"
 #include "cli/report.h"
-#include "cli/rig.h"
+#include "cli/setup.h"
 #include "render/traversal_bench.h"
 
 #define DEFAULT_SECONDS 2
@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     Settings *settings;
     Rig rig;
+    FrameJob job;
     Stage stage;
     View view;
     Film *film;
@@ -91,7 +92,7 @@ static bool run_trial(Bench *bench, Trial trial, Error *error)
     cli_show_progress(line);
     for (size_t i = 0; i < renderer_device_count(renderer); i++)
         renderer_enable_device(renderer, i, i >= trial.first && i < trial.end);
-    FrameJob job = rig_frame_job(&bench->rig, bench->settings);
+    FrameJob job = bench->job;
     job.film = bench->film;
     job.camera = view_camera_frame(&bench->view, bench->stage.packed);
     job.lock_step = trial.lock_step;
@@ -139,17 +140,13 @@ static bool measure_traversal(Bench *bench, Error *error)
         return FAIL_MEMORY(error);
     cli_show_progress("measuring traversal...");
     for (size_t i = 0; i < list->count; i++) {
-        TraversalJob job = {
-            &list->items[i],
-            settings->kernel,
-            {process_own_program(),
-             build_timeout_or_default(ns_from_seconds(settings->build_timeout_seconds),
-                                      ns_from_seconds(settings->device_timeout_seconds)),
-             NULL},
-            bench->stage.packed,
-            view_camera_frame(&bench->view, bench->stage.packed),
-            bench->view.width,
-            bench->view.height};
+        TraversalJob job = {&list->items[i],
+                            settings->kernel,
+                            setup_build_policy(settings),
+                            bench->stage.packed,
+                            view_camera_frame(&bench->view, bench->stage.packed),
+                            bench->view.width,
+                            bench->view.height};
         if (!traversal_measure(&job, bench->traversal[i], error))
             return FAIL_AT(error, "device %u", list->items[i].index);
     }
@@ -285,8 +282,9 @@ static int run_bench(Settings *settings)
          FAIL(&error, STATUS_USAGE, "--traversal goes with neither --scaling nor --simulate")) &&
         (!settings->simulated_speeds ||
          add_simulated_devices(&bench.rig.selection.devices, settings->simulated_speeds, &error)) &&
-        rig_start(&bench.rig, settings, &error) &&
-        rig_read(&bench.rig, settings, &bench.stage, &error) &&
+        setup_start_rig(&bench.rig, settings, setup_renderer_options(settings), &bench.job,
+                        &error) &&
+        rig_read(&bench.rig, &settings->stage, &bench.stage, &error) &&
         stage_choose_view(&bench.stage, &settings->view, &bench.view, &error) &&
         rig_pack(&bench.rig, &bench.stage, &error) && measure(&bench, &error);
     if (ok && settings->json)
@@ -296,7 +294,7 @@ static int run_bench(Settings *settings)
     if (ok && !settings->json && bench.traversal)
         write_traversal(&bench, &output);
     int status = ok ? cli_print(&output) : cli_fail(&error);
-    rig_free(&bench.rig);
+    setup_free_rig(&bench.rig);
     film_destroy(bench.film);
     stage_free(&bench.stage);
     free(bench.trials.items);

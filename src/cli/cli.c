@@ -1,11 +1,10 @@
 #include "cli/cli.h"
 
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/process.h"
 #include "base/text.h"
 
 // Between progress lines in a log file.
@@ -73,7 +72,7 @@ void cli_say(Buffer *message)
 
 void cli_show_progress(const char *line)
 {
-    if (isatty(STDERR_FILENO)) {
+    if (process_error_stream_is_terminal()) {
         fprintf(stderr, "\r%s\033[K", line);
         progress_shown = true;
     } else if (clock_now_ns() - progress_logged_ns > LOG_INTERVAL_NS) {
@@ -89,22 +88,15 @@ static void on_interrupt(int signal_number)
     // timeout(1) and some shells send one request twice, to the process and to its group.
     bool insisted = interrupted && clock_now_ns() - first_ns > NS_PER_SECOND / 2;
     if (!interrupts_deferred || insisted)
-        _exit(EXIT_INTERRUPTED);
+        _Exit(EXIT_INTERRUPTED);
     if (!atomic_exchange(&interrupted, true))
         first_ns = clock_now_ns();
-}
-
-static void catch_interrupts(void)
-{
-    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
 }
 
 void cli_defer_interrupts(void)
 {
     interrupts_deferred = true;
-    catch_interrupts(); // Again, as some drivers install their own handlers.
+    process_catch_interrupts(on_interrupt); // Again, as some drivers install their own handlers.
 }
 
 bool cli_interrupted(void)
@@ -120,10 +112,8 @@ void cli_note_stuck_thread(void)
 void cli_start(void)
 {
     launch_ns = progress_logged_ns = clock_now_ns();
-    catch_interrupts();
-    // A closed pipe or a full quota should be an error message, and not the end of a render.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    process_catch_interrupts(on_interrupt);
+    process_survive_failed_writes();
 }
 
 int64_t cli_launch_ns(void)
@@ -135,7 +125,7 @@ int cli_end(int status)
 {
     if (thread_stuck) {
         fflush(NULL);
-        _exit(status);
+        _Exit(status);
     }
     return status;
 }

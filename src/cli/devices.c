@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/report.h"
-#include "cli/rig.h"
+#include "cli/setup.h"
 
 #define CHECK_INTERVAL_NS (20 * NS_PER_MS)
 
@@ -11,7 +11,7 @@
 static bool check_devices(Rig *rig, Settings *settings, Error *error)
 {
     settings->devices = settings->devices ? settings->devices : "all";
-    if (!rig_start(rig, settings, error))
+    if (!setup_start_rig(rig, settings, setup_renderer_options(settings), &(FrameJob){0}, error))
         return false;
     for (size_t i = 0; i < renderer_device_count(rig->renderer); i++)
         while (renderer_device_status(rig->renderer, i).activity)
@@ -86,14 +86,14 @@ static int run_devices(Settings *settings)
     DeviceList list;
     Rig rig = {0};
     Error error;
-    bool ok = rig_list_devices(settings, &list, &error) &&
+    bool ok = setup_list_devices(settings, &list, &error) &&
               (!settings->check || !list.count || check_devices(&rig, settings, &error));
     int status = ok ? print_list(settings, &list, &rig) : cli_fail(&error);
     if (ok && !list.count) {
         error_set(&error, STATUS_DEVICE, "%s", NO_DEVICE_ADVICE);
         status = cli_fail(&error);
     }
-    rig_free(&rig);
+    setup_free_rig(&rig);
     free(list.items);
     return status;
 }

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/report.h"
-#include "cli/rig.h"
+#include "cli/setup.h"
 #include "import/source.h"
 #include "lab/child.h"
 #include "lab/litmus.h"
@@ -85,7 +85,7 @@ static bool choose_devices(LabRun *run, Error *error)
 {
     DeviceList list;
     Notifier notifier = cli_notifier();
-    bool ok = rig_list_devices(run->settings, &list, error), any_default = false;
+    bool ok = setup_list_devices(run->settings, &list, error), any_default = false;
     for (size_t i = 0; ok && i < list.count; i++)
         any_default |= device_is_default(&list, &list.items[i]);
     ok = ok && selection_make(&run->selection, &list,

@@ -1,21 +1,16 @@
-#include <unistd.h>
-
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/settings.h"
+#include "include/tessera.h"
 #include "lab/child.h"
-
-static const Command *const commands[] = {&render_command,  &view_command, &merge_command,
-                                          &devices_command, &info_command, &lab_command,
-                                          &bench_command};
 
 static void write_overview(Buffer *output)
 {
     buffer_append_text(
         output, "Tessera is a path tracer that puts every OpenCL device to work on one frame.\n\n"
                 "Usage: tessera COMMAND [OPTIONS]\n\nCommands:\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        buffer_printf(output, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; all_commands[i]; i++)
+        buffer_printf(output, "  %-9s %s\n", all_commands[i]->name, all_commands[i]->summary);
     buffer_append_text(output,
                        "\n`tessera COMMAND --help` gives a command's options, with examples.\n");
 }
@@ -49,10 +44,10 @@ static int dispatch(int argc, const char **argv)
     bool wants_help = strcmp(argv[1], "help") == 0 || strcmp(argv[1], "--help") == 0 ||
                       strcmp(argv[1], "-h") == 0;
     const char *name = wants_help && argc > 2 ? argv[2] : argv[1];
-    const Command *nearest = commands[0];
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (text_distance(name, commands[i]->name) < text_distance(name, nearest->name))
-            nearest = commands[i];
+    const Command *nearest = all_commands[0];
+    for (size_t i = 0; all_commands[i]; i++)
+        if (text_distance(name, all_commands[i]->name) < text_distance(name, nearest->name))
+            nearest = all_commands[i];
     bool known = strcmp(name, nearest->name) == 0;
     if (known && !wants_help)
         return run_command(nearest, argc - 1, argv + 1);
@@ -63,7 +58,7 @@ static int dispatch(int argc, const char **argv)
     else if (wants_help)
         write_overview(&output);
     else if (strcmp(name, "--version") == 0)
-        buffer_append_text(&output, "tessera " TESSERA_VERSION "\n");
+        buffer_printf(&output, "tessera %s\n", tessera_version());
     else if (text_distance(name, nearest->name) <= 2)
         error_set(&error, STATUS_USAGE, "unknown command \"%s\"; did you mean %s?", name,
                   nearest->name);
@@ -75,7 +70,7 @@ static int dispatch(int argc, const char **argv)
 int main(int argc, const char **argv)
 {
     if (argc == 5 && strcmp(argv[1], PROGRAM_HELPER_COMMAND) == 0)
-        _exit(program_serve_build(argv[2], argv[3], argv[4]) ? EXIT_DONE : EXIT_FAILED);
+        _Exit(program_serve_build(argv[2], argv[3], argv[4]) ? EXIT_DONE : EXIT_FAILED);
     if (argc == 5 && strcmp(argv[1], LAB_HELPER_COMMAND) == 0)
         lab_serve(argv[2], argv[3], argv[4]);
     cli_start();

@@ -2,7 +2,6 @@
 #include "cli/render.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/errand.h"
@@ -33,6 +32,7 @@ typedef struct {
 typedef struct {
     const Settings *settings;
     Rig rig;
+    FrameJob job;
     // As read. With an animation it stays unpacked, and the poses are loaded one ahead.
     Stage first, pose, next_pose;
     bool is_animated;
@@ -85,7 +85,7 @@ static bool save_image(void *context, Error *error)
     if (settings->frames.end && settings->checkpoint_path &&
         !outputs_include(settings, path_extension(settings->checkpoint_path))) {
         Buffer path = output_path(settings, settings->checkpoint_path, image->frame);
-        unlink(buffer_text(&path));
+        file_remove(buffer_text(&path));
         buffer_free(&path);
     }
     return true;
@@ -109,7 +109,7 @@ static bool render_image(RenderRun *run, const Stage *stage, uint32_t frame, Err
         output_path(settings, settings->checkpoint_path ? settings->checkpoint_path : "", frame);
     Take take = {run->rig.renderer,
                  &image->negative,
-                 rig_frame_job(&run->rig, settings),
+                 run->job,
                  settings->noise,
                  settings->checkpoint_path ? buffer_text(&checkpoint) : NULL,
                  ns_from_seconds(settings->checkpoint_seconds),
@@ -263,17 +263,20 @@ static int conclude(const RenderRun *run)
 int render_with(const Settings *settings, RenderSetup setup)
 {
     RenderRun run = {.settings = settings,
-                     .rig = setup.rig,
+                     .rig = {.selection = setup.selection},
                      .record = {.launch_ns = cli_launch_ns(),
                                 .lock_step = settings->lock_step,
                                 .frame = {.state = FRAME_DONE}}};
+    RendererOptions options = setup_renderer_options(settings);
+    options.create_remote_backend = setup.create_remote_backend;
     Error error, ignored;
     bool ok =
         outputs_check(settings, &error) &&
         (!settings->denoise || !outputs_need_pictures(settings) || denoiser_check(&error)) &&
         (!settings->trace_path || (run.rig.trace = trace_create(TRACE_CAPACITY, cli_launch_ns())) ||
          FAIL_MEMORY(&error)) &&
-        rig_start(&run.rig, settings, &error) && rig_read(&run.rig, settings, &run.first, &error) &&
+        setup_start_rig(&run.rig, settings, options, &run.job, &error) &&
+        rig_read(&run.rig, &settings->stage, &run.first, &error) &&
         (!setup.approve_scene || setup.approve_scene(setup.context, &run.first, &error)) &&
         (run_record_collect(&run.record, run.rig.renderer) || FAIL_MEMORY(&error));
     if (ok)
@@ -284,7 +287,7 @@ int render_with(const Settings *settings, RenderSetup setup)
     for (size_t i = 0; i < MOST_SAVERS; i++)
         run.any_unsaved |= !errand_finish(&run.images[i].saver, &ignored);
     int status = ok ? conclude(&run) : cli_fail(&error);
-    rig_free(&run.rig);
+    setup_free_rig(&run.rig);
     for (size_t i = 0; i < MOST_SAVERS; i++)
         negative_free(&run.images[i].negative);
     stage_free(&run.first);

@@ -7,6 +7,10 @@
 
 #define HELP_COLUMN 30
 
+const Command *const all_commands[] = {&render_command,  &view_command, &merge_command,
+                                       &devices_command, &info_command, &lab_command,
+                                       &bench_command,   NULL};
+
 static char short_name(const Option *option)
 {
     bool has_one = strcmp(option->name, "output") == 0 || strcmp(option->name, "help") == 0 ||

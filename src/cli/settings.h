@@ -1,9 +1,8 @@
 // Everything that the command line can say.
 #pragma once
 
+#include "api/rig.h"
 #include "film/print.h"
-#include "render/renderer.h"
-#include "render/stage.h"
 
 typedef LIST(const char *) Words;
 
@@ -11,10 +10,6 @@ typedef struct {
     const char *name, *value; // No value: a flag.
     unsigned sets;
 } GivenOption;
-
-#define DEFAULT_SPP 64
-#define DEFAULT_BOUNCES 12
-#define MAX_SPP (1U << 24)
 
 typedef struct {
     Words arguments; // Those that are not options.
@@ -55,7 +50,7 @@ typedef struct {
 
 static inline uint32_t settings_end_sample(const Settings *settings)
 {
-    return settings->spp ? settings->spp : settings->seconds > 0 ? MAX_SPP : DEFAULT_SPP;
+    return planned_samples(settings->spp, settings->seconds);
 }
 
 // The sets of options that a command may take.
@@ -87,6 +82,9 @@ typedef struct {
 
 extern const Command render_command, view_command, merge_command, lab_command, devices_command,
     info_command, bench_command;
+
+// In the order of the help. NULL ends it.
+extern const Command *const all_commands[];
 
 // `argv[0]` is the command's name. Free the settings even on failure.
 bool settings_parse(Settings *settings, const Command *command, int argc, const char **argv,

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/outputs.h"
 #include "shared/exact_math.h"
@@ -217,8 +217,7 @@ bool shooting_load_negative(const Settings *settings, const Stage *stage, const 
         return false;
     Buffer path =
         output_path(settings, settings->checkpoint_path ? settings->checkpoint_path : "", frame);
-    bool ok = !settings->resume || !settings->checkpoint_path ||
-              access(buffer_text(&path), F_OK) != 0 ||
+    bool ok = !settings->resume || !settings->checkpoint_path || !file_exists(buffer_text(&path)) ||
               resume(settings, buffer_text(&path), negative, error);
     buffer_free(&path);
     return ok;

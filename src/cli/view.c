@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/outputs.h"
-#include "cli/rig.h"
+#include "cli/setup.h"
 #include "image/denoise.h"
 #include "view/viewer.h"
 
@@ -21,16 +21,15 @@ static Renderer *start_renderer(void *context, Notifier notifier, FrameJob *job,
 {
     ViewRun *run = context;
     run->rig.trace = trace_retain(run->trace);
-    run->rig.notifier = notifier;
-    if (!rig_start(&run->rig, run->settings, error))
-        return NULL;
-    *job = rig_frame_job(&run->rig, run->settings);
-    return run->rig.renderer;
+    RendererOptions options = setup_renderer_options(run->settings);
+    options.notifier = notifier;
+    return setup_start_rig(&run->rig, run->settings, options, job, error) ? run->rig.renderer
+                                                                          : NULL;
 }
 
 static void stop_renderer(void *context)
 {
-    rig_free(&((ViewRun *)context)->rig);
+    setup_free_rig(&((ViewRun *)context)->rig);
 }
 
 static void add_text(Buffer *command, const char *name, const char *value)

@@ -1,14 +1,9 @@
 #include "device/cache.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "base/file.h"
@@ -66,7 +61,7 @@ bool cache_load(const CacheKey *key, Buffer *content)
         content->size -= sizeof stored;
         memcpy(&stored, content->data + content->size, sizeof stored);
         if (stored == checksum(key, buffer_view(content))) {
-            utimensat(AT_FDCWD, path, NULL, 0);
+            file_touch(path);
             return true;
         }
     }
@@ -74,21 +69,14 @@ bool cache_load(const CacheKey *key, Buffer *content)
     return false;
 }
 
-static void remove_unused_entries(const char *folder)
+static void remove_if_unused(void *folder, const char *name)
 {
-    DIR *entries = opendir(folder);
-    if (!entries)
-        return;
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        struct stat status;
-        bool ours = strncmp(entry->d_name, ENTRY_PREFIX, strlen(ENTRY_PREFIX)) == 0 &&
-                    (path_has_extension(entry->d_name, "kernels") ||
-                     path_has_extension(entry->d_name, "verdict"));
-        if (ours && fstatat(dirfd(entries), entry->d_name, &status, 0) == 0 &&
-            status.st_mtime + UNUSED_LIFETIME_SECONDS < time(NULL))
-            unlinkat(dirfd(entries), entry->d_name, 0);
-    }
-    closedir(entries);
+    char path[PATH_MAX];
+    bool ours = strncmp(name, ENTRY_PREFIX, strlen(ENTRY_PREFIX)) == 0 &&
+                (path_has_extension(name, "kernels") || path_has_extension(name, "verdict"));
+    if (ours && snprintf(path, sizeof path, "%s/%s", (const char *)folder, name) < PATH_MAX &&
+        file_age_seconds(path) > UNUSED_LIFETIME_SECONDS)
+        file_remove(path);
 }
 
 void cache_store(const CacheKey *key, ByteView content)
@@ -101,6 +89,6 @@ void cache_store(const CacheKey *key, ByteView content)
     Error ignored;
     if (!entry.failed && entry_path(key, folder, path) && folder_create(folder, &ignored) &&
         file_write_atomic(path, buffer_view(&entry), &ignored))
-        remove_unused_entries(folder);
+        folder_visit(folder, remove_if_unused, folder);
     buffer_free(&entry);
 }

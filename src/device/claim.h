@@ -4,16 +4,12 @@
 // files are in $TESSERA_CLAIM_DIR, or else /tmp/tessera-claims.
 #pragma once
 
+#include "base/lock_file.h"
 #include "device/catalog.h"
 
 typedef struct {
     int descriptor; // -1 if nothing is held.
 } Claim;
-
-typedef struct {
-    int pid; // Zero: nobody. Negative: a process that cannot be seen from here.
-    char name[32];
-} ClaimHolder;
 
 // Takes the device if no other process holds it, in one step. Tells whether it did.
 bool claim_if_free(Claim *claim, const DeviceInfo *device, Error *error);
@@ -22,9 +18,9 @@ bool claim_if_free(Claim *claim, const DeviceInfo *device, Error *error);
 void claim_shared(Claim *claim, const DeviceInfo *device);
 
 // Another process that holds the same device.
-ClaimHolder claim_other_holder(const Claim *claim);
+LockHolder claim_other_holder(const Claim *claim);
 
 // Writes "process 123 (tessera)".
-void claim_describe_holder(ClaimHolder holder, char *text, size_t capacity);
+void claim_describe_holder(LockHolder holder, char *text, size_t capacity);
 
 void claim_release(Claim *claim);

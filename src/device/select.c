@@ -138,7 +138,7 @@ bool selection_make(Selection *selection, const DeviceList *list, const char *re
     if (!select_list(selection, list, request, error))
         return false;
     for (size_t i = 0; i < selection->devices.count; i++) {
-        ClaimHolder holder = claim_other_holder(&selection->claims.items[i]);
+        LockHolder holder = claim_other_holder(&selection->claims.items[i]);
         char description[64];
         claim_describe_holder(holder, description, sizeof description);
         if (holder.pid)

@@ -1,9 +1,9 @@
 #include "film/film.h"
 
 #include <string.h>
-#include <sys/mman.h>
 #include <xxhash.h>
 
+#include "base/pages.h"
 #include "base/text.h"
 #include "base/thread.h"
 
@@ -39,17 +39,14 @@ Film *film_create(FilmShape shape, Error *error)
            bytes = count * block_bytes;
     Film *film = NEW(Film);
     bool *in_use = NEW_ARRAY(bool, count);
-    void *memory = film && in_use ? mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                                  : MAP_FAILED;
-    if (memory == MAP_FAILED) {
+    void *memory = film && in_use ? pages_take(bytes) : NULL;
+    if (!memory) {
         free(film);
         free(in_use);
         error_set(error, STATUS_MEMORY, "no memory for a film of %ux%u, which takes %s",
                   shape.width, shape.height, text_bytes(bytes).text);
         return NULL;
     }
-    madvise(memory, bytes, MADV_HUGEPAGE); // Tiles arrive in scattered order.
     if (bytes <= POPULATED_BYTES)
         memset(memory, 0, bytes);
     *film = (Film){.shape = shape,
@@ -71,7 +68,7 @@ void film_destroy(Film *film)
         return;
     for (int i = 0; i < LOCK_COUNT; i++)
         pthread_mutex_destroy(&film->locks[i].mutex);
-    munmap(film->blocks, film->block_count * film->block_bytes);
+    pages_give_back(film->blocks, film->block_count * film->block_bytes);
     free(film->in_use);
     free(film);
 }

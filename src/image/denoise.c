@@ -1,28 +1,30 @@
 #include "image/denoise.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "base/file.h"
+#include "base/pages.h"
 #include "base/process.h"
 
 #define HELPER_NAME "tessera-denoise"
 
-static bool run_helper(int descriptor, const FloatImage *image, bool guided, Error *error)
+static bool run_helper(const char *file, const FloatImage *image, bool guided, Error *error)
 {
-    char program[PATH_MAX + sizeof HELPER_NAME], file[64], width[24], height[24];
-    if (!realpath(process_own_program(), program))
-        return FAIL_SYSTEM(error, errno, "cannot find " HELPER_NAME);
-    memcpy(strrchr(program, '/') + 1, HELPER_NAME, sizeof HELPER_NAME);
-    snprintf(file, sizeof file, "/proc/%d/fd/%d", (int)getpid(), descriptor);
+    char *own = path_resolve(process_own_program()),
+         *program = own ? path_beside(own, HELPER_NAME) : NULL;
+    free(own);
+    if (!program)
+        return FAIL(error, STATUS_SYSTEM, "cannot find " HELPER_NAME);
+    char width[24], height[24];
     snprintf(width, sizeof width, "%zu", (size_t)image->width);
     snprintf(height, sizeof height, "%zu", (size_t)image->height);
     ProcessOutcome outcome;
-    if (!process_run((const char *[]){program, file, width, height, guided ? "1" : "0", NULL},
-                     INT64_MAX, NULL, &outcome, error))
+    bool started =
+        process_run((const char *[]){program, file, width, height, guided ? "1" : "0", NULL},
+                    INT64_MAX, NULL, &outcome, error);
+    free(program);
+    if (!started)
         return false;
     bool ok = (outcome.end == PROCESS_EXITED && outcome.code == 0) ||
               FAIL(error, STATUS_SYSTEM, "%s",
@@ -34,22 +36,14 @@ static bool run_helper(int descriptor, const FloatImage *image, bool guided, Err
 static bool denoise_planes(const FloatImage *const *planes, size_t count, Error *error)
 {
     size_t bytes = 3 * sizeof(float) * planes[0]->width * planes[0]->height;
-    int descriptor = memfd_create("picture", MFD_CLOEXEC);
-    uint8_t *shared =
-        descriptor >= 0 && ftruncate(descriptor, (off_t)(count * bytes)) == 0
-            ? mmap(NULL, count * bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
-            : MAP_FAILED;
-    bool ok = shared != MAP_FAILED ||
-              FAIL_SYSTEM(error, errno, "cannot pass the picture to the denoiser");
+    SharedPages shared;
+    bool ok = shared_pages_create(&shared, count * bytes, error);
     for (size_t i = 0; ok && i < count; i++)
-        memcpy(shared + i * bytes, planes[i]->rgb, bytes);
-    ok = ok && run_helper(descriptor, planes[0], count > 1, error);
+        memcpy(shared.memory + i * bytes, planes[i]->rgb, bytes);
+    ok = ok && run_helper(shared.path, planes[0], count > 1, error);
     if (ok)
-        memcpy(planes[0]->rgb, shared, bytes);
-    if (shared != MAP_FAILED)
-        munmap(shared, count * bytes);
-    if (descriptor >= 0)
-        close(descriptor);
+        memcpy(planes[0]->rgb, shared.memory, bytes);
+    shared_pages_free(&shared);
     return ok;
 }
 

@@ -1,9 +1,7 @@
 // Finding the files that a scene names, though the names were written on another system.
-#include <dirent.h>
 #include <limits.h>
 #include <locale.h>
 #include <stdio.h>
-#include <unistd.h>
 #include <wctype.h>
 #include <xxhash.h>
 
@@ -32,25 +30,31 @@ static bool same_but_for_case(const char *first, const char *second, locale_t un
     return !*first && !*second;
 }
 
+typedef struct {
+    char wanted[NAME_MAX + 1], best[NAME_MAX + 1];
+    locale_t unicode;
+} Spelling;
+
+static void consider_entry(void *context, const char *name)
+{
+    Spelling *spelling = context;
+    if (same_but_for_case(name, spelling->wanted, spelling->unicode) &&
+        (!spelling->best[0] || strcmp(name, spelling->best) < 0))
+        text_copy(spelling->best, sizeof spelling->best, name);
+}
+
 // Replaces the last part of `path`, from `start`, by the entry of its folder that is spelt alike.
 // Of several, the lowest wins, as folders list them in any order.
 static bool respell(char path[PATH_MAX], size_t start)
 {
-    char wanted[NAME_MAX + 1], best[NAME_MAX + 1] = "";
-    text_copy(wanted, sizeof wanted, path + start);
+    Spelling spelling = {.unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)};
+    text_copy(spelling.wanted, sizeof spelling.wanted, path + start);
     path[start] = 0;
-    DIR *folder = opendir(start ? path : ".");
-    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (same_but_for_case(entry->d_name, wanted, unicode) &&
-            (!best[0] || strcmp(entry->d_name, best) < 0))
-            text_copy(best, sizeof best, entry->d_name);
-    if (unicode)
-        freelocale(unicode);
-    if (folder)
-        closedir(folder);
-    text_copy(path + start, PATH_MAX - start, best);
-    return best[0];
+    folder_visit(start ? path : ".", consider_entry, &spelling);
+    if (spelling.unicode)
+        freelocale(spelling.unicode);
+    text_copy(path + start, PATH_MAX - start, spelling.best);
+    return spelling.best[0];
 }
 
 static bool is_separator(char letter)
@@ -72,7 +76,7 @@ static bool follow(const char *namer, const char *name, char path[PATH_MAX])
         if (start + length + 2 > PATH_MAX)
             return false;
         snprintf(path + start, PATH_MAX - start, "%.*s", (int)length, part);
-        if (access(path, F_OK) != 0 && !respell(path, start))
+        if (!file_exists(path) && !respell(path, start))
             return false;
         part += length;
         if (*part)
@@ -98,8 +102,8 @@ static bool leaves_folder(const char *name, size_t depth)
 // How many folders down from the scene's a file really is, or -1 if it is outside.
 static int depth_within(const Source *source, const char *path)
 {
-    char *own = path_beside(source->path, "."), *folder = own ? realpath(own, NULL) : NULL,
-         *real = realpath(path, NULL);
+    char *own = path_beside(source->path, "."), *folder = own ? path_resolve(own) : NULL,
+         *real = path_resolve(path);
     size_t length = folder && folder[1] ? strlen(folder) : 0;
     int depth = -1;
     if (folder && real && strncmp(real, folder, length) == 0 && real[length] == '/')

@@ -1,8 +1,8 @@
 #include "lab/child.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
+#include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "lab/lab.h"
@@ -106,8 +106,7 @@ static void *keep_watch(void *argument)
 static void listen_to_simulator(Lab *lab)
 {
     text_copy(lab->simulator_log, sizeof lab->simulator_log, "/tmp/tessera-lab-XXXXXX");
-    int descriptor = mkstemp(lab->simulator_log);
-    if (descriptor < 0 || close(descriptor) != 0 ||
+    if (!file_create_unique(lab->simulator_log) ||
         setenv("OCLGRIND_LOG", lab->simulator_log, 1) != 0 ||
         setenv("OCLGRIND_DATA_RACES", "1", 1) != 0 ||
         setenv("OCLGRIND_MAX_ERRORS", "1000000", 1) != 0)

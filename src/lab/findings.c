@@ -3,7 +3,6 @@
 #include <stb_image_write.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/process.h"
@@ -146,8 +145,8 @@ void lab_end(Lab *lab, const char *verdict)
                                       json_string(verdict ? verdict : "measured")) != 0;
     text_append_json(&text, lab->result);
     if (lab->simulator_log[0])
-        unlink(lab->simulator_log);
-    _exit(text.failed || !process_send_result(buffer_view(&text)));
+        file_remove(lab->simulator_log);
+    _Exit(text.failed || !process_send_result(buffer_view(&text)));
 }
 
 void lab_unsupported(Lab *lab, const char *reason)

@@ -32,12 +32,13 @@ static bool set_environment(Stage *stage, const StageRequest *request, Error *er
 
 static bool read_scene(Stage *stage, const StageRequest *request, Error *error)
 {
-    *stage = (Stage){.scene = request->scene_path
+    *stage = (Stage){.scene = request->starts_empty ? scene_create()
+                              : request->scene_path
                                   ? import_scene(request->scene_path, &request->import, error)
                                   : builtin_scene_create(error)};
     Scene *scene = stage->scene;
     if (!scene)
-        return false;
+        return request->starts_empty && FAIL_MEMORY(error);
     scene->asked_features = request->features;
     if (request->cull)
         scene_cull_back_faces(scene);
@@ -55,7 +56,7 @@ bool stage_load(Stage *stage, const StageRequest *request, Error *error)
         !(scene_summarize(stage->scene, &stage->summary) || FAIL_MEMORY(error)) ||
         !set_environment(stage, request, error))
         return false;
-    if (!stage->summary.triangles)
+    if (!stage->summary.triangles && request->scene_path)
         notifier_warn(&request->import.notifier, "%s: there are no triangles to show",
                       request->scene_path);
     Environment *environment = &stage->scene->environment;
@@ -130,7 +131,7 @@ static bool find_camera(const Stage *stage, const char *name, Camera *camera, Er
     Buffer known = {0};
     for (size_t i = 0; i < MIN_OF(stage->cameras.count, 12); i++)
         buffer_printf(&known, "%s%zu \"%s\"", i ? ", " : "", i, stage->cameras.items[i].name);
-    error_set(error, STATUS_USAGE, "--camera: there is no camera \"%s\"; the scene has %s", name,
+    error_set(error, STATUS_USAGE, "there is no camera \"%s\"; the scene has %s", name,
               known.size ? buffer_text(&known) : "none");
     buffer_free(&known);
     return false;
@@ -152,7 +153,7 @@ static bool place_camera(const Stage *stage, const ViewRequest *request, Camera 
     if (request->has_eye || request->has_target) {
         camera->focus_distance = vec3_length(toward);
         if (!camera_aim(camera, toward, request->has_up ? request->up : (Vec3){0, 1, 0}))
-            return FAIL(error, STATUS_USAGE, "--eye and --target are the same point");
+            return FAIL(error, STATUS_USAGE, "the camera's eye and target are the same point");
     } else if (request->has_up) {
         camera_aim(camera, camera->forward, request->up);
     }

@@ -10,6 +10,7 @@ typedef enum { LIGHTING_DEFAULT, LIGHTING_STUDIO, LIGHTING_COLOR, LIGHTING_FILE 
 
 typedef struct {
     const char *scene_path; // NULL: the built-in scene.
+    bool starts_empty;      // Instead of either.
     ImportOptions import;
     LightingKind lighting;
     Vec3 environment_color; // Black for no environment.

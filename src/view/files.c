@@ -1,6 +1,5 @@
 // Loading scenes and saving pictures, away from the window's thread.
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -126,7 +125,7 @@ static bool save_photo(void *context, Error *error)
     unsigned number = 1;
     do
         snprintf(session->saved_path, sizeof session->saved_path, "tessera-%03u.png", number++);
-    while (access(session->saved_path, F_OK) == 0);
+    while (file_exists(session->saved_path));
     return image_save(session->saved_path, &session->photo, &session->photo_tone, NULL, error);
 }
 

@@ -53,7 +53,7 @@ static bool load(Library *library)
     snprintf(cause, sizeof cause, "%s", handle ? "" : dlerror());
     if (!handle && !(handle = dlopen(LIBRARY_NAME, RTLD_NOW)))
         return REPORT("--denoise needs Intel Open Image Denoise 2, which "
-                      "tools/install_denoiser.sh installs (%s)",
+                      "install_denoiser.sh installs; it is in tools, or in share/tessera (%s)",
                       cause);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!(functions[i] = dlsym(handle, names[i])))

@@ -1,6 +1,5 @@
 // tessera-mpi: the first rank runs `render`, and the others lend it their devices.
 #include <stdio.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "base/clock.h"
@@ -44,7 +43,7 @@ static bool choose_devices(Cluster *cluster, Error *error)
     const char *request = cluster->settings.devices ? cluster->settings.devices : "auto";
     Selection *selection = &cluster->selection;
     DeviceList list;
-    bool ok = rig_list_devices(&cluster->settings, &list, error) &&
+    bool ok = setup_list_devices(&cluster->settings, &list, error) &&
               selection_make(selection, &list, request, NULL, error);
     free(list.items);
     if (!ok || strncmp(request, "free", 4) == 0)
@@ -135,10 +134,8 @@ static int lead(Cluster *cluster, Link *links)
     int status = !gather_devices(cluster, links, &error)
                      ? cli_fail(&error)
                      : render_with(&cluster->settings,
-                                   (RenderSetup){{.selection = cluster->selection,
-                                                  .create_remote_backend = remote_backend_create},
-                                                 check_scenes,
-                                                 cluster});
+                                   (RenderSetup){cluster->selection, remote_backend_create,
+                                                 check_scenes, cluster});
     while (cluster->reports_taken + 1 < cluster->ranks.count)
         take_report(cluster);
     for (int rank = 1; rank < cluster->ranks.count; rank++)
@@ -188,17 +185,12 @@ static void follow(Cluster *cluster, Server *servers)
     uint32_t features = loaded ? pack_features(cluster->first.scene) : 0;
     link_send(leader, &report, sizeof report);
     for (size_t i = 0; loaded && i < offer.device_count; i++) {
-        BuildPolicy policy = {
-            process_own_program(),
-            build_timeout_or_default(ns_from_seconds(settings->build_timeout_seconds),
-                                     ns_from_seconds(settings->device_timeout_seconds)),
-            NULL};
-        servers[i] = (Server){
-            {0, 1 + (int)i},
-            {devices->items[i], settings->kernel, cpu_thread_allowance(devices), .build = policy},
-            features,
-            get_scene,
-            cluster};
+        servers[i] = (Server){{0, 1 + (int)i},
+                              {devices->items[i], settings->kernel, cpu_thread_allowance(devices),
+                               .build = setup_build_policy(settings)},
+                              features,
+                              get_scene,
+                              cluster};
         if (!thread_start(&(pthread_t){0}, remote_serve, &servers[i]))
             link_send(
                 servers[i].link,
@@ -213,7 +205,7 @@ static void follow(Cluster *cluster, Server *servers)
 int main(int argc, const char **argv)
 {
     if (argc == 5 && strcmp(argv[1], PROGRAM_HELPER_COMMAND) == 0)
-        _exit(program_serve_build(argv[2], argv[3], argv[4]) ? EXIT_DONE : EXIT_FAILED);
+        _Exit(program_serve_build(argv[2], argv[3], argv[4]) ? EXIT_DONE : EXIT_FAILED);
     cli_start();
     Cluster cluster = {.mutex = PTHREAD_MUTEX_INITIALIZER};
     Server servers[MOST_RANK_DEVICES];
@@ -240,5 +232,5 @@ int main(int argc, const char **argv)
     }
     link_end();
     fflush(NULL);
-    _exit(status);
+    _Exit(status);
 }

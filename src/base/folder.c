@@ -1,0 +1,50 @@
+// The part of file.h that looks at names and times, and not at content.
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+void file_remove(const char *path)
+{
+    unlink(path);
+}
+
+void file_touch(const char *path)
+{
+    utimensat(AT_FDCWD, path, NULL, 0);
+}
+
+double file_age_seconds(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? difftime(time(NULL), status.st_mtime) : 0;
+}
+
+bool file_create_unique(char *pattern)
+{
+    int descriptor = mkstemp(pattern);
+    return descriptor >= 0 && close(descriptor) == 0;
+}
+
+void folder_visit(const char *path, void (*visit)(void *context, const char *name), void *context)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        visit(context, entry->d_name);
+    closedir(folder);
+}
+
+char *path_resolve(const char *path)
+{
+    return realpath(path, NULL);
+}

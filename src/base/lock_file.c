@@ -1,0 +1,55 @@
+#include "base/lock_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int lock_file_open(const char *folder, const char *name, Error *error)
+{
+    char path[PATH_MAX];
+    if (mkdir(folder, 0777) == 0)
+        chmod(folder, 01777);
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    int flags = O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+    int descriptor = open(path, flags | O_CREAT | O_EXCL, 0666);
+    if (descriptor >= 0)
+        fchmod(descriptor, 0666); // Other users' processes must be able to lock it too.
+    else if (errno == EEXIST)
+        descriptor = open(path, flags);
+    if (descriptor < 0)
+        error_set_system(error, errno, "%s: cannot claim the device", path);
+    return descriptor;
+}
+
+bool lock_file_try(int descriptor, bool exclusive)
+{
+    return fcntl(descriptor, F_SETLK, &(struct flock){.l_type = exclusive ? F_WRLCK : F_RDLCK}) ==
+           0;
+}
+
+LockHolder lock_file_other_holder(int descriptor)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    if (descriptor < 0 || fcntl(descriptor, F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK)
+        return (LockHolder){0};
+    LockHolder holder = {.pid = lock.l_pid > 0 ? lock.l_pid : -1};
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/comm", holder.pid);
+    FILE *file = fopen(path, "re");
+    if (file) {
+        if (fgets(holder.name, sizeof holder.name, file))
+            holder.name[strcspn(holder.name, "\n")] = 0;
+        fclose(file);
+    }
+    return holder;
+}
+
+void lock_file_close(int descriptor)
+{
+    if (descriptor >= 0)
+        close(descriptor);
+}

@@ -1,0 +1,41 @@
+#include "base/pages.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+void *pages_take(size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+void pages_give_back(void *memory, size_t bytes)
+{
+    munmap(memory, bytes);
+}
+
+bool shared_pages_create(SharedPages *pages, size_t bytes, Error *error)
+{
+    *pages = (SharedPages){.bytes = bytes, .descriptor = memfd_create("tessera", MFD_CLOEXEC)};
+    void *memory = pages->descriptor >= 0 && ftruncate(pages->descriptor, (off_t)bytes) == 0
+                       ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, pages->descriptor, 0)
+                       : MAP_FAILED;
+    if (memory == MAP_FAILED)
+        return FAIL_SYSTEM(error, errno, "cannot share memory with another process");
+    pages->memory = memory;
+    snprintf(pages->path, sizeof pages->path, "/proc/%d/fd/%d", (int)getpid(), pages->descriptor);
+    return true;
+}
+
+void shared_pages_free(SharedPages *pages)
+{
+    if (pages->memory)
+        munmap(pages->memory, pages->bytes);
+    if (pages->descriptor >= 0)
+        close(pages->descriptor);
+}

@@ -1,0 +1,23 @@
+// Memory straight from the system.
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+
+// Zeroed, on huge pages where there are any, and taken only when touched. NULL on failure.
+void *pages_take(size_t bytes);
+
+void pages_give_back(void *memory, size_t bytes);
+
+// Memory that a child process can map by opening `path`.
+typedef struct {
+    uint8_t *memory;
+    size_t bytes;
+    int descriptor;
+    char path[64];
+} SharedPages;
+
+// Free it even on failure.
+bool shared_pages_create(SharedPages *pages, size_t bytes, Error *error);
+
+void shared_pages_free(SharedPages *pages);
