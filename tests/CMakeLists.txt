@@ -8,7 +8,8 @@ target_link_libraries(test_support PUBLIC tessera_core PkgConfig::CMOCKA)
 
 # The ICD loader brings this in at run time, so it must not need a sanitizer's runtime.
 add_library(fault_layer MODULE fault_layer.c)
-set_target_properties(fault_layer PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra" LINK_OPTIONS "")
+set_target_properties(fault_layer PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra" LINK_OPTIONS ""
+  C_VISIBILITY_PRESET default)
 
 set(TESSERA_TEST_CACHE "${PROJECT_BINARY_DIR}/test-cache" CACHE PATH "Where tests keep built kernels")
 

@@ -9,6 +9,10 @@
 #include "device/kernel_source.h"
 
 #define MOST_KERNELS 64
+// PoCL's binary is an archive of its own cache, with any file that another process is writing just
+// then, and loading such a one aborts. So only a binary that a helper has loaded is ever kept, and
+// a helper that crashes gets a second chance.
+#define BUILD_ATTEMPTS 2
 
 // Left alone, shading takes 200 registers, and too few warps fit to hide its latency.
 #define REGISTER_LIMIT " -cl-nv-maxrregcount=128"
@@ -90,10 +94,13 @@ static bool build_in_helper(const DeviceContext *device, const char *text, const
 {
     const char *const arguments[] = {
         policy->helper, PROGRAM_HELPER_COMMAND, device->info.id, text, options, NULL};
-    ProcessOutcome outcome;
-    if (!process_run(arguments, clock_now_ns() + policy->timeout_ns, policy->cancel, &outcome,
-                     error))
-        return true;
+    ProcessOutcome outcome = {.end = PROCESS_CRASHED};
+    for (int attempt = 0; attempt < BUILD_ATTEMPTS && outcome.end == PROCESS_CRASHED; attempt++) {
+        buffer_free(&outcome.result);
+        if (!process_run(arguments, clock_now_ns() + policy->timeout_ns, policy->cancel, &outcome,
+                         error))
+            return true;
+    }
     if (outcome.end == PROCESS_EXITED && outcome.code == 0) {
         *binary = outcome.result;
         return true;
@@ -124,10 +131,7 @@ static cl_program build_afresh(const DeviceContext *device, const char *text, co
     if (program)
         return program;
     buffer_free(binary);
-    program = build_source(device, source, options, error);
-    if (program)
-        fetch_binary(program, binary);
-    return program;
+    return build_source(device, source, options, error);
 }
 
 cl_program program_build(const DeviceContext *device, const char *text, const char *defines,
@@ -184,6 +188,8 @@ bool program_serve_build(const char *device_id, const char *text, const char *op
         device_release_program(&program);
     if (program)
         fetch_binary(program, &binary);
+    if (binary.size && !build_binary(&device, buffer_view(&binary), options))
+        buffer_free(&binary);
     // A device that does not show here gets an empty result, and the parent builds for itself.
     bool failed = !program && error.status != STATUS_OK;
     ByteView message = {(const uint8_t *)error.message, strlen(error.message)};

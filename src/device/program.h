@@ -9,7 +9,8 @@
 #define PROGRAM_HELPER_COMMAND "build-kernels"
 
 typedef struct {
-    // A program that compiles for us, so that a compiler's crash or hang is not ours. Optional.
+    // A program that compiles for us, so that a compiler's crash or hang is not ours. Without
+    // one, the cache is read but not filled.
     const char *helper;
     int64_t timeout_ns;        // For the helper.
     const atomic_bool *cancel; // Stops the helper. Optional.

@@ -131,7 +131,7 @@ static bool find_camera(const Stage *stage, const char *name, Camera *camera, Er
     Buffer known = {0};
     for (size_t i = 0; i < MIN_OF(stage->cameras.count, 12); i++)
         buffer_printf(&known, "%s%zu \"%s\"", i ? ", " : "", i, stage->cameras.items[i].name);
-    error_set(error, STATUS_USAGE, "there is no camera \"%s\"; the scene has %s", name,
+    error_set(error, STATUS_USAGE, "--camera: there is no camera \"%s\"; the scene has %s", name,
               known.size ? buffer_text(&known) : "none");
     buffer_free(&known);
     return false;

@@ -24,5 +24,5 @@ same merged.png clean.png
 
 if ! /sbin/ldconfig -p | grep libOpenImageDenoise.so.2 >/dev/null; then
     TESSERA_DENOISER=$work/nowhere expect 1 "${shot[@]}" --denoise -o never.png
-    said "tools/install_denoiser.sh"
+    said "install_denoiser.sh installs; it is in tools"
 fi

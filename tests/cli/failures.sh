@@ -71,6 +71,12 @@ cold() {
 }
 FAULT=crash cold
 said 'its kernel compiler crashed'
+# A binary that crashes its driver must do so in the child, which tries twice.
+rm -f log
+TESSERA_KERNEL_OPTIONS=-DUNCACHED FAULT=crash FAULT_CALL=clCreateProgramWithBinary \
+    expect 1 "$TESSERA" render "${picture[@]}" --devices 0
+said 'its kernel compiler crashed'
+[[ $(wc -l <log) == 2 ]] || fail "not two attempts: $(<log)"
 FAULT=hang cold --build-timeout 1
 said 'hung and is dropped'
 TESSERA_KERNEL_OPTIONS=-Dquestion=1 expect 1 "$TESSERA" render "${picture[@]}" --devices 0

@@ -14,6 +14,7 @@ tessera() {
     case $* in
     render*--samples*) expect 0 "$TESSERA" "$@" --size 8x6 ;;
     render*--frames*) expect 0 "$TESSERA" "$@" --size 8x6 --spp 2 --frames 0:2 ;;
+    bench*--devices\ gpu*) expect 0 "$TESSERA" "$@" --size 8x6 --spp 2 --devices cpu ;;
     render* | bench*) expect 0 "$TESSERA" "$@" --size 8x6 --spp 2 ;;
     view* | lab\ run*) expect 0 "$TESSERA" "$@" --help ;;
     *) expect 0 "$TESSERA" "$@" ;;

@@ -20,6 +20,7 @@ compare_variants "${everything[@]}" --size 61x37 --spp 9 --env sky.hdr
 
 # Both devices really take part, and the result is still the same.
 export POCL_DEVICES="pthread basic"
+expect 0 "$TESSERA" render "$medley" --size 1x1 -o warm.pfm --devices 1 # Or it is still building kernels.
 expect 0 "$TESSERA" render "$medley" --size 160x120 --spp 100 -o one.pfm --devices 0
 expect 0 "$TESSERA" render "$medley" --size 160x120 --spp 100 -o two.pfm --report report.json
 holds report.json '[.devices[].samples] | min > 0 and add == 160 * 120 * 100'
