@@ -34,7 +34,7 @@ bool lock_file_try(int descriptor, bool exclusive)
 LockHolder lock_file_other_holder(int descriptor)
 {
     struct flock lock = {.l_type = F_WRLCK};
-    if (descriptor < 0 || fcntl(descriptor, F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK)
+    if (fcntl(descriptor, F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK)
         return (LockHolder){0};
     LockHolder holder = {.pid = lock.l_pid > 0 ? lock.l_pid : -1};
     char path[64];

@@ -7,11 +7,14 @@
 #include "base/lock_file.h"
 #include "device/catalog.h"
 
+typedef struct ClaimFile ClaimFile;
+
 typedef struct {
-    int descriptor; // -1 if nothing is held.
+    ClaimFile *file; // NULL if nothing is held.
 } Claim;
 
-// Takes the device if no other process holds it, in one step. Tells whether it did.
+// Takes the device if nobody holds it, in this process or another, in one step.
+// Tells whether it did.
 bool claim_if_free(Claim *claim, const DeviceInfo *device, Error *error);
 
 // Holds the device together with whoever else does. Claims are advice, so this cannot fail.

@@ -177,7 +177,6 @@ bool program_serve_build(const char *device_id, const char *text, const char *op
     cl_program program = NULL;
     bool left_thread = false;
     if (device_list_all(&list, listing_timeout_ns, NULL, &left_thread, &error)) {
-
         for (size_t i = 0; i < list.count; i++)
             if (strcmp(list.items[i].id, device_id) == 0 &&
                 kernel_source_expand(text, &source, &error) &&

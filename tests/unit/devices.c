@@ -1,6 +1,9 @@
 // Ids and the default choice, on lists of devices that no one machine has.
 #include <string.h>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "device/select.h"
 #include "support/check.h"
 
@@ -47,11 +50,9 @@ static DeviceInfo machine[] = {
     {.platform_index = 4, .platform = "Oclgrind", .name = "Simulator", .type = DEVICE_SIMULATOR},
 };
 
-// The chosen indices as digits, or the error.
-static const char *choose(const char *request)
+static const DeviceList *all_devices(void)
 {
     static DeviceList list;
-    static Error result;
     if (!list.count) {
         list = (DeviceList){machine, COUNT_OF(machine), 0};
         for (uint32_t i = 0; i < list.count; i++)
@@ -59,9 +60,16 @@ static const char *choose(const char *request)
         device_list_complete_ids(&list);
         setenv("TESSERA_CLAIM_DIR", scratch_path("claims").text, 1);
     }
+    return &list;
+}
+
+// The chosen indices as digits, or the error.
+static const char *choose(const char *request)
+{
+    static Error result;
     Selection selection;
     result = (Error){0};
-    if (selection_make(&selection, &list, request, NULL, &result))
+    if (selection_make(&selection, all_devices(), request, NULL, &result))
         for (size_t i = 0; i < selection.devices.count; i++)
             result.message[i] = (char)('0' + selection.devices.items[i].index);
     selection_free(&selection);
@@ -92,5 +100,33 @@ TEST(wrong_requests_are_explained)
     CHECK_CONTAINS(choose("free:5"), "only 4 of the 5");
 }
 
-RUN_TESTS(CASE(each_piece_of_hardware_is_used_once_by_default),
+// As another process sees it.
+static bool is_claimed(const DeviceInfo *device)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        Error error;
+        int file = lock_file_open(getenv("TESSERA_CLAIM_DIR"), device->hardware, &error);
+        _exit(lock_file_other_holder(file).pid == getppid());
+    }
+    int status;
+    REQUIRE(waitpid(child, &status, 0) == child && WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+TEST(renderers_of_one_process_respect_each_others_claims)
+{
+    Selection first;
+    Error error;
+    REQUIRE(selection_make(&first, all_devices(), "free:1", NULL, &error));
+    assert_string_equal(choose("free:1"), "3");
+    CHECK_CONTAINS(choose("free:4"), "device 2 is held by another renderer of this process");
+    assert_string_equal(choose("2"), "2");
+    REQUIRE(is_claimed(&machine[2]) && !is_claimed(&machine[3]));
+    selection_free(&first);
+    REQUIRE(!is_claimed(&machine[2]));
+}
+
+RUN_TESTS(CASE(renderers_of_one_process_respect_each_others_claims),
+          CASE(each_piece_of_hardware_is_used_once_by_default),
           CASE(listed_devices_are_used_as_listed), CASE(wrong_requests_are_explained))
