@@ -83,9 +83,9 @@ typedef struct {
     size_t size;
     const char *environment_path;   // A latitude-longitude map: .exr, .hdr or .pfm.
     const float *environment_color; // Or three floats: the radiance from all sides.
+    bool confine;                   // Refuse a scene that names files outside its folder.
     TesseraWarn *warn;              // For what a file has that is left out.
     void *context;
-    bool confine; // Refuse a scene that names files outside its folder.
 } TesseraSceneOptions;
 
 typedef struct TesseraScene TesseraScene;

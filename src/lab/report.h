@@ -44,9 +44,12 @@ void report_write_number(double value, Buffer *text);
 // Whether an item is the first of its list with this value of `key`.
 bool finding_is_first(json_t *result, const char *list, json_t *item, const char *key);
 
-// The range of `low_key` and `high_key` over the items that share `key` with `like`.
-void finding_range(json_t *result, const char *list, json_t *like, const char *key,
-                   const char *low_key, const char *high_key, double range[2]);
+// Calls `write` with each bar, the name of the chart if it starts one, and its share of the
+// longest.
+void report_for_each_bar(json_t *result,
+                         void (*write)(json_t *bar, const char *new_chart, double share,
+                                       Buffer *output),
+                         Buffer *output);
 
 // Calls `write` with the first span of each track, and the times that its timeline covers.
 void report_for_each_track(json_t *result,

@@ -44,21 +44,16 @@ static void start_row(const char *label, Buffer *html)
     buffer_append_text(html, "<div class='lane'>");
 }
 
-static void write_bars(json_t *result, Buffer *html)
+static void write_bar(json_t *bar, const char *new_chart, double share, Buffer *html)
 {
-    json_t *bar;
-    FOR_EACH_FINDING (bar, result, "bars") {
-        double range[2], value = finding_number(bar, "value");
-        finding_range(result, "bars", bar, "chart", "none", "value", range);
-        if (finding_is_first(result, "bars", bar, "chart"))
-            write_element("h4", finding_text(bar, "chart"), html);
-        start_row(finding_text(bar, "label"), html);
-        if (value > 0)
-            buffer_printf(html, "<i style='width:%.2f%%'></i>", 100 * value / range[1]);
-        buffer_append_text(html, "</div><span>");
-        report_write_number(value, html);
-        buffer_append_text(html, "</span></div>\n");
-    }
+    if (new_chart)
+        write_element("h4", new_chart, html);
+    start_row(finding_text(bar, "label"), html);
+    if (share > 0)
+        buffer_printf(html, "<i style='width:%.2f%%'></i>", 100 * share);
+    buffer_append_text(html, "</div><span>");
+    report_write_number(finding_number(bar, "value"), html);
+    buffer_append_text(html, "</span></div>\n");
 }
 
 static void write_track(json_t *result, json_t *first, const double range[2], Buffer *html)
@@ -114,7 +109,7 @@ static void write_result(json_t *result, Buffer *html)
     text_append_xml(html, finding_text(result, "device_names"));
     buffer_append_text(html, "</h3>\n");
     write_table(result, html);
-    write_bars(result, html);
+    report_for_each_bar(result, write_bar, html);
     report_for_each_track(result, write_track, html);
     FOR_EACH_FINDING (item, result, "pictures")
         buffer_printf(html,

@@ -1,60 +1,8 @@
-#include <math.h>
 #include <string.h>
 
 #include "lab/report.h"
 
 enum { LINE_WIDTH = 96, BAR_WIDTH = 36, TIMELINE_WIDTH = 56 };
-
-const char *verdict_meaning(const char *verdict)
-{
-    static const char *const meanings[][2] = {
-        {"held", "The guarantee held in every trial."},
-        {"violated", "A guarantee did not hold: the driver or the device is at fault."},
-        {"observed", "The broken form really went wrong here, or a simulator reported it."},
-        {"not-observed", "The broken form did not go wrong here. That proves nothing: a race needs "
-                         "unlucky timing, and another run, load, compiler or device may have it."},
-        {"gave-up", "A wait inside the kernel reached its bound."},
-        {"driver-hung", "The driver hung. Only the experiment's own process was lost."},
-        {"unsupported", "It cannot run in full here."}};
-    for (size_t i = 0; i < COUNT_OF(meanings); i++)
-        if (strcmp(verdict, meanings[i][0]) == 0)
-            return meanings[i][1];
-    return "";
-}
-
-void report_write_number(double value, Buffer *text)
-{
-    buffer_printf(text, fabs(value) >= 100 || value == floor(value) ? "%.0f" : "%.3g", value);
-}
-
-static bool shares(json_t *first, json_t *second, const char *key)
-{
-    return json_equal(json_object_get(first, key), json_object_get(second, key));
-}
-
-bool finding_is_first(json_t *result, const char *list, json_t *item, const char *key)
-{
-    json_t *other;
-    FOR_EACH_FINDING (other, result, list)
-        if (shares(other, item, key))
-            break;
-    return other == item;
-}
-
-void finding_range(json_t *result, const char *list, json_t *like, const char *key,
-                   const char *low_key, const char *high_key, double range[2])
-{
-    json_t *item;
-    range[0] = INFINITY;
-    range[1] = -INFINITY;
-    FOR_EACH_FINDING (item, result, list) {
-        if (shares(item, like, key)) {
-            range[0] = fmin(range[0], finding_number(item, low_key));
-            range[1] = fmax(range[1], finding_number(item, high_key));
-        }
-    }
-    range[1] = fmax(range[1], range[0] + 1e-9);
-}
 
 static void write_wrapped(const char *indent, const char *label, const char *paragraph,
                           Buffer *text)
@@ -85,43 +33,16 @@ void report_write_heading(const Chapter *chapter, Buffer *text)
     buffer_append_text(text, "\n");
 }
 
-static void write_bars(json_t *result, Buffer *text)
+static void write_bar(json_t *bar, const char *new_chart, double share, Buffer *text)
 {
-    json_t *bar;
-    FOR_EACH_FINDING (bar, result, "bars") {
-        double range[2], value = finding_number(bar, "value");
-        finding_range(result, "bars", bar, "chart", "none", "value", range);
-        if (finding_is_first(result, "bars", bar, "chart"))
-            buffer_printf(text, "    %s:\n", finding_text(bar, "chart"));
-        buffer_printf(text, "      %-26s ", finding_text(bar, "label"));
-        for (int i = 0; i < BAR_WIDTH; i++)
-            buffer_append_text(text, i < BAR_WIDTH * value / range[1] ? "#" : " ");
-        buffer_append_text(text, " ");
-        report_write_number(value, text);
-        buffer_append_text(text, "\n");
-    }
-}
-
-void report_for_each_track(json_t *result,
-                           void (*write)(json_t *result, json_t *first_span, const double range[2],
-                                         Buffer *output),
-                           Buffer *output)
-{
-    json_t *span, *earlier;
-    FOR_EACH_FINDING (span, result, "spans") {
-        FOR_EACH_FINDING (earlier, result, "spans")
-            if (spans_share_track(earlier, span))
-                break;
-        double range[2];
-        finding_range(result, "spans", span, "timeline", "start_ns", "end_ns", range);
-        if (earlier == span)
-            write(result, span, range, output);
-    }
-}
-
-bool spans_share_track(json_t *first, json_t *second)
-{
-    return shares(first, second, "timeline") && shares(first, second, "track");
+    if (new_chart)
+        buffer_printf(text, "    %s:\n", new_chart);
+    buffer_printf(text, "      %-26s ", finding_text(bar, "label"));
+    for (int i = 0; i < BAR_WIDTH; i++)
+        buffer_append_text(text, i < BAR_WIDTH * share ? "#" : " ");
+    buffer_append_text(text, " ");
+    report_write_number(finding_number(bar, "value"), text);
+    buffer_append_text(text, "\n");
 }
 
 static void write_track(json_t *result, json_t *first, const double range[2], Buffer *text)
@@ -160,7 +81,7 @@ void report_write_result(json_t *result, Buffer *text)
         report_write_number(finding_number(item, "value"), text);
         buffer_printf(text, " %s\n", finding_text(item, "unit"));
     }
-    write_bars(result, text);
+    report_for_each_bar(result, write_bar, text);
     report_for_each_track(result, write_track, text);
     FOR_EACH_FINDING (item, result, "pictures")
         write_wrapped("    ", "Picture: ", finding_text(item, "file"), text);

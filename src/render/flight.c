@@ -92,6 +92,7 @@ bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *de
                         buffers->result};
     for (uint32_t left = batch_count; left; left--, event += 2) {
         batch.batch.first_pixel += batch.batch.pixel_count;
+        // The static analyser loses track of the loop's condition.
         batch.batch.pixel_count = (pixels - batch.batch.first_pixel) / MAX_OF(left, 1);
         if (!pipeline_enqueue(pipeline, device, &batch, event[0], &event[1], &event[2], error))
             return false;
