@@ -76,16 +76,22 @@ void sched_wind_down(Scheduler *scheduler)
     scheduler->params.end_sample = scheduler->next_sample;
 }
 
-// The other copy of a unit that is being raced for, or NULL.
-static Holding *find_rival(const Scheduler *scheduler, const Holding *holding)
+// A device's copy of a unit, or NULL. Several devices hold a unit that is being raced for.
+static Holding *copy_held_by(const Scheduler *scheduler, uint32_t device, uint64_t unit_id)
 {
-    for (uint32_t device = 0; device < scheduler->params.device_count; device++) {
-        Member *member = &scheduler->members[device];
-        for (Holding *other = member->held; other < member->held + member->held_count; other++)
-            if (other != holding && other->unit.id == holding->unit.id)
-                return other;
-    }
+    Member *member = &scheduler->members[device];
+    for (Holding *holding = member->held; holding < member->held + member->held_count; holding++)
+        if (holding->unit.id == unit_id)
+            return holding;
     return NULL;
+}
+
+static uint32_t count_copies(const Scheduler *scheduler, uint64_t unit_id)
+{
+    uint32_t copies = 0;
+    for (uint32_t device = 0; device < scheduler->params.device_count; device++)
+        copies += copy_held_by(scheduler, device, unit_id) != NULL;
+    return copies;
 }
 
 void sched_drop(Scheduler *scheduler, uint32_t device)
@@ -94,7 +100,7 @@ void sched_drop(Scheduler *scheduler, uint32_t device)
     sched_retire(scheduler, device);
     // sched_take keeps room in the backlog for every unit that is out.
     for (Holding *holding = member->held; holding < member->held + member->held_count; holding++)
-        if (!holding->lost && !find_rival(scheduler, holding))
+        if (!holding->lost && count_copies(scheduler, holding->unit.id) == 1)
             scheduler->backlog.items[scheduler->backlog.count++] = holding->unit.range;
     member->held_count = 0;
 }
@@ -315,13 +321,23 @@ static bool take_new(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit
     return true;
 }
 
-// Copies the unit that would end last, of those that this device would finish clearly sooner.
+static bool all_copies_are_overdue(const Scheduler *scheduler, uint64_t unit_id, int64_t now_ns)
+{
+    for (uint32_t device = 0; device < scheduler->params.device_count; device++)
+        if (copy_held_by(scheduler, device, unit_id) &&
+            isfinite(time_to_drain(scheduler, device, now_ns)))
+            return false;
+    return true;
+}
+
+// Copies the unit that would end last, of those that this device would finish clearly sooner. A
+// device that has not been timed, or that would be the third in a race, only rescues overdue ones.
 static bool take_race(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit *unit)
 {
     const SchedParams *params = &scheduler->params;
     const Pace *pace = &params->paces[device];
     WorkRequest request = request_for(scheduler, device);
-    if (params->lock_step || pace->rate == 0 || backlog_offers(&scheduler->backlog, &request))
+    if (params->lock_step || backlog_offers(&scheduler->backlog, &request))
         return false;
     double own_ns = time_to_drain(scheduler, device, now_ns), latest_ns = 0;
     for (uint32_t other = 0; other < params->device_count; other++) {
@@ -335,9 +351,11 @@ static bool take_race(Scheduler *scheduler, uint32_t device, int64_t now_ns, Uni
                         paths <= MAX_OF(pace->most_paths, params->tile_pixels) &&
                         range.first_tile >= request.first_tile &&
                         range.first_tile < request.end_tile;
-            if (fits && theirs_ns > latest_ns &&
-                own_ns + paths / pace->rate + OVERDUE_MARGIN_NS < theirs_ns && !holding->lost &&
-                !find_rival(scheduler, holding)) {
+            if (!fits || holding->lost || theirs_ns <= latest_ns || !isfinite(own_ns))
+                continue;
+            if (pace->rate > 0 && count_copies(scheduler, holding->unit.id) == 1
+                    ? own_ns + paths / pace->rate + OVERDUE_MARGIN_NS < theirs_ns
+                    : all_copies_are_overdue(scheduler, holding->unit.id, now_ns)) {
                 latest_ns = theirs_ns;
                 *unit = holding->unit;
                 unit->racing = true;
@@ -374,9 +392,11 @@ bool sched_finish(Scheduler *scheduler, uint32_t device, int64_t now_ns, int64_t
     if (!member->held_count)
         return false;
     Holding holding = member->held[0];
-    Holding *rival = find_rival(scheduler, &member->held[0]);
-    if (rival)
-        rival->lost = !holding.lost;
+    for (uint32_t other = 0; other < scheduler->params.device_count; other++) {
+        Holding *copy = copy_held_by(scheduler, other, holding.unit.id);
+        if (copy)
+            copy->lost = true;
+    }
     memmove(member->held, member->held + 1, --member->held_count * sizeof holding);
     member->last_finish_ns = now_ns;
     uint64_t size = work_size(holding.unit.range);

@@ -191,6 +191,26 @@ TEST(a_hung_device_does_not_hold_the_frame_until_its_timeout)
     REQUIRE(world.races > 0 && world.now_ns < 1100 * NS_PER_MS);
 }
 
+TEST(a_device_that_was_never_timed_rescues_the_last_unit)
+{
+    World world = world_with(2, 1, 1);
+    world.devices[0].hang_ns = NS_PER_MS;
+    world.devices[1].join_ns = 10 * NS_PER_MS;
+    run(&world);
+    REQUIRE(world.races == 1 && world.now_ns < 20 * NS_PER_MS);
+}
+
+TEST(a_third_device_rescues_a_unit_from_two_that_hang)
+{
+    World world = world_with(3, 1, 1);
+    world.devices[0].hang_ns = NS_PER_MS;
+    world.devices[1].join_ns = 10 * NS_PER_MS;
+    world.devices[1].hang_ns = 11 * NS_PER_MS;
+    world.devices[2].join_ns = 20 * NS_PER_MS;
+    run(&world);
+    REQUIRE(world.races == 2 && world.now_ns < 30 * NS_PER_MS);
+}
+
 TEST(a_time_budget_ends_on_time_with_even_samples)
 {
     World world = world_with(3, 50, 100000);
@@ -203,4 +223,6 @@ TEST(a_time_budget_ends_on_time_with_even_samples)
 RUN_TESTS(CASE(every_sample_is_done_exactly_once_whatever_happens),
           CASE(like_and_unlike_devices_finish_together),
           CASE(a_hung_device_does_not_hold_the_frame_until_its_timeout),
+          CASE(a_device_that_was_never_timed_rescues_the_last_unit),
+          CASE(a_third_device_rescues_a_unit_from_two_that_hang),
           CASE(a_time_budget_ends_on_time_with_even_samples))
