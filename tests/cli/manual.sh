@@ -11,14 +11,18 @@ expect 0 "$TESSERA" render "$medley" --size 16x8 --spp 1 -o studio.hdr -o checkp
 
 # Windows, the lab and MPI have tests of their own, so here only their options are checked.
 tessera() {
+    local small=(--size 8x6 --spp 2)
     case $* in
-    render*--samples*) expect 0 "$TESSERA" "$@" --size 8x6 ;;
-    render*--frames*) expect 0 "$TESSERA" "$@" --size 8x6 --spp 2 --frames 0:2 ;;
-    bench*--devices\ gpu*) expect 0 "$TESSERA" "$@" --size 8x6 --spp 2 --devices cpu ;;
-    render* | bench*) expect 0 "$TESSERA" "$@" --size 8x6 --spp 2 ;;
-    view* | lab\ run*) expect 0 "$TESSERA" "$@" --help ;;
-    *) expect 0 "$TESSERA" "$@" ;;
+    render*--samples*) small=(--size 8x6) ;;
+    render*--frames*) small+=(--frames 0:2) ;;
+    bench*--devices\ gpu*) small+=(--devices cpu) ;;
+    render* | bench*) ;;
+    view* | lab\ run*) small=(--help) ;;
+    *) small=() ;;
     esac
+    attempt "$TESSERA" "$@" "${small[@]}"
+    # The denoiser is optional, and cli.denoise tells if it is missing.
+    ((status == 0)) || grep -q 'needs Intel Open Image Denoise' err || fail "status $status from: $*"
     count=$((count + 1))
 }
 count=0

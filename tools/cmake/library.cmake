@@ -11,9 +11,11 @@ set_target_properties(tessera_shared PROPERTIES OUTPUT_NAME tessera VERSION ${PR
 add_library(Tessera::tessera ALIAS tessera_shared)
 
 # One object in which all but the public names are local, so that none clashes with a program's.
+# That takes GNU ld: lld 14 cannot dissolve C++'s section groups.
 set(static_library "${PROJECT_BINARY_DIR}/libtessera.a")
 add_custom_command(OUTPUT "${static_library}" DEPENDS tessera_core VERBATIM
-  COMMAND "${CMAKE_LINKER}" -r --force-group-allocation -o libtessera.o --whole-archive $<TARGET_FILE:tessera_core>
+  COMMAND "${CMAKE_C_COMPILER}" -fuse-ld=bfd -r -nostdlib -o libtessera.o
+          -Wl,--force-group-allocation,--whole-archive $<TARGET_FILE:tessera_core>
   COMMAND "${CMAKE_OBJCOPY}" --wildcard --keep-global-symbol=tessera_* libtessera.o
   COMMAND "${CMAKE_AR}" rcs "${static_library}" libtessera.o)
 add_custom_target(tessera_archive ALL DEPENDS "${static_library}")
