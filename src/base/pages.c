@@ -5,12 +5,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+void pages_prefer_huge(void *memory, size_t bytes)
+{
+    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)memory % page_bytes;
+    if (bytes > skipped)
+        madvise((char *)memory + skipped, (bytes - skipped) / page_bytes * page_bytes, MADV_HUGEPAGE);
+}
+
 void *pages_take(size_t bytes)
 {
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
-    madvise(memory, bytes, MADV_HUGEPAGE);
+    pages_prefer_huge(memory, bytes);
     return memory;
 }
 

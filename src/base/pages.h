@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+// Advice for memory that has not been touched yet. It may have no effect.
+void pages_prefer_huge(void *memory, size_t bytes);
+
 // Zeroed, on huge pages where there are any, and taken only when touched. NULL on failure.
 void *pages_take(size_t bytes);
 

@@ -62,9 +62,10 @@ bool device_scene_upload(DeviceScene *scene, const DeviceContext *device, const 
     for (uint64_t page = 0; page * page_bytes < scene->bytes; page++) {
         uint64_t start = page * page_bytes;
         uint64_t end = MIN_OF(start + page_bytes + SCENE_PAGE_OVERLAP_BYTES, scene->bytes);
+        uint64_t bytes = MAX_OF(end - start, scene->capacity_bytes);
         if (!scene->held &&
-            !(scene->pages[page] = device_create_buffer(
-                  device, CL_MEM_READ_ONLY, MAX_OF(end - start, scene->capacity_bytes), error)))
+            !((scene->pages[page] = device_create_buffer(device, CL_MEM_READ_ONLY, bytes, error)) &&
+              device_prefer_huge_pages(device, scene->pages[page], bytes, error)))
             return false;
         for (int which = 0; which < SECTION_COUNT; which++) {
             const Section *section = packed_scene_section(packed, layout, which);
