@@ -100,35 +100,56 @@ INLINE void fetch_base_color(const Scene *scene, const Hit *hit)
     fetch_ahead(texel_address(scene, texture, x.first, y.second), 1);
 }
 
-// Shading would otherwise wait for each triangle, then for its vertices, and then for its texels.
-INLINE void fetch_hit_surfaces(const Scene *scene, const Lane *lanes, const Walk *walks)
+// Lanes by their indices. Appending has no branch.
+typedef struct {
+    uint count, items[LANES + 1];
+} LaneList;
+
+INLINE void append_if(LaneList *list, uint lane, bool condition)
 {
-    const Hit *hits[LANES];
-    uint count = 0, textured = 0;
+    list->items[list->count] = lane;
+    list->count += condition;
+}
+
+// Misses, then plain hits, then textured ones, so that shading's branches are predictable. On the
+// way it fetches what shading would wait for: each triangle, its vertices, and then its texels.
+INLINE void order_for_shading(const Scene *scene, const Lane *lanes, const Walk *walks,
+                              LaneList *order)
+{
+    LaneList hits, textured;
+    order->count = hits.count = textured.count = 0;
     for (uint i = 0; i < LANES; i++) {
-        hits[count] = &walks[2 * i].closest;
-        count += lanes[i].has_ray && hits[count]->triangle != NO_INDEX;
+        bool has_hit = walks[2 * i].closest.triangle != NO_INDEX;
+        append_if(order, i, lanes[i].has_ray & !has_hit);
+        append_if(&hits, i, lanes[i].has_ray & has_hit);
     }
-    for (uint i = 0; i < count; i++) {
-        Triangle triangle = scene_triangle(scene, hits[i]->triangle);
+    for (uint place = 0; place < hits.count; place++) {
+        uint i = hits.items[place];
+        Triangle triangle = scene_triangle(scene, walks[2 * i].closest.triangle);
 #pragma unroll
         for (int corner = 0; corner < 3; corner++)
             fetch_ahead(scene_vertex(scene, triangle.vertex[corner]), sizeof(Vertex));
-        hits[textured] = hits[i];
-        textured += scene_material(scene, triangle.material)->texture_mask >> SLOT_BASE_COLOR & 1;
+        bool has_texture =
+            scene_material(scene, triangle.material)->texture_mask >> SLOT_BASE_COLOR & 1;
+        append_if(&textured, i, has_texture);
+        append_if(order, i, !has_texture);
     }
-    for (uint i = 0; i < textured; i++)
-        fetch_base_color(scene, hits[i]);
+    for (uint place = 0; place < textured.count; place++) {
+        fetch_base_color(scene, &walks[2 * textured.items[place]].closest);
+        append_if(order, textured.items[place], true);
+    }
 }
 
-// Takes in what its two walks have found, and sets their next queries.
+INLINE void lane_take_light(Lane *lane, const Walk *shadow)
+{
+    bool is_lit = lane->has_shadow_ray & (shadow->closest.triangle == NO_INDEX);
+    lane->radiance += as_float3(as_uint3(lane->direct) & -(uint)is_lit);
+    lane->has_shadow_ray = false;
+}
+
+// Shades what its ray has found, and sets the query of its next shadow ray.
 INLINE void lane_advance(Lane *lane, Walk *walks, const Scene *scene, const FrameConstants *frame)
 {
-    if (lane->has_shadow_ray && walks[1].closest.triangle == NO_INDEX)
-        lane->radiance += lane->direct;
-    lane->has_shadow_ray = false;
-    if (!lane->has_ray)
-        return;
     Path path = lane->path;
     Step step = path_step(scene, frame, lane->sampler, lane->bounce++, walks[0].closest, &path);
     lane->path = path;
@@ -137,6 +158,28 @@ INLINE void lane_advance(Lane *lane, Walk *walks, const Scene *scene, const Fram
     lane->has_ray = step.continues;
     lane->has_shadow_ray = step.has_shadow_ray;
     walks[1].query = query_start(step.shadow_ray, step.shadow_limit, true);
+}
+
+INLINE void advance_lanes(const Scene *scene, const FrameConstants *frame, Lane *lanes, Walk *walks)
+{
+    LaneList order;
+    order_for_shading(scene, lanes, walks, &order);
+    for (uint i = 0; i < LANES; i++)
+        lane_take_light(&lanes[i], &walks[2 * i + 1]);
+    for (uint place = 0; place < order.count; place++)
+        lane_advance(&lanes[order.items[place]], &walks[2 * order.items[place]], scene, frame);
+}
+
+// Tells whether the lane had a sample to add to its pixel.
+INLINE bool lane_finish(Lane *lane, const FrameConstants *frame, __global UnitTally *tally)
+{
+    if (!lane->in_use)
+        return false;
+    PixelSum sum = pixel_load(tally, frame, lane->pixel_index);
+    pixel_add_sample(&sum, frame, lane->radiance);
+    pixel_store(tally, frame, lane->pixel_index, &sum);
+    lane->in_use = false;
+    return true;
 }
 
 // `cursor` starts at zero.
@@ -149,26 +192,27 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
     Supply supply = {0};
     Lane lanes[LANES];
     Walk walks[MOST_WALKS];
-    for (uint i = 0; i < LANES; i++)
-        lanes[i].in_use = lanes[i].has_ray = lanes[i].has_shadow_ray = false;
+    for (uint i = 0; i < LANES; i++) {
+        lanes[i] = (Lane){0};
+        walks[2 * i].closest = walks[2 * i + 1].closest = no_hit_within(0.0f);
+    }
 
     uint samples = 0, rays = 0, count;
     do {
+        LaneList idle;
+        idle.count = 0;
+        for (uint i = 0; i < LANES; i++)
+            append_if(&idle, i, !(lanes[i].has_ray | lanes[i].has_shadow_ray));
+        for (uint place = 0; place < idle.count; place++) {
+            Lane *lane = &lanes[idle.items[place]];
+            samples += lane_finish(lane, &frame, tally);
+            if (supply_refill(&supply, &scene, &frame, &batch, tiles, tally, cursor))
+                lane_start(lane, &supply, &frame, &batch);
+        }
         uint wanted[MOST_WALKS + 1];
         count = 0;
         for (uint i = 0; i < LANES; i++) {
-            Lane *lane = &lanes[i];
-            lane_advance(lane, &walks[2 * i], &scene, &frame);
-            if (lane->in_use && !lane->has_ray && !lane->has_shadow_ray) {
-                PixelSum sum = pixel_load(tally, &frame, lane->pixel_index);
-                pixel_add_sample(&sum, &frame, lane->radiance);
-                pixel_store(tally, &frame, lane->pixel_index, &sum);
-                lane->in_use = false;
-                samples++;
-            }
-            if (!lane->in_use &&
-                supply_refill(&supply, &scene, &frame, &batch, tiles, tally, cursor))
-                lane_start(lane, &supply, &frame, &batch);
+            const Lane *lane = &lanes[i];
             walks[2 * i].query = query_start(lane->path.ray, FAR_AWAY, false);
             wanted[count] = 2 * i;
             count += lane->has_ray;
@@ -177,7 +221,7 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
         }
         rays += count;
         trace_lanes(&scene, lanes, walks, wanted, count);
-        fetch_hit_surfaces(&scene, lanes, walks);
+        advance_lanes(&scene, &frame, lanes, walks);
     } while (count);
     atomic_add(&tally->samples, samples);
     atomic_add(&tally->rays, rays);

@@ -25,13 +25,29 @@ typedef struct {
     uint children[WALK_STACK];
 } Walk;
 
+// What shear_ray gives, without a branch to mispredict.
+INLINE ShearedRay shear_by_lanes(Ray ray)
+{
+    float3 size = magnitude3(ray.direction);
+    int x_leads = (size.x > size.y) & (size.x > size.z),
+        y_leads = (size.x <= size.y) & (size.y > size.z);
+    int major = 2 - 2 * x_leads - y_leads;
+    int8 order =
+        lanes_permuted((int8)(1, 2, 0, 1, 2, 0, 0, 0), (int8)(0, 1, 2, 2, 0, 1, 2, 2) + major);
+    float8 turned = as_float8(lanes_permuted(as_int8((float8)(ray.origin.xyzz, ray.direction.xyzz)),
+                                             order + (int8)(0, 0, 0, 0, 4, 4, 4, 4)));
+    float scale = reciprocal(turned.s6);
+    return (ShearedRay){order.s0, order.s1, major, turned.s012,
+                        (float3)(-turned.s45 * scale, scale)};
+}
+
 INLINE void walk_aim(Walk *walk, Ray ray)
 {
     float3 scale = inverse_direction(ray.direction);
     vstore3(scale, 0, walk->scale);
     vstore3(-ray.origin * scale, 0, walk->offset);
     vstore3((uint3)(0, 64, 128) + (as_uint3(scale) >> 31) * 32, 0, walk->near_bytes);
-    walk->sheared = shear_ray(ray);
+    walk->sheared = shear_by_lanes(ray);
 }
 
 INLINE void walk_push(Walk *walk, uint child)
@@ -211,13 +227,16 @@ typedef struct {
 } Turns;
 
 // Moves each walk on to its next child, and appends it to the list for that unless it is done.
-INLINE void take_next_children(Walk **walks, uint count, Turns *turns, uint *nodes, uint *leaves)
+INLINE void take_next_children(const Scene *scene, Walk **walks, uint count, Turns *turns,
+                               uint *nodes, uint *leaves)
 {
     for (uint i = 0; i < count; i++) {
         Walk *walk = walks[i];
         uint child = walk->children[--walk->height];
         walk->child = child;
         turns->at_nodes[*nodes] = turns->at_leaves[*leaves] = walk;
+        fetch_ahead(SCENE_RECORD(scene, WideNode, SECTION_NODES, child < CHILD_LEAF ? child : 0),
+                    sizeof(WideNode));
         *nodes += child < CHILD_LEAF;
         *leaves += (int)child < (int)STACK_BOTTOM;
     }
@@ -234,9 +253,9 @@ INLINE void traverse_together(const Scene *scene, Walk **walks, uint count)
         visit_nodes(scene, turns.at_nodes, nodes);
         count = nodes;
         nodes = 0;
-        take_next_children(turns.at_nodes, count, &turns, &nodes, &leaves);
+        take_next_children(scene, turns.at_nodes, count, &turns, &nodes, &leaves);
         // Leaves wait until there are enough of them to be worth the loops.
-        if (2 * leaves < nodes)
+        if (leaves < nodes)
             continue;
         for (uint i = 0; i < leaves; i++)
             fetch_ahead(SCENE_RECORD(scene, LeafPacket, SECTION_LEAVES,
@@ -245,7 +264,7 @@ INLINE void traverse_together(const Scene *scene, Walk **walks, uint count)
         visit_leaves(scene, turns.at_leaves, leaves);
         count = leaves;
         leaves = 0;
-        take_next_children(turns.at_leaves, count, &turns, &nodes, &leaves);
+        take_next_children(scene, turns.at_leaves, count, &turns, &nodes, &leaves);
     }
 }
 

@@ -61,7 +61,6 @@ INLINE bool is_in_room(const Scene *scene, float3 point)
 {
     float3 beyond =
         max3(LOAD3(scene->header.room_low) - point, point - LOAD3(scene->header.room_high));
-
     return scene->header.window_count && max_component(beyond) < 0.0f;
 }
 
