@@ -5,18 +5,16 @@ docs/performance.md gives the method. tools/compare_peers.sh installs the peers 
 
 import argparse
 import hashlib
-import json
-import os
-import shutil
-import subprocess
 import sys
-from dataclasses import asdict, dataclass, replace
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 from gltf import Document
-from job import Array, Job, Shot, shot_path
+from job import Array, Job, Shot
 from PIL import Image, ImageDraw
+from renderer import CannotRunError, Renderer
 
 BOUNCES = 8
 DARK = 0.01  # Added to the squared reference, so that black does not dominate relative errors.
@@ -51,50 +49,6 @@ CASES = {
         view=([0.009, 0.004, 0.011], [0.003, 0.003, -0.001], [0, 1, 0], 35),
     ),
 }
-
-
-class CannotRunError(Exception):
-    pass
-
-
-def command_for(renderer: str, on_gpu: bool) -> list[str]:
-    script = str(Path(__file__).with_name(f"with_{renderer}.py"))
-    if renderer != "cycles":
-        return [sys.executable, script]
-    if on_gpu:
-        raise CannotRunError("Debian builds it without GPU kernels")
-    if not shutil.which("blender"):
-        raise CannotRunError("blender is not installed")
-    # Blender takes its Python from the PATH.
-    blender = ["env", f"PATH=/usr/bin:{os.environ['PATH']}", "blender", "--background"]
-    return [*blender, "--python-exit-code", "1", "--python", script, "--"]
-
-
-def render(renderer: str, job: Job, shots: list[tuple[int, int]]) -> list[Shot]:
-    """Converged images are kept from earlier runs. All that is timed is rendered now."""
-    folder = Path(job.folder) / renderer
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = [shot_path(folder, *shot) for shot in shots]
-    needed = [
-        shot
-        for shot, path in zip(shots, paths, strict=True)
-        if shot[1] not in REFERENCE_SEEDS or not path.exists()
-    ]
-    order, log = folder / "job.json", folder / "log.txt"
-    order.write_text(json.dumps(asdict(replace(job, folder=str(folder), shots=needed))))
-    command = [*command_for(renderer, job.on_gpu), str(order)]
-    with log.open("w") as output:
-        patience = os.environ.get("PEER_TIMEOUT", "3600")
-        limited = ["timeout", "--signal=KILL", patience, *command]
-        status = subprocess.run(limited, stdout=output, stderr=output).returncode
-    if status:
-        last_words = log.read_text(errors="replace").strip().rpartition("\n")[2]
-        raise CannotRunError(f"status {status}: {last_words[:200]}")
-    stored = map(np.load, paths)
-    return [
-        Shot(np.nan_to_num(it["pixels"]), float(it["seconds"]), float(it["samples"]))
-        for it in stored
-    ]
 
 
 @dataclass
@@ -144,38 +98,63 @@ def make_job(name: str, options: argparse.Namespace) -> Job:
     width, height = (short, long) if case.upright else (long, short)
     view = (eye, target, up, fov, width, height)
     job = Job(
-        str(scene), case.sky, sky_map, case.has_small_windows, *view, BOUNCES, options.gpu, "", []
+        str(scene), case.sky, sky_map, case.has_small_windows, *view, BOUNCES, options.gpu, ""
     )
     key = hashlib.sha256(repr(job).encode()).hexdigest()[:8]
     return replace(job, folder=str(options.folder.resolve() / f"{name}-{key}"))
 
 
+@dataclass
+class Record:
+    halves: list[Shot] = field(default_factory=list)  # Of the converged image.
+    timed: dict[int, list[Shot]] = field(default_factory=dict)  # By the samples asked for.
+    failure: CannotRunError | None = None
+
+
+def take_shots(job: Job, options: argparse.Namespace) -> dict[str, Record]:
+    """Renderers take turns, since a shared machine's speed drifts from minute to minute."""
+    records = {name: Record() for name in ["tessera", *options.peers]}
+    ladder = [options.spp >> step for step in reversed(range(options.spp.bit_length()))]
+    with ExitStack() as stack:
+        renderers: dict[str, Renderer] = {}
+        for seed in [None, *range(options.repeats)]:
+            for name, record in records.items():
+                try:
+                    if seed is None:
+                        renderers[name] = stack.enter_context(closing(Renderer(name, job)))
+                        renderers[name].take(4, 0)  # So it has loaded before any other is timed.
+                        half = options.spp * options.converged // 2
+                        record.halves = [
+                            renderers[name].take(half, it, True) for it in REFERENCE_SEEDS
+                        ]
+                    elif not record.failure:
+                        for samples in ladder if name == "tessera" else [options.spp]:
+                            shot = renderers[name].take(samples, seed)
+                            record.timed.setdefault(samples, []).append(shot)
+                except CannotRunError as reason:
+                    if name == "tessera":
+                        raise
+                    record.failure = reason
+    return records
+
+
 def compare(name: str, options: argparse.Namespace) -> None:
-    job, seeds = make_job(name, options), range(options.repeats)
-    halves = [(options.spp * options.converged // 2, seed) for seed in REFERENCE_SEEDS]
-    timed = [(options.spp, seed) for seed in seeds]
-    own = render("tessera", job, halves + timed)
-    ladder, pictures = [score(own[2:], own[:2])], {"tessera": own[2].pixels}
-
-    def report(renderer: str, result: Score, brightness: float, verdict: str) -> None:
-        speed = job.width * job.height * result.samples / result.seconds / 1e6
-        figures = f"{speed:.3g} | {result.seconds:.3g} | {result.errors[0]:.3g} | {brightness:.2f}"
-        print(f"| {name} | {renderer} | {figures} | {verdict} |", flush=True)
-
-    report("tessera", ladder[0], 1, "")
-    for peer in options.peers:
-        try:
-            shots = render(peer, job, halves + timed)
-        except CannotRunError as reason:
-            print(f"| {name} | {peer} | | | | | cannot run: {reason} |", flush=True)
+    job = make_job(name, options)
+    records, pictures = take_shots(job, options), {}
+    own = records["tessera"]
+    ladder = [score(shots, own.halves) for shots in own.timed.values()]
+    for renderer, record in records.items():
+        if record.failure:
+            print(f"| {name} | {renderer} | | | | | cannot run: {record.failure} |", flush=True)
             continue
-        result, pictures[peer] = score(shots[2:], shots[:2]), shots[2].pixels
-        while ladder[0].samples > 1 and min(np.subtract(ladder[0].errors, result.errors)) < 0:
-            fewer = [(int(ladder[0].samples) // 2, seed) for seed in seeds]
-            ladder.insert(0, score(render("tessera", job, fewer), own[:2]))
+        shots = record.timed[options.spp]
+        result, pictures[renderer] = score(shots, record.halves), shots[0].pixels
+        speed = job.width * job.height * result.samples / result.seconds / 1e6
+        brightness = record.halves[0].pixels.mean() / own.halves[0].pixels.mean()
         leads = [result.seconds / seconds_to_reach(ladder, result.errors[k], k) for k in (0, 1)]
-        brightness = shots[0].pixels.mean() / own[0].pixels.mean()
-        report(peer, result, brightness, f"{leads[0]:.2f} ({leads[1]:.2f})")
+        figures = f"{speed:.3g} | {result.seconds:.3g} | {result.errors[0]:.3g} | {brightness:.2f}"
+        verdict = "" if record is own else f"{leads[0]:.2f} ({leads[1]:.2f})"
+        print(f"| {name} | {renderer} | {figures} | {verdict} |", flush=True)
     write_sheet(options.folder / f"{name}.png", pictures)
 
 
@@ -186,7 +165,7 @@ def main() -> None:
     parser.add_argument("--gpu", action="store_true", help="on the GPU instead of the CPU")
     parser.add_argument("--size", help="default: 1920x1080 on the GPU, and 240x135 on the CPU")
     parser.add_argument("--spp", type=int, help="of timed renders; default: 64 and 32")
-    parser.add_argument("--repeats", type=int, default=2, help="timed renders of each")
+    parser.add_argument("--repeats", type=int, help="timed renders of each; default: 2 and 6")
     parser.add_argument("--converged", type=int, default=8, help="the reference's samples, in SPPs")
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     peers = ["mitsuba", "cycles", "luxcore"]
@@ -194,6 +173,7 @@ def main() -> None:
     options = parser.parse_args()
     options.size = options.size or ("1920x1080" if options.gpu else "240x135")
     options.spp = options.spp or (64 if options.gpu else 32)
+    options.repeats = options.repeats or (2 if options.gpu else 6)
     print("| Scene | Renderer | Msamples/s | Seconds | Relative MSE | Brightness | ", end="")
     print("Tessera's lead at equal noise (without outliers) |\n" + "| --- " * 7 + "|")
     try:

@@ -28,7 +28,6 @@ class Job:
     bounces: int
     on_gpu: bool
     folder: str
-    shots: list[tuple[int, int]]  # Samples per pixel, and seed.
 
 
 @dataclass
@@ -46,10 +45,11 @@ def shot_path(folder: Path, samples: int, seed: int) -> Path:
 
 
 def serve(set_up: Callable[[Job], Camera]) -> None:
-    """Takes the shots of the job whose file is the last argument."""
+    """The job's file is the last argument. Each line of input asks for samples and a seed."""
     job = Job(**json.loads(Path(sys.argv[-1]).read_text()))
-    take = set_up(job)
-    for samples, seed in job.shots:
+    take, draft = set_up(job), Path(job.folder) / "draft.npz"
+    for line in sys.stdin:
+        samples, seed = map(int, line.split())
         shot = take(samples, seed)
-        path = shot_path(Path(job.folder), samples, seed)
-        np.savez(path, pixels=shot.pixels, seconds=shot.seconds, samples=shot.samples)
+        np.savez(draft, pixels=shot.pixels, seconds=shot.seconds, samples=shot.samples)
+        draft.replace(shot_path(Path(job.folder), samples, seed))
