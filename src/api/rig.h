@@ -23,7 +23,7 @@ typedef struct {
     Trace *trace; // Optional: set it before rig_start, and the rig releases it.
     uint32_t main_track;
     int64_t load_ns, pack_ns;
-    bool left_thread; // In a driver, while listing devices.
+    bool left_thread; // In a driver, by listing devices or by an earlier renderer.
 } Rig;
 
 // All of the machine's devices. A timeout of zero takes the default.

@@ -32,6 +32,8 @@ typedef struct {
     Film *film;
     LIST(Trial) trials;                      // Each device alone comes first.
     RaySetSpeed (*traversal)[RAY_SET_COUNT]; // For each device, if it was measured.
+    double *ready_seconds;                   // For each device.
+    uint64_t peak_memory_bytes;              // Up to the end of rendering.
 } Bench;
 
 static bool add_simulated_devices(DeviceList *devices, const char *text, Error *error)
@@ -153,14 +155,30 @@ static bool measure_traversal(Bench *bench, Error *error)
     return true;
 }
 
+// The traversal benchmark uploads the scene for itself, and a device may have no room for two.
+static bool finish_rendering(Bench *bench, Error *error)
+{
+    size_t count = bench->rig.selection.devices.count;
+    if (!(bench->ready_seconds = NEW_ARRAY(double, count)))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < count; i++)
+        bench->ready_seconds[i] = seconds_from_ns(
+            renderer_device_status(bench->rig.renderer, i).ready_ns - cli_launch_ns());
+    bench->peak_memory_bytes = process_peak_memory_bytes();
+    bench->rig.left_thread |= !renderer_destroy(bench->rig.renderer);
+    bench->rig.renderer = NULL;
+    return true;
+}
+
 static bool measure(Bench *bench, Error *error)
 {
     const Settings *settings = bench->settings;
     wait_until_ready(bench->rig.renderer);
-    if (settings->traversal)
-        return measure_traversal(bench, error);
-    return (bench->film = film_create(view_film_shape(&bench->view, bench->stage.packed), error)) &&
-           run_trials(bench, error) &&
+    if (!settings->traversal &&
+        !((bench->film = film_create(view_film_shape(&bench->view, bench->stage.packed), error)) &&
+          run_trials(bench, error)))
+        return false;
+    return finish_rendering(bench, error) &&
            (settings->scaling || settings->simulated_speeds || measure_traversal(bench, error));
 }
 
@@ -177,12 +195,6 @@ static json_t *traversal_to_json(const Bench *bench)
     return sets;
 }
 
-static double ready_seconds(const Bench *bench, size_t device)
-{
-    return seconds_from_ns(renderer_device_status(bench->rig.renderer, device).ready_ns -
-                           cli_launch_ns());
-}
-
 static json_t *bench_to_json(const Bench *bench)
 {
     const DeviceList *list = &bench->rig.selection.devices;
@@ -190,7 +202,7 @@ static json_t *bench_to_json(const Bench *bench)
     for (size_t i = 0; i < list->count; i++)
         devices = json_appended(
             devices, json_extended(device_to_json(&list->items[i]),
-                                   json_pack("{sf}", "ready_seconds", ready_seconds(bench, i))));
+                                   json_pack("{sf}", "ready_seconds", bench->ready_seconds[i])));
     for (const Trial *trial = bench->trials.items;
          trial < bench->trials.items + bench->trials.count; trial++) {
         json_t *indices = json_array();
@@ -213,7 +225,7 @@ static json_t *bench_to_json(const Bench *bench)
         "bounces", (int)bench->settings->bounces,
         "load_seconds", seconds_from_ns(bench->rig.load_ns),
         "build_seconds", seconds_from_ns(bench->rig.pack_ns),
-        "peak_memory_bytes", (json_int_t)process_peak_memory_bytes(),
+        "peak_memory_bytes", (json_int_t)bench->peak_memory_bytes,
         "devices", devices,
         "runs", trials,
         "traversal", traversal_to_json(bench));
@@ -229,10 +241,10 @@ static void write_table(const Bench *bench, Buffer *output)
         "%s at %ux%u, %u bounces: read in %.2f s, trees built in %.2f s, peak host memory %s\n",
         scene ? scene : "Built-in scene", bench->view.width, bench->view.height,
         bench->settings->bounces, seconds_from_ns(bench->rig.load_ns),
-        seconds_from_ns(bench->rig.pack_ns), text_bytes(process_peak_memory_bytes()).text);
+        seconds_from_ns(bench->rig.pack_ns), text_bytes(bench->peak_memory_bytes).text);
     for (size_t i = 0; i < list->count; i++)
         buffer_printf(output, "  device %u: %s, ready after %.2f s\n", list->items[i].index,
-                      list->items[i].name, ready_seconds(bench, i));
+                      list->items[i].name, bench->ready_seconds[i]);
     if (bench->settings->simulated_speeds)
         buffer_append_text(output,
                            "The figures below are simulated: the devices only take time.\n");
@@ -299,6 +311,7 @@ static int run_bench(Settings *settings)
     stage_free(&bench.stage);
     free(bench.trials.items);
     free(bench.traversal);
+    free(bench.ready_seconds);
     return status;
 }
 
