@@ -15,7 +15,7 @@ tessera() {
     case $* in
     render*--samples*) small=(--size 8x6) ;;
     render*--frames*) small+=(--frames 0:2) ;;
-    *--devices\ gpu*) small+=(--devices cpu) ;;
+    render*--devices\ gpu* | bench*--devices\ gpu*) small+=(--devices cpu) ;;
     render* | bench*) ;;
     view* | lab\ run*) small=(--help) ;;
     *) small=() ;;
