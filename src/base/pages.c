@@ -9,7 +9,8 @@ void pages_prefer_huge(void *memory, size_t bytes)
 {
     size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)memory % page_bytes;
     if (bytes > skipped)
-        madvise((char *)memory + skipped, (bytes - skipped) / page_bytes * page_bytes, MADV_HUGEPAGE);
+        madvise((char *)memory + skipped, (bytes - skipped) / page_bytes * page_bytes,
+                MADV_HUGEPAGE);
 }
 
 void *pages_take(size_t bytes)

@@ -38,16 +38,20 @@ cl_mem device_create_buffer(const DeviceContext *device, cl_mem_flags flags, siz
     return NULL;
 }
 
-bool device_prefer_huge_pages(const DeviceContext *device, cl_mem buffer, size_t bytes, Error *error)
+bool device_prefer_huge_pages(const DeviceContext *device, cl_mem buffer, size_t bytes,
+                              Error *error)
 {
     if (device->info.type != DEVICE_CPU)
         return true;
     cl_int code;
-    void *memory = clEnqueueMapBuffer(device->queue, buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, bytes, 0, NULL, NULL, &code);
+    void *memory =
+        clEnqueueMapBuffer(device->queue, buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, bytes,
+                           0, NULL, NULL, &code);
     if (!opencl_check(code, "clEnqueueMapBuffer", error))
         return false;
     pages_prefer_huge(memory, bytes);
-    return OPENCL_CALL(error, clEnqueueUnmapMemObject, device->queue, buffer, memory, 0, NULL, NULL);
+    return OPENCL_CALL(error, clEnqueueUnmapMemObject, device->queue, buffer, memory, 0, NULL,
+                       NULL);
 }
 
 cl_kernel device_create_kernel(cl_program program, const char *name, Error *error)

@@ -18,8 +18,10 @@ cl_mem device_create_buffer(const DeviceContext *device, cl_mem_flags flags, siz
                             Error *error);
 cl_kernel device_create_kernel(cl_program program, const char *name, Error *error);
 
-// For a new buffer that is read at random. A CPU's is host memory, where small pages cost TLB misses.
-bool device_prefer_huge_pages(const DeviceContext *device, cl_mem buffer, size_t bytes, Error *error);
+// For a new buffer that is read at random. A CPU's is host memory, where small pages cost TLB
+// misses.
+bool device_prefer_huge_pages(const DeviceContext *device, cl_mem buffer, size_t bytes,
+                              Error *error);
 
 // These take NULL, and leave NULL behind. A release that fails changes nothing for the caller.
 void device_release_buffer(cl_mem *buffer);
