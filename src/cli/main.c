@@ -45,7 +45,7 @@ static int dispatch(int argc, const char **argv)
                       strcmp(argv[1], "-h") == 0;
     const char *name = wants_help && argc > 2 ? argv[2] : argv[1];
     const Command *nearest = all_commands[0];
-    for (size_t i = 0; all_commands[i]; i++)
+    for (size_t i = 1; all_commands[i]; i++)
         if (text_distance(name, all_commands[i]->name) < text_distance(name, nearest->name))
             nearest = all_commands[i];
     bool known = strcmp(name, nearest->name) == 0;
