@@ -70,6 +70,7 @@ INLINE void fetch_ahead(__global const void *record, uint bytes)
 #ifdef __SSE__
 #pragma unroll
     for (uint offset = 0; offset < bytes; offset += 64)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): OpenCL 1.2 cannot cast address spaces.
         __builtin_prefetch((const void *)((size_t)record + offset));
 #endif
 }
