@@ -2,7 +2,7 @@
 # Checks, away from the checkout, what is too slow for CI. It works on the last commit, and needs
 # root, for debootstrap and chroot. Usage: tools/check_packages.sh FOLDER [CHECK...]
 #   deb     The package, in a clean Debian 12 root, renders the built-in scene.
-#   readme  Both README commands work there for a user with sudo, and the first for root.
+#   readme  Both README commands work there, for root and for a user with sudo.
 #   fetch   The examples build with FetchContent.
 #   builds  It builds with gcc and clang, with each optional dependency left out in turn.
 set -euo pipefail
@@ -47,7 +47,7 @@ check_deb() {
 check_readme() {
     clean_root as-root
     clone as-root/tessera
-    within as-root '/tessera/tools/setup.sh; test -s /tessera/tessera.png'
+    within as-root '/tessera/tools/setup.sh; test -s /tessera/tessera.png; /tessera/tools/test.sh'
     clean_root as-user
     clone as-user/tessera
     within as-user 'apt-get update -qq; apt-get install -y -qq sudo >/dev/null 2>&1
