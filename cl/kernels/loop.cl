@@ -1,22 +1,11 @@
 // The kernel for CPUs: one work-item for each core, taking pixels until none is left. It keeps a
 // few dozen paths going, so that their rays can be traced together, and replaces each that ends.
 // Drivers hand out work-groups in large runs, which would leave cores idle.
-#include "lib/path.cl"
-#include "lib/traverse_wide.cl"
-#include "lib/unit.cl"
+#define BUNDLE_SIZE 8
+#include "lib/shade_lanes.cl"
 
 #define TRAVERSE traverse_wide
 #include "lib/first_hit.cl"
-
-#define LANES (MOST_WALKS / 2) // Each has a ray and a shadow ray.
-
-typedef struct {
-    Path path;
-    float3 radiance, direct;
-    Sampler sampler;
-    uint pixel_index, bounce;
-    bool in_use, has_ray, has_shadow_ray;
-} Lane;
 
 // The samples that a work-item has claimed and not yet started.
 typedef struct {
@@ -56,12 +45,23 @@ INLINE void lane_start(Lane *lane, Supply *supply, const FrameConstants *frame, 
     Pixel pixel = supply->pixel;
     lane->sampler =
         sampler_start(frame->seed, pixel.x, pixel.y, batch->first_sample + --supply->samples_left);
-    lane->path = path_start(camera_ray(frame, lane->sampler, pixel.x, pixel.y, pixel.eye));
+    lane->pixel = pixel;
     lane->radiance = 0.0f;
     lane->pixel_index = supply->index - 1;
     lane->bounce = 0;
     lane->in_use = lane->has_ray = true;
     lane->has_shadow_ray = false;
+}
+
+INLINE void aim_camera_rays(const FrameConstants *frame, Lane *lanes, const LaneList *started)
+{
+    draw_for(lanes, started, true);
+    for (uint place = 0; place < started->count; place++) {
+        Lane *lane = &lanes[started->items[place]];
+        Pixel pixel = lane->pixel;
+        lane->path =
+            path_start(camera_ray(frame, lane->arrival.random, pixel.x, pixel.y, pixel.eye));
+    }
 }
 
 // Lane i has the walks 2i for its ray and 2i + 1 for its shadow ray. Overwrites `wanted`.
@@ -85,89 +85,6 @@ INLINE void trace_lanes(const Scene *scene, Lane *lanes, Walk *walks, uint *want
                 wanted[count++] = wanted[i];
         }
     }
-}
-
-INLINE void fetch_base_color(const Scene *scene, const Hit *hit)
-{
-    Triangle triangle = scene_triangle(scene, hit->triangle);
-    __global const Texture *texture =
-        material_texture(scene, scene_material(scene, triangle.material), SLOT_BASE_COLOR);
-    float2 uv =
-        texture_transform(texture, interpolate_uv(scene, triangle, hit->weights, texture->uv_set));
-    TexelSpan x = texel_span(uv.x, texture->width, WRAP_REPEAT, false),
-              y = texel_span(uv.y, texture->height, WRAP_REPEAT, false);
-    fetch_ahead(texel_address(scene, texture, x.first, y.first), 1);
-    fetch_ahead(texel_address(scene, texture, x.first, y.second), 1);
-}
-
-// Lanes by their indices. Appending has no branch.
-typedef struct {
-    uint count, items[LANES + 1];
-} LaneList;
-
-INLINE void append_if(LaneList *list, uint lane, bool condition)
-{
-    list->items[list->count] = lane;
-    list->count += condition;
-}
-
-// Misses, then plain hits, then textured ones, so that shading's branches are predictable. On the
-// way it fetches what shading would wait for: each triangle, its vertices, and then its texels.
-INLINE void order_for_shading(const Scene *scene, const Lane *lanes, const Walk *walks,
-                              LaneList *order)
-{
-    LaneList hits, textured;
-    order->count = hits.count = textured.count = 0;
-    for (uint i = 0; i < LANES; i++) {
-        bool has_hit = walks[2 * i].closest.triangle != NO_INDEX;
-        append_if(order, i, lanes[i].has_ray & !has_hit);
-        append_if(&hits, i, lanes[i].has_ray & has_hit);
-    }
-    for (uint place = 0; place < hits.count; place++) {
-        uint i = hits.items[place];
-        Triangle triangle = scene_triangle(scene, walks[2 * i].closest.triangle);
-#pragma unroll
-        for (int corner = 0; corner < 3; corner++)
-            fetch_ahead(scene_vertex(scene, triangle.vertex[corner]), sizeof(Vertex));
-        bool has_texture =
-            scene_material(scene, triangle.material)->texture_mask >> SLOT_BASE_COLOR & 1;
-        append_if(&textured, i, has_texture);
-        append_if(order, i, !has_texture);
-    }
-    for (uint place = 0; place < textured.count; place++) {
-        fetch_base_color(scene, &walks[2 * textured.items[place]].closest);
-        append_if(order, textured.items[place], true);
-    }
-}
-
-INLINE void lane_take_light(Lane *lane, const Walk *shadow)
-{
-    bool is_lit = lane->has_shadow_ray & (shadow->closest.triangle == NO_INDEX);
-    lane->radiance += as_float3(as_uint3(lane->direct) & -(uint)is_lit);
-    lane->has_shadow_ray = false;
-}
-
-// Shades what its ray has found, and sets the query of its next shadow ray.
-INLINE void lane_advance(Lane *lane, Walk *walks, const Scene *scene, const FrameConstants *frame)
-{
-    Path path = lane->path;
-    Step step = path_step(scene, frame, lane->sampler, lane->bounce++, walks[0].closest, &path);
-    lane->path = path;
-    lane->radiance += step.emitted;
-    lane->direct = step.direct;
-    lane->has_ray = step.continues;
-    lane->has_shadow_ray = step.has_shadow_ray;
-    walks[1].query = query_start(step.shadow_ray, step.shadow_limit, true);
-}
-
-INLINE void advance_lanes(const Scene *scene, const FrameConstants *frame, Lane *lanes, Walk *walks)
-{
-    LaneList order;
-    order_for_shading(scene, lanes, walks, &order);
-    for (uint i = 0; i < LANES; i++)
-        lane_take_light(&lanes[i], &walks[2 * i + 1]);
-    for (uint place = 0; place < order.count; place++)
-        lane_advance(&lanes[order.items[place]], &walks[2 * order.items[place]], scene, frame);
 }
 
 // Tells whether the lane had a sample to add to its pixel.
@@ -199,8 +116,8 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
 
     uint samples = 0, rays = 0, count;
     do {
-        LaneList idle;
-        idle.count = 0;
+        LaneList idle, started;
+        idle.count = started.count = 0;
         for (uint i = 0; i < LANES; i++)
             append_if(&idle, i, !(lanes[i].has_ray | lanes[i].has_shadow_ray));
         for (uint place = 0; place < idle.count; place++) {
@@ -208,7 +125,9 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
             samples += lane_finish(lane, &frame, tally);
             if (supply_refill(&supply, &scene, &frame, &batch, tiles, tally, cursor))
                 lane_start(lane, &supply, &frame, &batch);
+            append_if(&started, idle.items[place], lane->in_use);
         }
+        aim_camera_rays(&frame, lanes, &started);
         uint wanted[MOST_WALKS + 1];
         count = 0;
         for (uint i = 0; i < LANES; i++) {

@@ -46,7 +46,7 @@ __kernel void start_paths(WAVEFRONT_PARAMETERS)
         Pixel pixel = unit_pixel(&frame, tiles, batch.first_pixel + slot / batch.sample_count);
         Sampler sampler = sampler_start(frame.seed, pixel.x, pixel.y,
                                         batch.first_sample + slot % batch.sample_count);
-        Ray ray = camera_ray(&frame, sampler, pixel.x, pixel.y, pixel.eye);
+        Ray ray = camera_ray(&frame, sampler_draw(sampler, 0), pixel.x, pixel.y, pixel.eye);
         ELEMENT(ARRAY_ORIGIN, slot) =
             (float4)(ray.origin, as_float(pixel.exists ? slot : NO_INDEX));
         ELEMENT(ARRAY_DIRECTION, slot) = (float4)(ray.direction, 0.0f);

@@ -10,10 +10,10 @@ INLINE float4 camera_viewpoint(const CameraFrame *camera)
                                 : (float4)(LOAD3(camera->position), 1.0f);
 }
 
-INLINE Ray camera_ray(const FrameConstants *frame, Sampler sampler, uint x, uint y, uint eye)
+// `random` is the sampler's stage 0.
+INLINE Ray camera_ray(const FrameConstants *frame, SamplePairs random, uint x, uint y, uint eye)
 {
     const CameraFrame *camera = &frame->camera;
-    SamplePairs random = sampler_draw(sampler, 0);
     float across = ((float)(int)x + random.u.x) * frame->pixel_size[0] - 1.0f;
     float upward = 1.0f - ((float)(int)y + random.v.x) * frame->pixel_size[1];
     float3 right = LOAD3(camera->right), up = LOAD3(camera->up);

@@ -1,90 +1,95 @@
 // Light from infinitely far away: one colour, or a latitude-longitude map with -Z at its centre.
 #pragma once
 
-#include "lib/sampler.cl"
-#include "lib/scene.cl"
+#include "lib/bundle.cl"
 
 // Radiance, and the density over solid angle with which environment_sample finds its direction.
 typedef struct {
-    float3 radiance;
-    float pdf;
-} EnvironmentValue;
+    Vectors radiance;
+    Floats pdf;
+} EnvironmentValues;
 
-INLINE float4 environment_texel(const Scene *scene, int x, int y)
+INLINE Quads environment_texels(const Scene *scene, Ints x, Ints y)
 {
-    return *SCENE_RECORD(scene, float4, SECTION_ENVIRONMENT,
-                         (uint)y * scene->header.environment_width + (uint)x);
+    return gather_quads(scene, SECTION_ENVIRONMENT, y * (int)scene->header.environment_width + x);
 }
 
 // `x` and `y` are in texels, and (column, row) is the texel that holds them.
-INLINE EnvironmentValue environment_in_texel(const Scene *scene, float x, float y, int column,
-                                             int row, float sin_theta)
+INLINE EnvironmentValues environment_in_texel(const Scene *scene, Floats x, Floats y, Ints column,
+                                              Ints row, Floats sin_theta)
 {
     int width = scene->header.environment_width, height = scene->header.environment_height;
-    float across = x - ((float)column + 0.5f), down = y - ((float)row + 0.5f);
-    int other_column =
-        across < 0.0f ? (column ? column : width) - 1 : (column + 1 < width ? column + 1 : 0);
-    int other_row = down < 0.0f ? max(row - 1, 0) : min(row + 1, height - 1);
-    float4 own = environment_texel(scene, column, row);
-    float3 near =
-        lerp3(own.xyz, environment_texel(scene, other_column, row).xyz, magnitude(across));
-    float3 far = lerp3(environment_texel(scene, column, other_row).xyz,
-                       environment_texel(scene, other_column, other_row).xyz, magnitude(across));
-    EnvironmentValue value;
-    value.radiance = lerp3(near, far, magnitude(down)) * LOAD3(scene->header.environment_color);
-    value.pdf = divide(own.w, 2.0f * PI * PI * max_of(sin_theta, 0x1p-20f));
-    return value;
+    Floats across = x - (to_floats(column) + 0.5f), down = y - (to_floats(row) + 0.5f);
+    Ints other_column =
+        across < 0.0f ? (column > 0 ? column : width) - 1 : (column + 1 < width ? column + 1 : 0);
+    Ints other_row = down < 0.0f ? LANE_MAX(row - 1, 0) : LANE_MIN(row + 1, height - 1);
+    Quads own = environment_texels(scene, column, row);
+    Vectors near = vectors_between(own.xyz, environment_texels(scene, other_column, row).xyz,
+                                   magnitudes(across));
+    Vectors far =
+        vectors_between(environment_texels(scene, column, other_row).xyz,
+                        environment_texels(scene, other_column, other_row).xyz, magnitudes(across));
+    Vectors mixed = vectors_between(near, far, magnitudes(down));
+    const float *color = scene->header.environment_color;
+    return (EnvironmentValues){{mixed.x * color[0], mixed.y * color[1], mixed.z * color[2]},
+                               quotients(own.w, 2.0f * PI * PI * maxes_of(sin_theta, 0x1p-20f))};
 }
 
-INLINE EnvironmentValue environment_uniform(const Scene *scene)
+INLINE EnvironmentValues environment_uniform(const Scene *scene)
 {
-    EnvironmentValue value = {LOAD3(scene->header.environment_color), 0.25f * INVERSE_PI};
-    return value;
+    return (EnvironmentValues){vectors_all(LOAD3(scene->header.environment_color)),
+                               0.25f * INVERSE_PI};
 }
 
-INLINE EnvironmentValue environment_toward(const Scene *scene, float3 direction)
+INLINE EnvironmentValues environment_toward(const Scene *scene, Vectors direction)
 {
     int width = scene->header.environment_width, height = scene->header.environment_height;
     if (!width)
         return environment_uniform(scene);
-    float sin_theta = square_root(squared(direction.x) + squared(direction.z));
-    float turns = arc_tangent2(direction.x, -direction.z) * (0.5f * INVERSE_PI) + 0.5f +
-                  scene->header.environment_turns;
-    turns = clamp_to(turns, -4.0f, 4.0f);
-    float x = (turns - (float)floor_to_int(turns)) * (float)width;
-    float y = saturated(arc_tangent2(sin_theta, direction.y) * INVERSE_PI) * (float)height;
-    return environment_in_texel(scene, x, y, min((int)x, width - 1), min((int)y, height - 1),
+    Floats sin_theta = square_roots(direction.x * direction.x + direction.z * direction.z);
+    Floats turns = arc_tangents2(direction.x, -direction.z) * (0.5f * INVERSE_PI) + 0.5f +
+                   scene->header.environment_turns;
+    turns = clamps_to(turns, -4.0f, 4.0f);
+    Floats whole = to_floats(to_ints(turns));
+    Floats x = (turns - (whole > turns ? whole - 1.0f : whole)) * (float)width;
+    Floats y =
+        clamps_to(arc_tangents2(sin_theta, direction.y) * INVERSE_PI, 0.0f, 1.0f) * (float)height;
+    Ints column = to_ints(x), row = to_ints(y);
+    return environment_in_texel(scene, x, y, LANE_MIN(column, width - 1), LANE_MIN(row, height - 1),
                                 sin_theta);
 }
 
 // Inverts a cumulative distribution of `count` cells that runs from 0 to 1. Returns the position
 // in cells.
-INLINE float environment_invert(const Scene *scene, uint first, uint count, float u, int *cell)
+INLINE Floats environment_invert(const Scene *scene, Ints first, int count, Floats u, Ints *cell)
 {
-    uint low = 0;
-    for (uint size = count; size > 1; size -= size / 2) {
-        uint middle = low + size / 2;
-        low = *SCENE_RECORD(scene, float, SECTION_ENVIRONMENT_CDF, first + middle) <= u ? middle
-                                                                                        : low;
-    }
-    __global const float *bounds = SCENE_RECORD(scene, float, SECTION_ENVIRONMENT_CDF, first + low);
-    *cell = (int)low;
-    return (float)*cell + sample_remainder(u, bounds[0], bounds[1] - bounds[0]);
+    Ints low = first;
+    for (int size = count; size > 1; size -= size / 2)
+        low = gather_floats(scene, SECTION_ENVIRONMENT_CDF, low + size / 2) <= u ? low + size / 2
+                                                                                 : low;
+    Floats start = gather_floats(scene, SECTION_ENVIRONMENT_CDF, low);
+    Floats end = gather_floats(scene, SECTION_ENVIRONMENT_CDF, low + 1);
+    *cell = low - first;
+    return to_floats(*cell) + remainders(u, start, end - start);
 }
 
-INLINE EnvironmentValue environment_sample(const Scene *scene, float2 u, float3 *direction)
+INLINE EnvironmentValues environment_sample(const Scene *scene, Floats u, Floats v,
+                                            Vectors *direction)
 {
-    uint width = scene->header.environment_width, height = scene->header.environment_height;
+    int width = scene->header.environment_width, height = scene->header.environment_height;
+    SinesCosines theta, phi;
     if (!width) {
-        *direction = sample_spherical_cap(u, -1.0f);
+        Floats z = 1.0f - u * 2.0f, radius = square_roots(1.0f - z * z);
+        sines_cosines_of_turns(v, &phi);
+        *direction = (Vectors){phi.cosine * radius, phi.sine * radius, z};
         return environment_uniform(scene);
     }
-    int row, column;
-    float y = environment_invert(scene, 0, height, u.y, &row);
-    float x = environment_invert(scene, height + 1 + row * (width + 1), width, u.x, &column);
-    SineCosine theta = sine_cosine_of_turns(divide(y, (float)(int)(2 * height)));
-    SineCosine phi =
-        sine_cosine_of_turns(divide(x, (float)(int)width) - 0.5f - scene->header.environment_turns);
-    *direction = (float3)(theta.sine * phi.sine, theta.cosine, -theta.sine * phi.cosine);
+    Ints row, column;
+    Floats y = environment_invert(scene, 0, height, v, &row);
+    Floats x = environment_invert(scene, height + 1 + row * (width + 1), width, u, &column);
+    sines_cosines_of_turns(quotients(y, (float)(2 * height)), &theta);
+    sines_cosines_of_turns(quotients(x, (float)width) - 0.5f - scene->header.environment_turns,
+                           &phi);
+    *direction = (Vectors){theta.sine * phi.sine, theta.cosine, -theta.sine * phi.cosine};
     return environment_in_texel(scene, x, y, column, row, theta.sine);
 }

@@ -42,8 +42,8 @@ INLINE void store_first_hits(const Scene *scene, const FrameConstants *frame, co
         *sum = 0;
     for (uint sample = batch->first_sample;
          pixel.exists && sample < batch->first_sample + batch->sample_count; sample++) {
-        Ray ray = camera_ray(frame, sampler_start(frame->seed, pixel.x, pixel.y, sample), pixel.x,
-                             pixel.y, pixel.eye);
+        Sampler sampler = sampler_start(frame->seed, pixel.x, pixel.y, sample);
+        Ray ray = camera_ray(frame, sampler_draw(sampler, 0), pixel.x, pixel.y, pixel.eye);
         float3 carried = 1.0f, albedo = 0.0f, normal = 0.0f;
         Hit hit = trace_ray(scene, ray, FAR_AWAY, false, false, &carried);
         if (hit.triangle != NO_INDEX) {

@@ -13,6 +13,12 @@ typedef struct {
     bool distant;
 } LightSample;
 
+// One lane of Leads.
+typedef struct {
+    float3 direction;
+    float spread, pdf;
+} Lead;
+
 INLINE __global const Light *scene_light(const Scene *scene, uint index)
 {
     return SCENE_RECORD(scene, Light, SECTION_LIGHTS, index);
@@ -67,21 +73,39 @@ INLINE void sample_point_light(__global const Light *light, float3 point, float 
     sample->weight = LOAD3(light->intensity) * divide(falloff, distance2 * chance);
 }
 
-// `normal` is on the side that takes light, or zero if both do.
-INLINE LightSample light_sample(const Scene *scene, float3 point, float3 normal, float2 u,
-                                float choice, Lead *lead)
+// `choice` is below the environment's chance. `normal` is on the lit side, or zero if both are.
+INLINE void light_request_sky(const Scene *scene, float3 point, float3 normal, float2 u,
+                              float choice, SkyRequests *requests, uint lane)
+{
+    put_in_lane(&requests->point, lane, point);
+    put_in_lane(&requests->normal, lane, normal);
+    LANE_OF(requests->u, lane) = u.x;
+    LANE_OF(requests->v, lane) = u.y;
+    LANE_OF(requests->choice, lane) =
+        min_of(choice * reciprocal(scene->header.environment_chance), ONE_BELOW_ONE);
+}
+
+INLINE LightSample light_from_sky(const Scene *scene, const SkySamples *sky, uint lane)
+{
+    float chance = scene->header.environment_chance;
+    return (LightSample){vector_in_lane(&sky->direction, lane), (float3)(0.0f),
+                         vector_in_lane(&sky->weight, lane) * reciprocal(chance),
+                         LANE_OF(sky->pdf, lane) * chance, true};
+}
+
+INLINE Lead lead_in_lane(const Leads *leads, uint lane)
+{
+    return (Lead){vector_in_lane(&leads->direction, lane), LANE_OF(leads->spread, lane),
+                  LANE_OF(leads->pdf, lane)};
+}
+
+// For any other `choice`.
+INLINE LightSample light_from_lamps(const Scene *scene, float3 point, float2 u, float choice)
 {
     const SceneHeader *header = &scene->header;
     LightSample sample = {(float3)(0.0f), (float3)(0.0f), (float3)(0.0f), 0.0f, true};
     float distant_chance = header->environment_chance + header->directional_chance;
-    if (choice < header->environment_chance) {
-        float inverse_chance = reciprocal(header->environment_chance);
-        SkySample sky = sky_sample(scene, point, normal, u,
-                                   min_of(choice * inverse_chance, ONE_BELOW_ONE), lead);
-        sample.direction = sky.direction;
-        sample.pdf = sky.pdf * header->environment_chance;
-        sample.weight = sky.weight * inverse_chance;
-    } else if (choice < distant_chance) {
+    if (choice < distant_chance) {
         float count = (float)(int)header->directional_light_count;
         float place =
             sample_remainder(choice, header->environment_chance, header->directional_chance) *
@@ -106,7 +130,8 @@ INLINE LightSample light_sample(const Scene *scene, float3 point, float3 normal,
     return sample;
 }
 
-// The density with which light_sample, at the ray's origin, would have found this emissive point.
+// The density with which light_from_lamps, at the ray's origin, would have found this emissive
+// point.
 INLINE float light_triangle_pdf(const Scene *scene, Ray ray, const Surface *surface, uint triangle)
 {
     uint index = triangle + scene_instance(scene, surface->instance)->light_offset;

@@ -1,9 +1,9 @@
-// One step of a path, from a ray's hit to the next two rays. Both kernel structures call this and
-// add its results in the same order, which is why they give the same bits.
+// One step of a path, from a ray's hit to the next two rays. Both kernel structures call these
+// parts and add their results in the same order, which is why they give the same bits.
 #pragma once
 
+#include "lib/arrival.cl"
 #include "lib/bsdf.cl"
-#include "lib/light.cl"
 #include "lib/triangle.cl"
 #include "shared/frame_types.h"
 
@@ -127,31 +127,32 @@ INLINE void path_take_light(const Scene *scene, const Path *path, const Junction
 }
 
 // Sunlit ground and window bays light a room too, and the BSDF alone would seldom find them. So a
-// path may follow the lead instead; the two share each direction by the balance heuristic.
-INLINE BsdfSample junction_scatter(const Scene *scene, const Junction *junction, const Lead *lead,
-                                   float lead_chance, const SamplePairs *random)
+// path may follow the lead instead.
+INLINE BsdfSample junction_scatter(const Junction *junction, const Lead *lead, float lead_chance,
+                                   const SamplePairs *random)
 {
-    bool follows = random->u.z < lead_chance;
     BsdfSample sample = {to_local(&junction->basis, lead->direction), (float3)(0.0f), 0.0f, false,
                          true};
-    if (!follows)
+    if (random->u.z >= lead_chance)
         sample = bsdf_pick(&junction->bsdf, (float2)(random->u.y, random->v.y),
                            (float2)(lead_chance > 0.0f ? sample_remainder(random->u.z, lead_chance,
                                                                           1.0f - lead_chance)
                                                        : random->u.z,
                                     random->v.z));
-    sample = bsdf_weigh(&junction->bsdf, sample);
-    if (lead_chance == 0.0f)
-        return sample;
+    return bsdf_weigh(&junction->bsdf, sample);
+}
 
-    bool shared = sample.pdf > 0.0f &&
-                  (follows || windows_crossed(scene, junction->surface.position,
-                                              from_local(&junction->basis, sample.wi)) > 0.0f);
-    float own_pdf = shared ? sample.pdf : 1.0f;
-    sample.weight *=
-        divide(follows ? own_pdf * lead->spread * lead->pdf : own_pdf,
-               (1.0f - lead_chance) * own_pdf + (shared ? lead_chance * lead->pdf : 0.0f));
-    return sample;
+// A factor on the weight of a scattered ray, whose BSDF has the density `pdf`. The lead and the
+// BSDF share each direction through a window by the balance heuristic.
+INLINE float lead_balance(const Scene *scene, const Lead *lead, float lead_chance, bool follows,
+                          Ray ray, float pdf)
+{
+    bool shared =
+        pdf > 0.0f && (follows || any_lane(windows_crossed(scene, vectors_all(ray.origin),
+                                                           vectors_all(ray.direction)) > 0.0f));
+    float own_pdf = shared ? pdf : 1.0f;
+    return divide(follows ? own_pdf * lead->spread * lead->pdf : own_pdf,
+                  (1.0f - lead_chance) * own_pdf + (shared ? lead_chance * lead->pdf : 0.0f));
 }
 
 INLINE bool path_scatter(const Scene *scene, Path *path, const Junction *junction, const Lead *lead,
@@ -160,9 +161,13 @@ INLINE bool path_scatter(const Scene *scene, Path *path, const Junction *junctio
     float lead_chance = lead->spread > 0.0f ? (bounce ? LATER_LEAD_CHANCE : FIRST_LEAD_CHANCE) *
                                                   junction->bsdf.diffuse_chance
                                             : 0.0f;
-    BsdfSample sample = junction_scatter(scene, junction, lead, lead_chance, random);
+    BsdfSample sample = junction_scatter(junction, lead, lead_chance, random);
     float3 direction = from_local(&junction->basis, sample.wi);
     bool crosses = bsdf_crosses(&junction->bsdf, sample.wi);
+    bool follows = random->u.z < lead_chance;
+    if (lead_chance > 0.0f)
+        sample.weight *= lead_balance(scene, lead, lead_chance, follows,
+                                      (Ray){junction->surface.position, direction}, sample.pdf);
     path->throughput *= sample.weight;
     float strength = max_component(path->throughput);
     if (!(strength > 0x1p-40f))
@@ -172,7 +177,7 @@ INLINE bool path_scatter(const Scene *scene, Path *path, const Junction *junctio
     path->pdf = sample.pdf;
     path->medium = crosses ? junction->medium_beyond : path->medium;
     // A lead has a low weight because it is likely to find much light.
-    if (bounce < FIRST_ROULETTE_BOUNCE || random->u.z < lead_chance)
+    if (bounce < FIRST_ROULETTE_BOUNCE || follows)
         return true;
 
     // Inside a solid the throughput is low by the square of its index, until the path leaves.
@@ -184,24 +189,25 @@ INLINE bool path_scatter(const Scene *scene, Path *path, const Junction *junctio
     return random->v.w < survival;
 }
 
-// `bounce` counts the scattering events before this hit.
-INLINE Step path_step(const Scene *scene, const FrameConstants *frame, Sampler sampler, uint bounce,
-                      Hit hit, Path *path)
+// What a ray that hits nothing adds, given what sky_along has found for its lane. Here and below,
+// `bounce` counts the scattering events before this ray.
+INLINE float3 path_escape(const Scene *scene, const FrameConstants *frame, uint bounce,
+                          const Path *path, const EnvironmentValues *sky, uint lane)
+{
+    if (HAS_FEATURE(FEATURE_FIRST_HITS) && bounce == 0 && (frame->layers & LAYER_BIT(LAYER_ALPHA)))
+        return 0.0f;
+    float weight =
+        mis_weight(path->pdf, LANE_OF(sky->pdf, lane) * scene->header.environment_chance);
+    return clamped_light(frame, path->throughput * vector_in_lane(&sky->radiance, lane) * weight,
+                         bounce);
+}
+
+INLINE Step path_meet(const Scene *scene, const FrameConstants *frame, Sampler sampler, uint bounce,
+                      uint triangle, const Arrival *arrival, Path *path)
 {
     Step step = {0};
-    if (hit.triangle == NO_INDEX) {
-        if (HAS_FEATURE(FEATURE_FIRST_HITS) && bounce == 0 &&
-            (frame->layers & LAYER_BIT(LAYER_ALPHA)))
-            return step;
-        EnvironmentValue sky = environment_toward(scene, path->ray.direction);
-        float weight = mis_weight(path->pdf, sky_density(scene, path->ray, sky.pdf) *
-                                                 scene->header.environment_chance);
-        step.emitted = clamped_light(frame, path->throughput * sky.radiance * weight, bounce);
-        return step;
-    }
-
     Junction junction;
-    junction.surface = surface_at(scene, hit.instance, hit.triangle, hit.weights);
+    junction.surface = arrival->surface;
     const Surface *surface = &junction.surface;
     __global const Material *material = scene_material(scene, surface->triangle.material);
     float3 view = -path->ray.direction;
@@ -214,8 +220,7 @@ INLINE Step path_step(const Scene *scene, const FrameConstants *frame, Sampler s
     if ((material->flags & MATERIAL_EMISSIVE) && emits_toward(material, front_cosine)) {
         float weight = 1.0f;
         if (path->pdf > 0.0f)
-            weight =
-                mis_weight(path->pdf, light_triangle_pdf(scene, path->ray, surface, hit.triangle));
+            weight = mis_weight(path->pdf, light_triangle_pdf(scene, path->ray, surface, triangle));
         float3 emitted = path->throughput * material_emission(scene, material, surface) * weight;
         step.emitted = clamped_light(frame, emitted, bounce);
     }
@@ -223,16 +228,7 @@ INLINE Step path_step(const Scene *scene, const FrameConstants *frame, Sampler s
     if (bounce == frame->bounces && !unlit)
         return step;
 
-    // Before the BSDF is made, so that the two do not hold a GPU's registers at once.
     junction.facing = behind ? -surface->normal : surface->normal;
-    SamplePairs random = sampler_draw(sampler, bounce + 1);
-    LightSample light = {0};
-    Lead lead = {0};
-    if (!(material->flags & MATERIAL_SHARP))
-        light = light_sample(scene, surface->position,
-                             material->flags & MATERIAL_TRANSMITS ? 0.0f : junction.facing,
-                             (float2)(random.u.x, random.v.x), random.u.w, &lead);
-
     LocalMaterial here = material_at(scene, material, surface);
     if (unlit) {
         step.emitted = clamped_light(frame, path->throughput * here.base_color, bounce);
@@ -255,9 +251,37 @@ INLINE Step path_step(const Scene *scene, const FrameConstants *frame, Sampler s
                                 acts_as_pane(material, path->pdf > 0.0f));
 
     if (bsdf_spreads_light(&junction.bsdf)) {
-        path_take_light(scene, path, &junction, light, &step);
+        path_take_light(scene, path, &junction, arrival->light, &step);
         step.direct = clamped_light(frame, step.direct, bounce + 1);
     }
-    step.continues = path_scatter(scene, path, &junction, &lead, &random, bounce);
+    step.continues = path_scatter(scene, path, &junction, &arrival->lead, &arrival->random, bounce);
     return step;
+}
+
+// For one path alone. shade_lanes.cl takes many through the same parts.
+INLINE Step path_step(const Scene *scene, const FrameConstants *frame, Sampler sampler, uint bounce,
+                      Hit hit, Path *path)
+{
+    if (hit.triangle == NO_INDEX) {
+        EnvironmentValues sky =
+            sky_along(scene, vectors_all(path->ray.origin), vectors_all(path->ray.direction));
+        Step step = {0};
+        step.emitted = path_escape(scene, frame, bounce, path, &sky, 0);
+        return step;
+    }
+    Arrival arrival = {0};
+    arrival.surface = surface_at(scene, hit.instance, hit.triangle, hit.weights);
+    arrival.random = sampler_draw(sampler, bounce + 1);
+    LightWish wish = arrival_wish(scene, frame, bounce, &arrival);
+    if (wish == WANTS_SKY) {
+        SkyRequests request;
+        Leads lead;
+        arrival_request_sky(scene, &arrival, path->ray, &request, 0);
+        SkySamples sky = sky_sample(scene, &request, &lead);
+        arrival.light = light_from_sky(scene, &sky, 0);
+        arrival.lead = lead_in_lane(&lead, 0);
+    } else if (wish == WANTS_LAMPS) {
+        arrival_sample_lamps(scene, &arrival);
+    }
+    return path_meet(scene, frame, sampler, bounce, hit.triangle, &arrival, path);
 }

@@ -4,7 +4,25 @@
 // (Burley, "Practical Hash-based Owen Scrambling", 2020). Four pairs are made at once.
 #pragma once
 
-#include "lib/vector.cl"
+#include "lib/bundle.cl"
+
+// Four words, one for each pair, for each of the draws that are made at once.
+#if BUNDLE_SIZE > 1
+#define DRAWS_AT_ONCE 4
+typedef uint16 Words;
+#define FOR_ALL_DRAWS(four) (Words)(four, four, four, four)
+#define FOR_ALL_PAIRS(each)                                                                        \
+    (Words)((uint4)((each)[0]), (uint4)((each)[1]), (uint4)((each)[2]), (uint4)((each)[3]))
+#define words_to_floats(words) convert_float16(as_int16(words))
+typedef float16 Units;
+#else
+#define DRAWS_AT_ONCE 1
+typedef uint4 Words;
+#define FOR_ALL_DRAWS(four) (four)
+#define FOR_ALL_PAIRS(each) (Words)((each)[0])
+#define words_to_floats(words) convert_float4(as_int4(words))
+typedef float4 Units;
+#endif
 
 typedef struct {
     uint pixel_key;
@@ -16,28 +34,28 @@ typedef struct {
     float4 u, v;
 } SamplePairs;
 
-INLINE uint4 reverse_bits(uint4 bits)
+INLINE Words reverse_bits(Words bits)
 {
-#ifdef __NV_CL_C_VERSION
+#if defined(__NV_CL_C_VERSION) && DRAWS_AT_ONCE == 1
     uint x, y, z, w;
     __asm__("brev.b32 %0, %1;" : "=r"(x) : "r"(bits.x));
     __asm__("brev.b32 %0, %1;" : "=r"(y) : "r"(bits.y));
     __asm__("brev.b32 %0, %1;" : "=r"(z) : "r"(bits.z));
     __asm__("brev.b32 %0, %1;" : "=r"(w) : "r"(bits.w));
-    return (uint4)(x, y, z, w);
+    return (Words)(x, y, z, w);
 #else
     // With plain shifts and masks, LLVM emits an intrinsic that Oclgrind cannot run.
-    bits = rotate(bits, (uint4)(16));
-    bits = bitselect(bits << 8, bits >> 8, (uint4)(0x00ff00ffU));
-    bits = bitselect(bits << 4, bits >> 4, (uint4)(0x0f0f0f0fU));
-    bits = bitselect(bits << 2, bits >> 2, (uint4)(0x33333333U));
-    return bitselect(bits << 1, bits >> 1, (uint4)(0x55555555U));
+    bits = rotate(bits, (Words)(16));
+    bits = bitselect(bits << 8, bits >> 8, (Words)(0x00ff00ffU));
+    bits = bitselect(bits << 4, bits >> 4, (Words)(0x0f0f0f0fU));
+    bits = bitselect(bits << 2, bits >> 2, (Words)(0x33333333U));
+    return bitselect(bits << 1, bits >> 1, (Words)(0x55555555U));
 #endif
 }
 
 // A permutation in which each bit depends on the lower ones alone: Owen scrambling of a reversed
 // number. Laine and Karras's construction, with Vegdahl's constants.
-INLINE uint4 scramble_upward(uint4 bits, uint4 key)
+INLINE Words scramble_upward(Words bits, Words key)
 {
     bits ^= bits * 0x3d20adeaU;
     bits += key;
@@ -47,7 +65,7 @@ INLINE uint4 scramble_upward(uint4 bits, uint4 key)
 }
 
 // Sobol's second dimension, reversed. Its matrix is Pascal's triangle modulo 2.
-INLINE uint4 sobol_second_reversed(uint4 index)
+INLINE Words sobol_second_reversed(Words index)
 {
     index ^= index >> 16;
     index ^= (index & 0xff00ff00U) >> 8;
@@ -56,15 +74,15 @@ INLINE uint4 sobol_second_reversed(uint4 index)
     return index ^ (index & 0xaaaaaaaaU) >> 1;
 }
 
-INLINE uint4 next_keys(uint4 keys)
+INLINE Words next_keys(Words keys)
 {
     keys = (keys ^ keys >> 15) * 0x846ca68bU;
     return keys ^ keys >> 16;
 }
 
-INLINE float4 units_from_bits(uint4 bits)
+INLINE Units units_from_bits(Words bits)
 {
-    return convert_float4(as_int4(bits >> 8)) * 0x1p-24f;
+    return words_to_floats(bits >> 8) * 0x1p-24f;
 }
 
 INLINE Sampler sampler_start(uint seed, uint x, uint y, uint sample)
@@ -74,18 +92,34 @@ INLINE Sampler sampler_start(uint seed, uint x, uint y, uint sample)
 }
 
 // Stage 0 is the camera's; stage n + 1 belongs to bounce n.
+INLINE uint sampler_stage_key(Sampler sampler, uint stage)
+{
+    return mix_bits(sampler.pixel_key + stage * 0x9e3779b9U);
+}
+
+INLINE void sampler_draw_several(const uint stage_keys[DRAWS_AT_ONCE],
+                                 const uint samples[DRAWS_AT_ONCE],
+                                 SamplePairs pairs[DRAWS_AT_ONCE])
+{
+    const uint4 factors = (uint4)(0x7feb352dU, 0x2c1b3c6dU, 0x297a2d39U, 0x85ebca6bU);
+    Words order_keys = next_keys(FOR_ALL_PAIRS(stage_keys) * FOR_ALL_DRAWS(factors));
+    Words u_keys = next_keys(order_keys + 0x68e31da4U);
+    Words v_keys = next_keys(order_keys + 0xb5297a4dU);
+    Words index = reverse_bits(scramble_upward(reverse_bits(FOR_ALL_PAIRS(samples)), order_keys));
+    Units u = units_from_bits(reverse_bits(scramble_upward(index, u_keys)));
+    Units v = units_from_bits(reverse_bits(scramble_upward(sobol_second_reversed(index), v_keys)));
+#pragma unroll
+    for (int draw = 0; draw < DRAWS_AT_ONCE; draw++)
+        pairs[draw] = (SamplePairs){((float4 *)&u)[draw], ((float4 *)&v)[draw]};
+}
+
 INLINE SamplePairs sampler_draw(Sampler sampler, uint stage)
 {
-    uint stage_key = mix_bits(sampler.pixel_key + stage * 0x9e3779b9U);
-    uint4 order_keys =
-        next_keys(stage_key * (uint4)(0x7feb352dU, 0x2c1b3c6dU, 0x297a2d39U, 0x85ebca6bU));
-    uint4 u_keys = next_keys(order_keys + 0x68e31da4U);
-    uint4 v_keys = next_keys(order_keys + 0xb5297a4dU);
-    uint4 index = reverse_bits(scramble_upward(reverse_bits((uint4)(sampler.sample)), order_keys));
-    SamplePairs pairs;
-    pairs.u = units_from_bits(reverse_bits(scramble_upward(index, u_keys)));
-    pairs.v = units_from_bits(reverse_bits(scramble_upward(sobol_second_reversed(index), v_keys)));
-    return pairs;
+    uint stage_keys[DRAWS_AT_ONCE] = {sampler_stage_key(sampler, stage)};
+    uint samples[DRAWS_AT_ONCE] = {sampler.sample};
+    SamplePairs pairs[DRAWS_AT_ONCE];
+    sampler_draw_several(stage_keys, samples, pairs);
+    return pairs[0];
 }
 
 INLINE float2 sample_disk(float2 u)

@@ -7,78 +7,106 @@
 #define SUN_PDF 4.0f // Per steradian.
 #define SUN_STRAY_CHANCE 0.4f
 
+// Points that want a sample, with three random numbers for each.
 typedef struct {
-    float3 direction;
-    float3 weight; // Radiance over the true density.
-    float pdf;     // What sky_density gives.
-} SkySample;
+    Vectors point;
+    Vectors normal; // On the lit side, or zero if both are.
+    Floats u, v, choice;
+} SkyRequests;
+
+typedef struct {
+    Vectors direction;
+    Vectors weight; // Radiance over the true density.
+    Floats pdf;     // What sky_along gives.
+} SkySamples;
 
 // A direction through a window, which a path may follow to what is lit outside.
 typedef struct {
-    float3 direction;
-    float spread; // The inverse of its density, shared among windows that overlap. Zero: none.
-    float pdf;    // Stands in for the density of any direction through a window.
-} Lead;
+    Vectors direction;
+    Floats spread; // The inverse of its density, shared among windows that overlap. Zero: none.
+    Floats pdf;    // Stands in for the density of any direction through a window.
+} Leads;
 
 // Of keeping a sample of the map that crosses no window. A sun is kept more often: scattered rays
 // cannot stand in for it where a surface is out of doors after all, or lit through a chink.
-INLINE float stray_chance(const Scene *scene, float map_pdf)
+INLINE Floats stray_chance(const Scene *scene, Floats map_pdf)
 {
-    return map_pdf > SUN_PDF ? SUN_STRAY_CHANCE : scene->header.stray_chance;
+    return map_pdf > SUN_PDF ? (Floats)(SUN_STRAY_CHANCE) : scene->header.stray_chance;
 }
 
-// Stands in for the density of light samples in weights against scattered rays. It need only be the
-// same for both, so it leaves out the normal, which a scattered ray no longer knows.
-// `map_pdf` is environment_sample's own density for this direction.
-INLINE float sky_density(const Scene *scene, Ray ray, float map_pdf)
+// What rays that hit nothing see. The density stands in for that of light samples, in weights
+// against scattered rays. It need only be the same for both, so it leaves out the normal, which a
+// scattered ray no longer knows.
+INLINE EnvironmentValues sky_along(const Scene *scene, Vectors origin, Vectors direction)
 {
-    if (!is_in_room(scene, ray.origin))
-        return map_pdf;
-    if (windows_crossed(scene, ray.origin, ray.direction) == 0.0f)
-        return map_pdf * stray_chance(scene, map_pdf);
-    return map_pdf + reciprocal(outlook_from(scene, ray.origin, 0.0f).solid_angle);
+    EnvironmentValues value = environment_toward(scene, direction);
+    Ints indoors = is_in_room(scene, origin);
+    if (!any_lane(indoors))
+        return value;
+    Floats shares[MOST_WINDOWS];
+    Outlook outlook = outlook_from(scene, origin, vectors_all(0.0f), shares);
+    Floats pdf = windows_crossed(scene, origin, direction) > 0.0f
+                     ? value.pdf + quotients(1.0f, outlook.solid_angle)
+                     : value.pdf * stray_chance(scene, value.pdf);
+    value.pdf = indoors ? pdf : value.pdf;
+    return value;
 }
 
-INLINE float sky_sample_promise(const SkySample *sample, float3 normal)
+INLINE Floats sky_promise(const SkySamples *sample, Vectors normal)
 {
-    return mean_component(sample->weight) * max_of(dot3(sample->direction, normal), 0.02f);
+    return (sample->weight.x + sample->weight.y + sample->weight.z) * 0.333333333f *
+           maxes_of(dots(sample->direction, normal), 0.02f);
+}
+
+INLINE SkySamples sample_through_windows(const Scene *scene, const SkyRequests *request,
+                                         const Floats shares[MOST_WINDOWS], Outlook outlook,
+                                         Leads *lead)
+{
+    Floats spread = windows_sample(scene, shares, outlook.all_shares, request->point, request->u,
+                                   request->v, &lead->direction);
+    lead->spread =
+        quotients(spread, maxes_of(windows_crossed(scene, request->point, lead->direction), 1.0f));
+    lead->pdf = quotients(1.0f, outlook.solid_angle);
+    EnvironmentValues seen = environment_toward(scene, lead->direction);
+    Floats pdf = seen.pdf + lead->pdf;
+    return (SkySamples){lead->direction,
+                        vectors_scaled(seen.radiance, quotients(lead->spread * lead->pdf, pdf)),
+                        pdf};
 }
 
 // Indoors there are two candidates: the map's knows of the sun, and the other of the windows. They
 // share each direction by the balance heuristic, and one is kept by what it promises.
-// `normal` is on the lit side, or zero if both are.
-INLINE SkySample sky_sample(const Scene *scene, float3 point, float3 normal, float2 u, float choice,
-                            Lead *lead)
+INLINE SkySamples sky_sample(const Scene *scene, const SkyRequests *request, Leads *lead)
 {
-    SkySample own, framed;
-    EnvironmentValue value = environment_sample(scene, u, &own.direction);
+    SkySamples own;
+    EnvironmentValues value = environment_sample(scene, request->u, request->v, &own.direction);
     own.pdf = value.pdf;
-    own.weight = value.pdf > 0x1p-50f ? value.radiance * reciprocal(value.pdf) : 0.0f;
-    if (!is_in_room(scene, point))
+    own.weight =
+        vectors_scaled(value.radiance, value.pdf > 0x1p-50f ? quotients(1.0f, value.pdf) : 0.0f);
+    *lead = (Leads){own.direction, 0.0f, 0.0f};
+    Ints indoors = is_in_room(scene, request->point);
+    if (!any_lane(indoors))
         return own;
-    float chance = stray_chance(scene, value.pdf);
-    own.pdf *= chance;
-    Outlook outlook = outlook_from(scene, point, normal);
-    if (outlook.solid_angle == 0.0f)
-        return own;
+    Floats chance = stray_chance(scene, value.pdf), shares[MOST_WINDOWS];
+    own.pdf = indoors ? own.pdf * chance : own.pdf;
+    Outlook outlook = outlook_from(scene, request->point, request->normal, shares);
+    Ints sees_windows = indoors & (outlook.solid_angle > 0.0f);
+    SkySamples framed = sample_through_windows(scene, request, shares, outlook, lead);
+    lead->spread = sees_windows ? lead->spread : 0.0f;
 
-    float spread = windows_sample(scene, &outlook, point, u, &framed.direction);
-    lead->direction = framed.direction;
-    lead->spread = divide(spread, max_of(windows_crossed(scene, point, framed.direction), 1.0f));
-    lead->pdf = reciprocal(outlook.solid_angle);
-    EnvironmentValue seen = environment_toward(scene, framed.direction);
-    framed.pdf = seen.pdf + lead->pdf;
-    framed.weight = seen.radiance * divide(lead->spread * lead->pdf, framed.pdf);
-
-    if (windows_crossed(scene, point, own.direction) > 0.0f) {
-        own.pdf = value.pdf + lead->pdf;
-        own.weight = value.radiance * reciprocal(own.pdf);
-        float promise = sky_sample_promise(&own, normal);
-        chance = divide(promise, max_of(promise + sky_sample_promise(&framed, normal), 0x1p-100f));
+    Ints shared = sees_windows & (windows_crossed(scene, request->point, own.direction) > 0.0f);
+    if (any_lane(shared)) {
+        own.pdf = shared ? value.pdf + lead->pdf : own.pdf;
+        own.weight = vectors_where(shared, vectors_scaled(value.radiance, quotients(1.0f, own.pdf)),
+                                   own.weight);
+        Floats promise = sky_promise(&own, request->normal);
+        Floats both = maxes_of(promise + sky_promise(&framed, request->normal), 0x1p-100f);
+        chance = shared ? quotients(promise, both) : chance;
     }
-    bool keeps_own = choice < chance;
-    SkySample kept = {keeps_own ? own.direction : framed.direction,
-                      keeps_own ? own.weight : framed.weight, keeps_own ? own.pdf : framed.pdf};
-    kept.weight *= reciprocal(keeps_own ? chance : 1.0f - chance);
-    return kept;
+    chance = sees_windows ? chance : 1.0f;
+    Ints keeps_own = request->choice < chance;
+    return (SkySamples){vectors_where(keeps_own, own.direction, framed.direction),
+                        vectors_scaled(vectors_where(keeps_own, own.weight, framed.weight),
+                                       quotients(1.0f, keeps_own ? chance : 1.0f - chance)),
+                        keeps_own ? own.pdf : framed.pdf};
 }

@@ -21,7 +21,7 @@ enum {
     SECTION_EXTRAS,          // VertexExtra, parallel to the vertices, or empty
     SECTION_LIGHTS,          // Light
     SECTION_LIGHT_TREE,      // LightNode
-    SECTION_WINDOWS,         // WindowGroup
+    SECTION_WINDOWS,         // RoomWindow
     SECTION_MATERIALS,       // Material
     SECTION_TEXTURES,        // Texture
     SECTION_TEXELS,          // RGBA, 8 bits each
@@ -194,16 +194,16 @@ typedef struct ALIGNED {
 ASSERT_SIZE(LightNode, 48);
 #define LIGHT_NODE_LEAF 0x80000000U
 
-#define GROUP_WINDOWS 4
-#define MOST_WINDOW_GROUPS 2
+#define MOST_WINDOWS 8
 
-// Rectangles through which much of the environment's light enters a room. Unused ones are zeroes.
+// A rectangle through which much of the environment's light enters a room.
 typedef struct ALIGNED {
     // Across, upward and inward: the axis, and then minus the centre's coordinate along it.
-    float axes[3][4][GROUP_WINDOWS];
-    float half_size[2][GROUP_WINDOWS];
-} WindowGroup;
-ASSERT_SIZE(WindowGroup, 224);
+    float axes[3][4];
+    float half_size[2];
+    float padding[2];
+} RoomWindow;
+ASSERT_SIZE(RoomWindow, 64);
 
 typedef struct {
     uint32_t section[SECTION_COUNT]; // First words.

@@ -3,7 +3,6 @@
 #include "pack/survey.h"
 #include "shared/exact_math.h"
 
-#define MOST_WINDOWS (MOST_WINDOW_GROUPS * GROUP_WINDOWS)
 #define MOST_WALLS 32
 #define MOST_ESCAPES 2048
 #define LEAST_RAYS 12     // Of a window.
@@ -180,34 +179,33 @@ static void propose(Proposal *proposal, Crossing *crossings, size_t count, int d
 }
 
 // Also takes the rays that cross it out of the survey.
-static void add_window(const Wall *wall, const Frame *frame, Survey *survey, WindowGroup *group,
-                       uint32_t lane)
+static void add_window(const Wall *wall, const Frame *frame, Survey *survey, RoomWindow *window)
 {
     double middle[3] = {(frame->low[0] + frame->high[0]) / 2, (frame->low[1] + frame->high[1]) / 2,
                         wall->offset};
     for (int axis = 0; axis < 3; axis++) {
         for (int component = 0; component < 3; component++) {
             double value = vec3_component(axis < 2 ? wall->axes[axis] : wall->inward, component);
-            group->axes[axis][component][lane] = fabs(value) < 0x1p-30 ? 0 : (float)value;
+            window->axes[axis][component] = fabs(value) < 0x1p-30 ? 0 : (float)value;
         }
-        group->axes[axis][3][lane] = (float)-middle[axis];
+        window->axes[axis][3] = (float)-middle[axis];
         if (axis < 2)
-            group->half_size[axis][lane] = (float)frame_half_size(frame, axis);
+            window->half_size[axis] = (float)frame_half_size(frame, axis);
     }
 
     size_t kept = 0;
     for (size_t i = 0; i < survey->escapes.count; i++) {
         Crossing crossing;
         if (!cross_wall(wall, &survey->escapes.items[i], survey, &crossing) ||
-            fabs(crossing.at[0] - middle[0]) > group->half_size[0][lane] ||
-            fabs(crossing.at[1] - middle[1]) > group->half_size[1][lane])
+            fabs(crossing.at[0] - middle[0]) > window->half_size[0] ||
+            fabs(crossing.at[1] - middle[1]) > window->half_size[1])
             survey->escapes.items[kept++] = survey->escapes.items[i];
     }
     survey->escapes.count = kept;
 }
 
 // Takes the best wall's windows, and goes on with the rays that they leave.
-static uint32_t fit_windows(Survey *survey, WindowGroup groups[MOST_WINDOW_GROUPS])
+static uint32_t fit_windows(Survey *survey, RoomWindow windows[MOST_WINDOWS])
 {
     Wall walls[MOST_WALLS];
     size_t wall_count = list_walls(survey, walls);
@@ -234,8 +232,7 @@ static uint32_t fit_windows(Survey *survey, WindowGroup groups[MOST_WINDOW_GROUP
             }
         }
         for (size_t i = 0; i < best.count; i++, count++)
-            add_window(best_wall, &best.frames[i], survey, &groups[count / GROUP_WINDOWS],
-                       count % GROUP_WINDOWS);
+            add_window(best_wall, &best.frames[i], survey, &windows[count]);
     }
     return count;
 }
@@ -243,8 +240,7 @@ static uint32_t fit_windows(Survey *survey, WindowGroup groups[MOST_WINDOW_GROUP
 bool pack_windows(Packing *packing, Error *error)
 {
     SceneHeader *header = &packing->packed->header;
-    WindowGroup *windows =
-        ALLOCATE_SECTION(packing, WindowGroup, SECTION_WINDOWS, MOST_WINDOW_GROUPS);
+    RoomWindow *windows = ALLOCATE_SECTION(packing, RoomWindow, SECTION_WINDOWS, MOST_WINDOWS);
     Survey survey = {0};
     bool ok = windows && (header->environment_chance == 0 || survey_make(&survey, packing));
     size_t escapes = survey.escapes.count = MIN_OF(survey.escapes.count, MOST_ESCAPES);

@@ -108,7 +108,7 @@ TEST(windows_leave_the_light_of_a_turned_house_under_the_sun_as_it_is)
 {
     PackedScene *guided = pack_and_destroy(sunlit_house()),
                 *plain = pack_and_destroy(sunlit_house());
-    CHECK(guided->header.window_count > GROUP_WINDOWS, "%u windows", guided->header.window_count);
+    CHECK(guided->header.window_count > 4, "%u windows", guided->header.window_count);
     plain->header.window_count = 0;
     Reading with = read_floor(guided, 512, 4), without = read_floor(plain, 2048, 4);
     CHECK_WITHIN_SHARE(with.mean, without.mean, 0.01);
