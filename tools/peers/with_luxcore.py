@@ -119,13 +119,31 @@ def describe_scene(job: Job) -> Settings:
     return writer.textures | settings
 
 
+def describe_gpu() -> Settings:
+    """$LUXCORE_ON is cuda, optix or opencl. $LUXCORE_TASKS is how many paths it keeps going."""
+    interface = os.environ.get("LUXCORE_ON", "cuda")
+    devices = pyluxcore.GetOpenCLDeviceDescs()
+    names = devices.GetAllUniqueSubNames("opencl.device")
+    kinds = [devices.Get(f"opencl.device.{i}.type").GetString() for i in range(len(names))]
+    wanted = "OPENCL_GPU" if interface == "opencl" else "CUDA_GPU"
+    if wanted not in kinds:
+        raise SystemExit(f"it finds no GPU for {interface}")
+    return {
+        "renderengine.type": "PATHOCL",
+        "opencl.devices.select": "".join(str(int(kind == wanted)) for kind in kinds),
+        "cuda.optix.devices.select": str(int(interface == "optix")) * kinds.count("CUDA_GPU"),
+        "opencl.native.threads.count": 0,
+        # More are a little faster, but in a short render they leave pixels without a sample.
+        "opencl.task.count": int(os.environ.get("LUXCORE_TASKS", 1 << 19)),
+    }
+
+
 def describe_render(job: Job, seed: int) -> Settings:
     kinds = ["total", "diffuse", "glossy", "specular"]
-    return under("path.pathdepth", dict.fromkeys(kinds, job.bounces + 1)) | {
-        "renderengine.type": "PATHOCL" if job.on_gpu else "PATHCPU",
+    settings = describe_gpu() if job.on_gpu else {"renderengine.type": "PATHCPU"}
+    settings |= under("path.pathdepth", dict.fromkeys(kinds, job.bounces + 1))
+    return settings | {
         "renderengine.seed": seed + 1,
-        "opencl.cpu.use": False,
-        "opencl.native.threads.count": 0,
         "sampler.type": "SOBOL",
         "sampler.sobol.adaptive.strength": 0,
         "film.width": job.width,
