@@ -31,12 +31,11 @@ typedef int Ints;
 #endif
 
 #define LANE_OF(floats, lane) ((float *)&(floats))[lane]
-#define FOR_EACH_LANE(lane) _Pragma("unroll") for (int lane = 0; (lane) < BUNDLE_SIZE; (lane)++)
+#define LANE_LOOP(lane) for (uint lane = 0; (lane) < BUNDLE_SIZE; (lane)++)
+#define FOR_EACH_LANE(lane) _Pragma("unroll") LANE_LOOP(lane)
 // For scalar maths without branches, which the compiler turns into vector instructions.
 #if BUNDLE_SIZE > 1
-#define VECTOR_LOOP(lane)                                                                          \
-    _Pragma("clang loop vectorize_width(8) unroll(disable)") for (int lane = 0;                    \
-                                                                  (lane) < BUNDLE_SIZE; (lane)++)
+#define VECTOR_LOOP(lane) _Pragma("clang loop vectorize_width(8) unroll(disable)") LANE_LOOP(lane)
 #else
 #define VECTOR_LOOP FOR_EACH_LANE
 #endif

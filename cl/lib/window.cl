@@ -42,9 +42,10 @@ INLINE Floats windows_crossed(const Scene *scene, Vectors origin, Vectors direct
     for (uint index = 0; index < scene->header.window_count; index++) {
         __global const RoomWindow *window = scene_window(scene, index);
         Vectors eye = in_window(window, origin, true), way = in_window(window, direction, false);
-        Ints inside = (eye.z > 0.0f) &
-                      (magnitudes(way.x * eye.z - eye.x * way.z) < -way.z * window->half_size[0]) &
-                      (magnitudes(way.y * eye.z - eye.y * way.z) < -way.z * window->half_size[1]);
+        Floats across = magnitudes(way.x * eye.z - eye.x * way.z),
+               upward = magnitudes(way.y * eye.z - eye.y * way.z);
+        Ints inside = (eye.z > 0.0f) & (across < -way.z * window->half_size[0]) &
+                      (upward < -way.z * window->half_size[1]);
         crossed = inside ? crossed + 1.0f : crossed;
     }
     return crossed;
