@@ -2,6 +2,8 @@
 # Rusticl has neither denormals nor exact division nor hardware fma, and must give PoCL's bits.
 # shellcheck source=tests/support/shell.sh
 . "$TESSERA_TESTS/support/shell.sh"
+# shellcheck source=tests/support/pins.sh
+. "$TESSERA_TESTS/support/pins.sh"
 
 use_drivers pocl rusticl
 export RUSTICL_ENABLE=llvmpipe
@@ -16,6 +18,7 @@ picture=("${everything[@]}" --size 61x37 --spp 4 --env sky.hdr --device-timeout 
 expect 0 "$TESSERA" render "${picture[@]}" -o expected.pfm
 patience=500 expect 0 "$TESSERA" render "${picture[@]}" -o got.pfm --devices "$rusticl" --exact
 same expected.pfm got.pfm
+patience=500 check_pins "$TESSERA" -- --devices "$rusticl" --device-timeout 400
 
 # Rusticl silently ends a work-item's loops after 65,535 rounds. Rays through these 40,000 nearly
 # transparent sheets need more, and the wrong result must be noticed.
