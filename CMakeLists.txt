@@ -54,12 +54,12 @@ endfunction()
 
 function(layer_sources variable)
   list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c")
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
 embed_files(embedded_kernel_files "${PROJECT_SOURCE_DIR}/cl")
-layer_sources(core_sources base image trace scene film bvh device sched import pack render api)
+layer_sources(core_sources base image timeline scene film bvh device sched import pack backend render api)
 add_library(tessera_core STATIC ${core_sources} embedded_kernel_files.c)
 target_include_directories(tessera_core PUBLIC src cl)
 target_link_libraries(tessera_core PUBLIC OpenCL::OpenCL Threads::Threads PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
@@ -92,11 +92,11 @@ endif()
 
 # The lab quotes its own source.
 embed_files(embedded_lab_files "${PROJECT_SOURCE_DIR}/src/lab/experiments")
-layer_sources(lab_sources lab lab/experiments)
+layer_sources(lab_sources lab)
 add_library(tessera_lab STATIC ${lab_sources} embedded_lab_files.c)
 target_link_libraries(tessera_lab PUBLIC tessera_core)
 
-layer_sources(cli_sources cli)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main.c$")
 add_library(tessera_cli STATIC ${cli_sources})
 target_link_libraries(tessera_cli PUBLIC tessera_lab tessera_core PkgConfig::POPT)

@@ -4,9 +4,10 @@
 set -euo pipefail
 source_root=${1:-$(dirname "$0")/../src}
 
-declare -A row=([shared]=-1 [include]=-1 [base]=0 [image]=1 [trace]=1
+declare -A row=([shared]=-1 [include]=-1 [base]=0 [image]=1 [timeline]=1
     [scene]=2 [film]=2 [bvh]=2 [device]=2 [sched]=2
-    [import]=3 [pack]=3 [render]=4 [api]=5 [view]=6 [lab]=6 [cluster]=6 [cli]=7)
+    [import]=3 [pack]=3 [backend]=4 [render]=5 [session]=6
+    [api]=7 [view]=7 [lab]=7 [cluster]=7 [cli]=8)
 status=0
 complain() {
     echo "$1" >&2

@@ -126,7 +126,7 @@ INLINE void path_take_light(const Scene *scene, const Path *path, const Junction
     step->has_shadow_ray = max_component(step->direct) > 0.0f;
 }
 
-// Sunlit ground and window bays light a room too, and the BSDF alone would seldom find them. So a
+// Sunlit ground and portal bays light a room too, and the BSDF alone would seldom find them. So a
 // path may follow the lead instead.
 INLINE BsdfSample junction_scatter(const Junction *junction, const Lead *lead, float lead_chance,
                                    const SamplePairs *random)
@@ -143,12 +143,12 @@ INLINE BsdfSample junction_scatter(const Junction *junction, const Lead *lead, f
 }
 
 // A factor on the weight of a scattered ray, whose BSDF has the density `pdf`. The lead and the
-// BSDF share each direction through a window by the balance heuristic.
+// BSDF share each direction through a portal by the balance heuristic.
 INLINE float lead_balance(const Scene *scene, const Lead *lead, float lead_chance, bool follows,
                           Ray ray, float pdf)
 {
     bool shared =
-        pdf > 0.0f && (follows || any_lane(windows_crossed(scene, vectors_all(ray.origin),
+        pdf > 0.0f && (follows || any_lane(portals_crossed(scene, vectors_all(ray.origin),
                                                            vectors_all(ray.direction)) > 0.0f));
     float own_pdf = shared ? pdf : 1.0f;
     return divide(follows ? own_pdf * lead->spread * lead->pdf : own_pdf,

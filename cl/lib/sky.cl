@@ -1,8 +1,8 @@
-// Sampling the environment as a light: by its own brightness, and indoors also through the windows.
+// Sampling the environment as a light: by its own brightness, and indoors also through the portals.
 #pragma once
 
 #include "lib/environment.cl"
-#include "lib/window.cl"
+#include "lib/portal.cl"
 
 #define SUN_PDF 4.0f // Per steradian.
 #define SUN_STRAY_CHANCE 0.4f
@@ -20,14 +20,14 @@ typedef struct {
     Floats pdf;     // What sky_along gives.
 } SkySamples;
 
-// A direction through a window, which a path may follow to what is lit outside.
+// A direction through a portal, which a path may follow to what is lit outside.
 typedef struct {
     Vectors direction;
-    Floats spread; // The inverse of its density, shared among windows that overlap. Zero: none.
-    Floats pdf;    // Stands in for the density of any direction through a window.
+    Floats spread; // The inverse of its density, shared among portals that overlap. Zero: none.
+    Floats pdf;    // Stands in for the density of any direction through a portal.
 } Leads;
 
-// Of keeping a sample of the map that crosses no window. A sun is kept more often: scattered rays
+// Of keeping a sample of the map that crosses no portal. A sun is kept more often: scattered rays
 // cannot stand in for it where a surface is out of doors after all, or lit through a chink.
 INLINE Floats stray_chance(const Scene *scene, Floats map_pdf)
 {
@@ -43,9 +43,9 @@ INLINE EnvironmentValues sky_along(const Scene *scene, Vectors origin, Vectors d
     Ints indoors = is_in_room(scene, origin);
     if (!any_lane(indoors))
         return value;
-    Floats shares[MOST_WINDOWS];
+    Floats shares[MOST_PORTALS];
     Outlook outlook = outlook_from(scene, origin, vectors_all(0.0f), shares);
-    Floats pdf = windows_crossed(scene, origin, direction) > 0.0f
+    Floats pdf = portals_crossed(scene, origin, direction) > 0.0f
                      ? value.pdf + quotients(1.0f, outlook.solid_angle)
                      : value.pdf * stray_chance(scene, value.pdf);
     value.pdf = indoors ? pdf : value.pdf;
@@ -58,14 +58,14 @@ INLINE Floats sky_promise(const SkySamples *sample, Vectors normal)
            maxes_of(dots(sample->direction, normal), 0.02f);
 }
 
-INLINE SkySamples sample_through_windows(const Scene *scene, const SkyRequests *request,
-                                         const Floats shares[MOST_WINDOWS], Outlook outlook,
+INLINE SkySamples sample_through_portals(const Scene *scene, const SkyRequests *request,
+                                         const Floats shares[MOST_PORTALS], Outlook outlook,
                                          Leads *lead)
 {
-    Floats spread = windows_sample(scene, shares, outlook.all_shares, request->point, request->u,
+    Floats spread = portals_sample(scene, shares, outlook.all_shares, request->point, request->u,
                                    request->v, &lead->direction);
     lead->spread =
-        quotients(spread, maxes_of(windows_crossed(scene, request->point, lead->direction), 1.0f));
+        quotients(spread, maxes_of(portals_crossed(scene, request->point, lead->direction), 1.0f));
     lead->pdf = quotients(1.0f, outlook.solid_angle);
     EnvironmentValues seen = environment_toward(scene, lead->direction);
     Floats pdf = seen.pdf + lead->pdf;
@@ -74,7 +74,7 @@ INLINE SkySamples sample_through_windows(const Scene *scene, const SkyRequests *
                         pdf};
 }
 
-// Indoors there are two candidates: the map's knows of the sun, and the other of the windows. They
+// Indoors there are two candidates: the map's knows of the sun, and the other of the portals. They
 // share each direction by the balance heuristic, and one is kept by what it promises.
 INLINE SkySamples sky_sample(const Scene *scene, const SkyRequests *request, Leads *lead)
 {
@@ -87,14 +87,14 @@ INLINE SkySamples sky_sample(const Scene *scene, const SkyRequests *request, Lea
     Ints indoors = is_in_room(scene, request->point);
     if (!any_lane(indoors))
         return own;
-    Floats chance = stray_chance(scene, value.pdf), shares[MOST_WINDOWS];
+    Floats chance = stray_chance(scene, value.pdf), shares[MOST_PORTALS];
     own.pdf = indoors ? own.pdf * chance : own.pdf;
     Outlook outlook = outlook_from(scene, request->point, request->normal, shares);
-    Ints sees_windows = indoors & (outlook.solid_angle > 0.0f);
-    SkySamples framed = sample_through_windows(scene, request, shares, outlook, lead);
-    lead->spread = sees_windows ? lead->spread : 0.0f;
+    Ints sees_portals = indoors & (outlook.solid_angle > 0.0f);
+    SkySamples framed = sample_through_portals(scene, request, shares, outlook, lead);
+    lead->spread = sees_portals ? lead->spread : 0.0f;
 
-    Ints shared = sees_windows & (windows_crossed(scene, request->point, own.direction) > 0.0f);
+    Ints shared = sees_portals & (portals_crossed(scene, request->point, own.direction) > 0.0f);
     if (any_lane(shared)) {
         own.pdf = shared ? value.pdf + lead->pdf : own.pdf;
         own.weight = vectors_where(shared, vectors_scaled(value.radiance, quotients(1.0f, own.pdf)),
@@ -103,7 +103,7 @@ INLINE SkySamples sky_sample(const Scene *scene, const SkyRequests *request, Lea
         Floats both = maxes_of(promise + sky_promise(&framed, request->normal), 0x1p-100f);
         chance = shared ? quotients(promise, both) : chance;
     }
-    chance = sees_windows ? chance : 1.0f;
+    chance = sees_portals ? chance : 1.0f;
     Ints keeps_own = request->choice < chance;
     return (SkySamples){vectors_where(keeps_own, own.direction, framed.direction),
                         vectors_scaled(vectors_where(keeps_own, own.weight, framed.weight),

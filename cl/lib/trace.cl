@@ -1,7 +1,7 @@
 // Following a ray through panes of thin glass. Define TRAVERSE before including this.
 //
 // A pane does not bend light, so crossing one is no scattering event: shadow rays are tinted by
-// it, and other rays cross it by chance. Lights behind windows are then sampled like any other.
+// it, and other rays cross it by chance. Lights behind portals are then sampled like any other.
 // Panes are met in order of distance, as a product of floats depends on the order of its factors.
 #pragma once
 

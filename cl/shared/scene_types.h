@@ -21,7 +21,7 @@ enum {
     SECTION_EXTRAS,          // VertexExtra, parallel to the vertices, or empty
     SECTION_LIGHTS,          // Light
     SECTION_LIGHT_TREE,      // LightNode
-    SECTION_WINDOWS,         // RoomWindow
+    SECTION_PORTALS,         // Portal
     SECTION_MATERIALS,       // Material
     SECTION_TEXTURES,        // Texture
     SECTION_TEXELS,          // RGBA, 8 bits each
@@ -194,7 +194,7 @@ typedef struct ALIGNED {
 ASSERT_SIZE(LightNode, 48);
 #define LIGHT_NODE_LEAF 0x80000000U
 
-#define MOST_WINDOWS 8
+#define MOST_PORTALS 8
 
 // A rectangle through which much of the environment's light enters a room.
 typedef struct ALIGNED {
@@ -202,8 +202,8 @@ typedef struct ALIGNED {
     float axes[3][4];
     float half_size[2];
     float padding[2];
-} RoomWindow;
-ASSERT_SIZE(RoomWindow, 64);
+} Portal;
+ASSERT_SIZE(Portal, 64);
 
 typedef struct {
     uint32_t section[SECTION_COUNT]; // First words.
@@ -216,8 +216,8 @@ typedef struct {
     float environment_color[3];                     // That radiance, or a factor on the map.
     float length_unit;                              // The scene's own length of 1 here.
     float environment_turns;                        // Rotation about the up axis.
-    uint32_t window_count;
-    float room_low[3], room_high[3]; // Where the windows are used.
+    uint32_t portal_count;
+    float room_low[3], room_high[3]; // Where the portals are used.
     float stray_chance;              // Of sampling the environment there as if it had none.
     uint32_t padding[2];
 } SceneHeader;

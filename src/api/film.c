@@ -43,7 +43,7 @@ bool tessera_film_read(const TesseraFilm *film, float *rgb, size_t capacity, Tes
               (capacity >= count ||
                FAIL(&own, STATUS_USAGE, "the film has %zu floats, but there is room for %zu", count,
                     capacity)) &&
-              film_develop(film->film, 0, &image, &own);
+              film_resolve(film->film, 0, &image, &own);
     if (ok)
         memcpy(rgb, image.rgb, count * sizeof *rgb);
     float_image_free(&image);

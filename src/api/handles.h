@@ -8,6 +8,13 @@ struct TesseraScene {
     Stage stage; // Never packed.
 };
 
+#define LARGEST_VALUE 1e30 // Of a coordinate or a radiance.
+
+static inline Scene *public_scene_content(const TesseraScene *scene)
+{
+    return scene->stage.scene;
+}
+
 // Copies the devices' figures. NULL without memory.
 TesseraDevices *public_devices_create(const DeviceRecord *records, size_t count);
 

@@ -50,7 +50,7 @@ static bool set_scene(TesseraRenderer *renderer, const Stage *source, Error *err
     stage_free(ok ? &renderer->stage : &stage);
     if (ok) {
         renderer->stage = stage;
-        renderer_set_scene(renderer->rig.renderer, stage.packed);
+        renderer_set_scene(renderer->rig.renderer, (SceneOrder){.packed = stage.packed});
         forget_camera(renderer);
     }
     return ok;
@@ -150,7 +150,7 @@ static bool render(TesseraRenderer *renderer, TesseraRenderOptions *options, Tes
     request.width = options->width;
     request.height = options->height;
     View view;
-    Negative negative = {0};
+    FilmFile negative = {0};
     if (!stage_choose_view(&renderer->stage, &request, &view, error) ||
         !(negative.film = film_create(view_film_shape(&view, renderer->stage.packed), error)))
         return false;
@@ -180,7 +180,7 @@ static bool render(TesseraRenderer *renderer, TesseraRenderOptions *options, Tes
     if (ok && run.frame.state == FRAME_NO_DEVICE)
         ok = FAIL(error, STATUS_DEVICE, "no device is left; device %u: %s",
                   run.devices->status.info.index, run.devices->status.reason);
-    negative_free(&negative);
+    film_file_free(&negative);
     free(run.devices);
     return ok && (run.frame.state == FRAME_DONE ||
                   FAIL(error, STATUS_INTERRUPTED, "the render was cancelled"));

@@ -23,14 +23,14 @@ bool rig_list_devices(int64_t device_timeout_ns, const Notifier *notifier, Devic
 static int64_t trace_step(const Rig *rig, const char *label, int64_t start_ns)
 {
     int64_t now_ns = clock_now_ns();
-    trace_add_span(rig->trace,
-                   (TraceSpan){SPAN_SETUP, rig->main_track, start_ns, now_ns, label, 0, 0});
+    timeline_add_span(rig->timeline,
+                      (TimelineSpan){SPAN_SETUP, rig->main_track, start_ns, now_ns, label, 0, 0});
     return now_ns - start_ns;
 }
 
 bool rig_start(Rig *rig, const char *request, RendererOptions options, Error *error)
 {
-    rig->main_track = trace_add_track(rig->trace, "start-up");
+    rig->main_track = timeline_add_track(rig->timeline, "start-up");
     if (!rig->selection.devices.count) {
         int64_t start_ns = clock_now_ns();
         DeviceList list;
@@ -44,7 +44,7 @@ bool rig_start(Rig *rig, const char *request, RendererOptions options, Error *er
         trace_step(rig, "listing devices", start_ns);
     }
     options.devices = &rig->selection.devices;
-    options.trace = rig->trace;
+    options.timeline = rig->timeline;
     rig->renderer = renderer_create(&options, error);
     return rig->renderer != NULL;
 }
@@ -55,7 +55,7 @@ bool rig_read(Rig *rig, const StageRequest *request, Stage *stage, Error *error)
     if (!stage_load(stage, request, error))
         return false;
     rig->load_ns = trace_step(rig, "reading the scene", start_ns);
-    renderer_expect_features(rig->renderer, pack_features(stage->scene));
+    renderer_expect_features(rig->renderer, pack_features(stage->scene) | stage->features);
     return true;
 }
 
@@ -65,7 +65,8 @@ bool rig_pack(Rig *rig, Stage *stage, Error *error)
     if (!stage_pack(stage, renderer_layouts(rig->renderer), error))
         return false;
     rig->pack_ns = trace_step(rig, "building trees", start_ns);
-    renderer_set_scene(rig->renderer, stage->packed);
+    renderer_set_scene(rig->renderer,
+                       (SceneOrder){.packed = stage->packed, .job_features = stage->features});
     return true;
 }
 
@@ -83,7 +84,7 @@ bool rig_free(Rig *rig)
 {
     bool all_ended = renderer_destroy(rig->renderer) && !rig->left_thread;
     selection_free(&rig->selection);
-    trace_release(rig->trace);
+    timeline_release(rig->timeline);
     *rig = (Rig){0};
     return all_ended;
 }

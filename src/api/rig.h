@@ -20,7 +20,7 @@ static inline uint32_t planned_samples(uint32_t spp, double seconds)
 typedef struct {
     Selection selection;
     Renderer *renderer;
-    Trace *trace; // Optional: set it before rig_start, and the rig releases it.
+    Timeline *timeline; // Optional: set it before rig_start, and the rig releases it.
     uint32_t main_track;
     int64_t load_ns, pack_ns;
     bool left_thread; // In a driver, by listing devices or by an earlier renderer.
@@ -31,7 +31,7 @@ bool rig_list_devices(int64_t device_timeout_ns, const Notifier *notifier, Devic
                       bool *left_thread, Error *error);
 
 // Selects devices by `request` (NULL: "auto"), unless the selection is filled already, and sets
-// them starting. The options' devices and trace are the rig's.
+// them starting. The options' devices and timeline are the rig's.
 bool rig_start(Rig *rig, const char *request, RendererOptions options, Error *error);
 
 // Kernels build during these two. The second hands the scene to the renderer.

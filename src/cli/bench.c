@@ -1,6 +1,7 @@
 // tessera bench
 #include <stdio.h>
 
+#include "backend/opencl/traversal_bench.h"
 #include "base/clock.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -8,7 +9,6 @@
 #include "cli/option_table.h"
 #include "cli/report.h"
 #include "cli/setup.h"
-#include "render/traversal_bench.h"
 
 #define DEFAULT_SECONDS 2
 #define HEALTH_CHECK_NS (200 * NS_PER_MS)

@@ -55,7 +55,7 @@ static json_t *facts_to_json(const Facts *facts)
     return json_pack("{sI,sI,sI,sI,sI,sI,sI,sI,sI,so,s{s[fff],s[fff]},s{sI,sI},so,so,so,sf,so}",
         "triangles", (json_int_t)facts->summary.triangles,
         "meshes", (json_int_t)scene->meshes.count,
-        "instances", (json_int_t)scene->placements.count,
+        "instances", (json_int_t)scene->objects.count,
         "materials", (json_int_t)scene->authored_materials,
         "images", (json_int_t)scene->images.count,
         "lights", (json_int_t)facts->lights,
@@ -79,7 +79,7 @@ static void write_facts(const Facts *facts, Buffer *output)
     const Scene *scene = facts->scene;
     Vec3 low = facts->summary.bounds.low, high = facts->summary.bounds.high;
     buffer_printf(output, "triangles    %" PRIu64 ", in %zu instances of %zu meshes\n",
-                  facts->summary.triangles, scene->placements.count, scene->meshes.count);
+                  facts->summary.triangles, scene->objects.count, scene->meshes.count);
     buffer_printf(output, "materials    %zu, with %zu images\n", scene->authored_materials,
                   scene->images.count);
     buffer_printf(output,

@@ -4,20 +4,20 @@
 #include "cli/outputs.h"
 #include "image/denoise.h"
 
-static bool read_parts(const Settings *settings, Negative *whole, Error *error)
+static bool read_parts(const Settings *settings, FilmFile *whole, Error *error)
 {
-    bool ok = negative_load(settings->arguments.items[0], whole, error);
+    bool ok = film_file_load(settings->arguments.items[0], whole, error);
     for (size_t i = 1; ok && i < settings->arguments.count; i++) {
-        Negative part;
-        ok = negative_load(settings->arguments.items[i], &part, error) &&
-             (negative_merge(whole, &part, error) ||
+        FilmFile part;
+        ok = film_file_load(settings->arguments.items[i], &part, error) &&
+             (film_file_merge(whole, &part, error) ||
               FAIL_AT(error, "%s", settings->arguments.items[i]));
-        negative_free(&part);
+        film_file_free(&part);
     }
     return ok && (whole->ranges.count || FAIL(error, STATUS_INPUT, "the parts hold no samples"));
 }
 
-static void warn_of_gaps(const Negative *whole)
+static void warn_of_gaps(const FilmFile *whole)
 {
     Notifier notifier = cli_notifier();
     Buffer gaps = {0};
@@ -37,7 +37,7 @@ static void warn_of_gaps(const Negative *whole)
 
 static int run_merge(Settings *settings)
 {
-    Negative whole = {0};
+    FilmFile whole = {0};
     Error error;
     Notifier notifier = cli_notifier();
     bool ok = (settings->outputs.count || FAIL(&error, STATUS_USAGE, NO_OUTPUT_ADVICE)) &&
@@ -53,7 +53,7 @@ static int run_merge(Settings *settings)
             (uint32_t)json_integer_value(json_object_get(whole.settings, "aov"));
         status = outputs_save(settings, &whole, 0, true, NULL) ? EXIT_DONE : EXIT_FAILED;
     }
-    negative_free(&whole);
+    film_file_free(&whole);
     return status;
 }
 

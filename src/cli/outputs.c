@@ -86,26 +86,27 @@ bool outputs_need_pictures(const Settings *settings)
     return false;
 }
 
-bool outputs_save(const Settings *settings, const Negative *negative, uint32_t frame, bool is_even,
+bool outputs_save(const Settings *settings, const FilmFile *negative, uint32_t frame, bool is_even,
                   bool *is_dark)
 {
-    PrintOptions options = {settings->tone,
-                            outputs_include(settings, "exr") ? settings->extra_layers : 0,
-                            settings->half, settings->denoise};
-    Print print = {0};
+    SaveOptions options = {settings->tone,
+                           outputs_include(settings, "exr") ? settings->extra_layers : 0,
+                           settings->half, settings->denoise};
+    ResolvedImage print = {0};
     Error error;
     uint32_t layers =
         options.layers | LAYER_BIT(LAYER_ALPHA) | (options.denoise ? DENOISER_LAYERS : 0);
     bool developed = outputs_need_pictures(settings), ok = true;
-    if (developed && !(developed = print_develop(&print, negative->film, negative->crop,
-                                                 negative->stereo, layers, &error)))
+    if (developed && !(developed = resolved_image_create(&print, negative->film, negative->crop,
+                                                         negative->stereo, layers, &error)))
         ok = !cli_fail(&error);
-    if (developed && options.denoise && !(options.denoise = print_denoise(&print, &error)))
+    if (developed && options.denoise && !(options.denoise = resolved_image_denoise(&print, &error)))
         ok = !cli_fail(&error); // The noisy picture is still worth having.
     for (size_t i = 0; i < settings->outputs.count; i++) {
         Buffer path = output_path(settings, settings->outputs.items[i], frame);
         bool can_save = path_has_extension(buffer_text(&path), "film") ? is_even : developed;
-        if (can_save && !print_save(&print, negative, &options, buffer_text(&path), &error))
+        if (can_save &&
+            !resolved_image_save(&print, negative, &options, buffer_text(&path), &error))
             ok = !cli_fail(&error);
         ok &= can_save;
         buffer_free(&path);
@@ -113,6 +114,6 @@ bool outputs_save(const Settings *settings, const Negative *negative, uint32_t f
     if (is_dark)
         *is_dark = developed && !settings->transparent &&
                    tone_is_dark(&settings->tone, &print.layers[LAYER_COLOR].eyes[0]);
-    print_free(&print);
+    resolved_image_free(&print);
     return ok;
 }

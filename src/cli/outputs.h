@@ -22,5 +22,5 @@ Buffer output_path(const Settings *settings, const char *pattern, uint32_t frame
 
 // Tries each file even if one before it fails, and prints the errors. A film that is not
 // `is_even` cannot be stored. `is_dark` (optional) tells whether most of the picture is black.
-bool outputs_save(const Settings *settings, const Negative *negative, uint32_t frame, bool is_even,
+bool outputs_save(const Settings *settings, const FilmFile *negative, uint32_t frame, bool is_even,
                   bool *is_dark);

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/errand.h"
 #include "base/file.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/outputs.h"
@@ -15,7 +15,7 @@
 #include "render/take.h"
 
 #define PROGRESS_BAR_WIDTH 30
-#define TRACE_CAPACITY (1 << 20)
+#define TIMELINE_CAPACITY (1 << 20)
 // A GPU renders a frame in less time than one core takes to compress it.
 #define MOST_SAVERS 6
 
@@ -23,10 +23,10 @@
 typedef struct {
     const Settings *settings;
     uint32_t frame;
-    Negative negative;
+    FilmFile negative;
     TakeResult result;
     bool is_dark;
-    Errand saver;
+    BackgroundTask saver;
 } Image;
 
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
     // As read. With an animation it stays unpacked, and the poses are loaded one ahead.
     Stage first, pose, next_pose;
     bool is_animated;
-    Errand loader;
+    BackgroundTask loader;
     uint32_t loading_frame;
 
     Image images[MOST_SAVERS], *latest;
@@ -97,14 +97,14 @@ static bool render_image(RenderRun *run, const Stage *stage, uint32_t frame, Err
     size_t savers = CLAMPED(thread_core_count() / 2, 2, MOST_SAVERS);
     Image *image = &run->images[run->rendered % savers];
     View view;
-    run->any_unsaved |= !errand_finish(&image->saver, error);
+    run->any_unsaved |= !task_finish(&image->saver, error);
     if (!shooting_choose_view(settings, stage, frame, &view, error) ||
         !shooting_load_negative(settings, stage, &view, frame, &image->negative, error))
         return false;
     image->settings = settings;
     image->frame = frame;
     run->latest = image;
-    run->windows = stage->packed->header.window_count;
+    run->windows = stage->packed->header.portal_count;
     Buffer checkpoint =
         output_path(settings, settings->checkpoint_path ? settings->checkpoint_path : "", frame);
     Take take = {run->rig.renderer,
@@ -129,7 +129,7 @@ static bool render_image(RenderRun *run, const Stage *stage, uint32_t frame, Err
     uint64_t samples = ok ? film_sample_count(image->negative.film) : 0;
     run->samples += samples;
     if (samples && (image->result.frame.state == FRAME_DONE || !settings->frames.end))
-        errand_start(&image->saver, save_image, image);
+        task_start(&image->saver, save_image, image);
     else
         run->any_unsaved = true;
     return ok;
@@ -165,7 +165,7 @@ static void load_ahead(RenderRun *run, uint32_t frame)
 {
     run->loading_frame = frame;
     if (run->is_animated && frame < run->settings->frames.end)
-        errand_start(&run->loader, load_next_pose, run);
+        task_start(&run->loader, load_next_pose, run);
 }
 
 static bool render_frames(RenderRun *run, Error *error)
@@ -180,7 +180,7 @@ static bool render_frames(RenderRun *run, Error *error)
     while (run->loading_frame < MAX_OF(settings->frames.end, 1) &&
            run->record.frame.state == FRAME_DONE) {
         uint32_t frame = run->loading_frame;
-        if (!errand_finish(&run->loader, error))
+        if (!task_finish(&run->loader, error))
             return false;
         if (cli_interrupted()) {
             run->record.frame.state = FRAME_NONE;
@@ -190,7 +190,9 @@ static bool render_frames(RenderRun *run, Error *error)
             Stage before = run->pose;
             run->pose = run->next_pose;
             run->next_pose = before;
-            renderer_set_scene(run->rig.renderer, run->pose.packed);
+            renderer_set_scene(
+                run->rig.renderer,
+                (SceneOrder){run->pose.packed, run->pose.features, {true, run->pose.pose_seconds}});
         }
         load_ahead(run, next_frame(settings, frame + 1));
         if (!render_image(run, run->is_animated ? &run->pose : &run->first, frame, error))
@@ -209,10 +211,11 @@ static bool save_records(const RenderRun *run, Error *error)
                          run_to_json(&run->record, run->latest ? run->latest->negative.film : NULL),
                          json_pack("{sI,sI,sI}", "samples", (json_int_t)run->samples, "windows",
                                    (json_int_t)run->windows, "frames", (json_int_t)run->rendered)));
-    bool ok = (!report.failed || FAIL_MEMORY(error)) &&
-              (!settings->report_path ||
-               file_write_atomic(settings->report_path, buffer_view(&report), error)) &&
-              (!settings->trace_path || trace_save(run->rig.trace, settings->trace_path, error));
+    bool ok =
+        (!report.failed || FAIL_MEMORY(error)) &&
+        (!settings->report_path ||
+         file_write_atomic(settings->report_path, buffer_view(&report), error)) &&
+        (!settings->trace_path || timeline_save(run->rig.timeline, settings->trace_path, error));
     buffer_free(&report);
     return ok;
 }
@@ -270,26 +273,26 @@ int render_with(const Settings *settings, RenderSetup setup)
     RendererOptions options = setup_renderer_options(settings);
     options.create_remote_backend = setup.create_remote_backend;
     Error error, ignored;
-    bool ok =
-        outputs_check(settings, &error) &&
-        (!settings->denoise || !outputs_need_pictures(settings) || denoiser_check(&error)) &&
-        (!settings->trace_path || (run.rig.trace = trace_create(TRACE_CAPACITY, cli_launch_ns())) ||
-         FAIL_MEMORY(&error)) &&
-        setup_start_rig(&run.rig, settings, options, &run.job, &error) &&
-        rig_read(&run.rig, &settings->stage, &run.first, &error) &&
-        (!setup.approve_scene || setup.approve_scene(setup.context, &run.first, &error)) &&
-        (run_record_collect(&run.record, run.rig.renderer) || FAIL_MEMORY(&error));
+    bool ok = outputs_check(settings, &error) &&
+              (!settings->denoise || !outputs_need_pictures(settings) || denoiser_check(&error)) &&
+              (!settings->trace_path ||
+               (run.rig.timeline = timeline_create(TIMELINE_CAPACITY, cli_launch_ns())) ||
+               FAIL_MEMORY(&error)) &&
+              setup_start_rig(&run.rig, settings, options, &run.job, &error) &&
+              rig_read(&run.rig, &settings->stage, &run.first, &error) &&
+              (!setup.approve_scene || setup.approve_scene(setup.context, &run.first, &error)) &&
+              (run_record_collect(&run.record, run.rig.renderer) || FAIL_MEMORY(&error));
     if (ok)
         rig_note_other_users(&run.rig, &run.record);
     ok = ok && render_frames(&run, &error) && run_record_collect(&run.record, run.rig.renderer);
     cli_clear_progress();
-    errand_finish(&run.loader, &ignored);
+    task_finish(&run.loader, &ignored);
     for (size_t i = 0; i < MOST_SAVERS; i++)
-        run.any_unsaved |= !errand_finish(&run.images[i].saver, &ignored);
+        run.any_unsaved |= !task_finish(&run.images[i].saver, &ignored);
     int status = ok ? conclude(&run) : cli_fail(&error);
     setup_free_rig(&run.rig);
     for (size_t i = 0; i < MOST_SAVERS; i++)
-        negative_free(&run.images[i].negative);
+        film_file_free(&run.images[i].negative);
     stage_free(&run.first);
     stage_free(&run.pose);
     stage_free(&run.next_pose);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/rig.h"
-#include "film/print.h"
+#include "film/resolved_image.h"
 
 typedef LIST(const char *) Words;
 

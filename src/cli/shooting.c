@@ -74,8 +74,8 @@ bool shooting_load_pose(const Settings *settings, const Stage *first, double sec
     if (!stage_load_pose(stage, &settings->stage, first, seconds, error) ||
         !stage_pack(stage, layouts, error))
         return false;
-    stage->packed->is_posed = true;
-    stage->packed->pose_seconds = seconds;
+    stage->is_posed = true;
+    stage->pose_seconds = seconds;
     return true;
 }
 
@@ -112,7 +112,7 @@ bool shooting_choose_view(const Settings *settings, const Stage *stage, uint32_t
 {
     if (!stage_choose_view(stage, &settings->view, view, error))
         return false;
-    if (settings->frames.end && !(stage->packed && stage->packed->is_posed))
+    if (settings->frames.end && !(stage->packed && stage->is_posed))
         turn_camera(settings, stage, frame, view);
     Region crop = shown_region(settings, view);
     if (crop.x + crop.width > view->width || crop.y + crop.height > view->height)
@@ -135,7 +135,7 @@ json_t *shooting_describe_scene(const Settings *settings, const Stage *stage)
     const StageRequest *request = &settings->stage;
     const ImportOptions *import = &request->import;
     Vec3 color = request->environment_color;
-    bool is_frame = stage->packed && stage->packed->is_posed;
+    bool is_frame = stage->packed && stage->is_posed;
     // clang-format off
     return json_pack("{so,s[so,fff,ff],s[ooo],so,sb,sb,sb}",
         "scene", request->scene_path ? hash_to_json(stage->content_hash) : json_string("built-in"),
@@ -143,7 +143,7 @@ json_t *shooting_describe_scene(const Settings *settings, const Stage *stage)
                        request->environment_strength > 0 ? request->environment_strength : 1.0, request->environment_degrees,
         "choices", text_to_json(import->scene ? import->scene : ""), text_to_json(import->variant ? import->variant : ""),
                    text_to_json(import->animation ? import->animation : ""),
-        "pose", import->posed ? json_real(is_frame ? stage->packed->pose_seconds : import->pose_seconds) : json_null(),
+        "pose", import->posed ? json_real(is_frame ? stage->pose_seconds : import->pose_seconds) : json_null(),
         "z_up", request->z_up,
         "ground", request->ground,
         "cull", request->cull);
@@ -179,13 +179,13 @@ static FilmShape choose_shape(const Settings *settings, const Stage *stage, cons
     return shape;
 }
 
-static bool resume(const Settings *settings, const char *path, Negative *negative, Error *error)
+static bool resume(const Settings *settings, const char *path, FilmFile *negative, Error *error)
 {
-    Negative stored;
+    FilmFile stored;
     uint32_t first = settings->samples.first,
              end = settings->samples.end ? settings->samples.end : settings_end_sample(settings);
-    bool ok = negative_load(path, &stored, error);
-    if (ok && !negative_check_match(negative, &stored, error))
+    bool ok = film_file_load(path, &stored, error);
+    if (ok && !film_file_check_match(negative, &stored, error))
         ok = FAIL_AT(error, "%s", path);
     const SampleRange *range = stored.ranges.items;
     if (ok && stored.ranges.count &&
@@ -195,20 +195,20 @@ static bool resume(const Settings *settings, const char *path, Negative *negativ
                   path, range->first, range->end, stored.ranges.count > 1 ? " and others" : "",
                   first, end);
     stored.planned_samples = negative->planned_samples;
-    negative_free(ok ? negative : &stored);
+    film_file_free(ok ? negative : &stored);
     if (ok)
         *negative = stored;
     return ok;
 }
 
 bool shooting_load_negative(const Settings *settings, const Stage *stage, const View *view,
-                            uint32_t frame, Negative *negative, Error *error)
+                            uint32_t frame, FilmFile *negative, Error *error)
 {
     Region crop = shown_region(settings, view);
     Film *film = negative->film;
     negative->film = NULL;
-    negative_free(negative);
-    *negative = (Negative){film, view->stereo, crop, describe_settings(settings, stage, view),
+    film_file_free(negative);
+    *negative = (FilmFile){film, view->stereo, crop, describe_settings(settings, stage, view),
                            .planned_samples = settings->seconds > 0 || settings->noise > 0
                                                   ? 0
                                                   : settings_end_sample(settings)};

@@ -25,4 +25,4 @@ json_t *shooting_describe_scene(const Settings *settings, const Stage *stage);
 // Gives the negative a blank film, reusing the one that it has if that fits; or with --resume,
 // the frame's checkpoint. Free the negative even on failure.
 bool shooting_load_negative(const Settings *settings, const Stage *stage, const View *view,
-                            uint32_t frame, Negative *negative, Error *error);
+                            uint32_t frame, FilmFile *negative, Error *error);

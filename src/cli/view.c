@@ -9,18 +9,18 @@
 #ifdef TESSERA_HAS_VIEWER
 
 // The timeline is copied for each frame that shows it, so it keeps only the last few seconds.
-#define TRACE_CAPACITY 8192
+#define TIMELINE_CAPACITY 8192
 
 typedef struct {
     const Settings *settings;
-    Trace *trace;
+    Timeline *timeline;
     Rig rig;
 } ViewRun;
 
 static Renderer *start_renderer(void *context, Notifier notifier, FrameJob *job, Error *error)
 {
     ViewRun *run = context;
-    run->rig.trace = trace_retain(run->trace);
+    run->rig.timeline = timeline_retain(run->timeline);
     RendererOptions options = setup_renderer_options(run->settings);
     options.notifier = notifier;
     return setup_start_rig(&run->rig, run->settings, options, job, error) ? run->rig.renderer
@@ -141,12 +141,12 @@ static int print_figures(const Settings *settings, const ViewerFigures *figures)
 static int run_view(Settings *settings)
 {
     settings->stage.features = settings->denoise ? FEATURE_FIRST_HITS : 0;
-    Trace *trace = trace_create(TRACE_CAPACITY, cli_launch_ns());
-    ViewRun run = {.settings = settings, .trace = trace};
+    Timeline *timeline = timeline_create(TIMELINE_CAPACITY, cli_launch_ns());
+    ViewRun run = {.settings = settings, .timeline = timeline};
     ViewerOptions options = {.state = {settings->stage, settings->view, settings->tone,
                                        settings->spp ? settings->spp : DEFAULT_SPP},
                              .source = {start_renderer, stop_renderer, &run},
-                             .trace = trace,
+                             .timeline = timeline,
                              .lock_step = settings->lock_step,
                              .denoise = settings->denoise,
                              .full_resolution = settings->full_resolution,
@@ -163,14 +163,14 @@ static int run_view(Settings *settings)
          FAIL(&error, STATUS_USAGE, "the viewer saves pictures; a .film needs `tessera render`")) &&
         outputs_check(settings, &error) && (!settings->denoise || denoiser_check(&error)) &&
         viewer_run(&options, &outcome, &error) &&
-        (!settings->trace_path || trace_save(trace, settings->trace_path, &error));
+        (!settings->trace_path || timeline_save(timeline, settings->trace_path, &error));
     int status = !ok                             ? cli_fail(&error)
                  : options.benchmark_seconds > 0 ? print_figures(settings, &outcome.benchmark)
                                                  : EXIT_DONE;
     if (outcome.left_thread)
         cli_note_stuck_thread();
     else
-        trace_release(trace);
+        timeline_release(timeline);
     return cli_end(status);
 }
 

@@ -3,8 +3,8 @@
 // processor, so structs travel as they are.
 #pragma once
 
+#include "backend/backend.h"
 #include "cluster/link.h"
-#include "render/backend.h"
 
 typedef enum { ORDER_LOAD, ORDER_SUBMIT, ORDER_FINISH } OrderKind;
 

@@ -73,15 +73,15 @@ static bool remote_prepare(Backend *backend, uint32_t features, Error *error)
     return true;
 }
 
-static bool remote_load(Backend *backend, const PackedScene *scene, Pace *pace, Error *error)
+static bool remote_load(Backend *backend, const SceneOrder *scene, Pace *pace, Error *error)
 {
     RemoteBackend *self = (RemoteBackend *)backend;
     Reply reply;
     self->params.announce(self->params.context, "loading the scene", self->params.build.timeout_ns);
     link_send(self->link,
               &(Order){.kind = ORDER_LOAD,
-                       .is_posed = scene->is_posed,
-                       .pose_seconds = scene->pose_seconds},
+                       .is_posed = scene->pose.is_frame,
+                       .pose_seconds = scene->pose.seconds},
               sizeof(Order));
     if (!await_done(self, &reply, error))
         return false;

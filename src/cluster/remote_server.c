@@ -35,7 +35,9 @@ static bool load(Shift *shift, const Order *order)
                                            &shift->reply.error);
     shift->reply.pace = (Pace){0};
     bool ok = scene &&
-              shift->backend->load(shift->backend, scene, &shift->reply.pace, &shift->reply.error);
+              shift->backend->load(shift->backend,
+                                   &(SceneOrder){.packed = scene, .job_features = server->features},
+                                   &shift->reply.pace, &shift->reply.error);
     packed_scene_release(scene);
     return ok;
 }

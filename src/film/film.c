@@ -257,11 +257,11 @@ typedef struct {
     Film *film;
     size_t first_block;
     FloatImage *image;
-} Development;
+} ResolveJob;
 
-static void develop_block(void *context, size_t index)
+static void resolve_block(void *context, size_t index)
 {
-    Development *job = context;
+    ResolveJob *job = context;
     float rgb[3 * FILM_BLOCK_PIXELS];
     Tile area = film_read_block(job->film, job->first_block + index, 0, rgb);
     for (size_t y = 0; y < area.height; y++)
@@ -269,18 +269,18 @@ static void develop_block(void *context, size_t index)
                3 * sizeof *rgb * area.width);
 }
 
-bool film_develop(Film *film, uint32_t eye, FloatImage *image, Error *error)
+bool film_resolve(Film *film, uint32_t eye, FloatImage *image, Error *error)
 {
     if (!float_image_create(image, film->shape.width, film->shape.height, error))
         return false;
     size_t blocks = film->columns * film->rows;
-    parallel_for(blocks, develop_block, &(Development){film, eye * blocks, image});
+    parallel_for(blocks, resolve_block, &(ResolveJob){film, eye * blocks, image});
     return true;
 }
 
 bool film_to_picture(Film *film, StereoMode stereo, Picture *picture, Error *error)
 {
     *picture = (Picture){.stereo = stereo};
-    return film_develop(film, 0, &picture->eyes[0], error) &&
-           (!stereo || film_develop(film, 1, &picture->eyes[1], error));
+    return film_resolve(film, 0, &picture->eyes[0], error) &&
+           (!stereo || film_resolve(film, 1, &picture->eyes[1], error));
 }

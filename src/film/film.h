@@ -62,7 +62,7 @@ uint64_t film_sample_count(Film *film);
 uint64_t film_hash(Film *film);
 
 // One eye's picture.
-bool film_develop(Film *film, uint32_t eye, FloatImage *image, Error *error);
+bool film_resolve(Film *film, uint32_t eye, FloatImage *image, Error *error);
 
 // All eyes. Free the picture even on failure.
 bool film_to_picture(Film *film, StereoMode stereo, Picture *picture, Error *error);

@@ -60,11 +60,11 @@ typedef struct {
     int layer;
     Region region;
     Picture *picture;
-} Development;
+} ResolveJob;
 
-static void develop_block(void *context, size_t index)
+static void resolve_block(void *context, size_t index)
 {
-    const Development *job = context;
+    const ResolveJob *job = context;
     FilmShape shape = film_shape(job->film);
     size_t channels = film_shape_channels(shape), offset = layer_offset(shape.layers, job->layer);
     BlockCopy block;
@@ -79,15 +79,15 @@ static void develop_block(void *context, size_t index)
     }
 }
 
-bool film_develop_layer(Film *film, int layer, Region region, StereoMode stereo, Picture *picture,
+bool film_resolve_layer(Film *film, int layer, Region region, StereoMode stereo, Picture *picture,
                         Error *error)
 {
     *picture = (Picture){.stereo = stereo};
     for (uint32_t eye = 0; eye < film_shape(film).eyes; eye++)
         if (!float_image_create(&picture->eyes[eye], region.width, region.height, error))
             return false;
-    parallel_for(film_block_count(film), develop_block,
-                 &(Development){film, layer, region, picture});
+    parallel_for(film_block_count(film), resolve_block,
+                 &(ResolveJob){film, layer, region, picture});
     return true;
 }
 

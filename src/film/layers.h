@@ -15,7 +15,7 @@ typedef struct {
 
 // A layer within a region of the whole image. One with a single channel fills all three.
 // Free the picture even on failure.
-bool film_develop_layer(Film *film, int layer, Region region, StereoMode stereo, Picture *picture,
+bool film_resolve_layer(Film *film, int layer, Region region, StereoMode stereo, Picture *picture,
                         Error *error);
 
 // Adaptive sampling stops square cells of the whole image, each by its own pixels alone.

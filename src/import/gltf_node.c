@@ -163,15 +163,15 @@ static bool add_light(Gltf *gltf, const Field *field, const Transform *world)
     return LIST_PUSH(gltf->scene->lights, light) || FIELD_FAIL_MEMORY(field);
 }
 
-static bool place(Gltf *gltf, const Field *node, Placement placement)
+static bool place(Gltf *gltf, const Field *node, Object placement)
 {
-    return gltf_check_limit(gltf, node, LIMIT_INSTANCES, gltf->scene->placements.count + 1) &&
+    return gltf_check_limit(gltf, node, LIMIT_INSTANCES, gltf->scene->objects.count + 1) &&
            (transform_is_finite(&placement.transform) ||
             FIELD_FAIL(node, "its transform, with those above it, is too large")) &&
-           (LIST_PUSH(gltf->scene->placements, placement) || FIELD_FAIL_MEMORY(node));
+           (LIST_PUSH(gltf->scene->objects, placement) || FIELD_FAIL_MEMORY(node));
 }
 
-static bool place_instances(Gltf *gltf, const Field *attributes, Placement placement)
+static bool place_instances(Gltf *gltf, const Field *attributes, Object placement)
 {
     static const char *const names[3] = {"TRANSLATION", "ROTATION", "SCALE"};
     Accessor parts[3] = {0};
@@ -186,15 +186,15 @@ static bool place_instances(Gltf *gltf, const Field *attributes, Placement place
     for (int i = 0; ok && i < 3; i++)
         ok = accessor_check_count(&parts[i], attributes, count);
     ok = ok &&
-         gltf_check_limit(gltf, attributes, LIMIT_INSTANCES, gltf->scene->placements.count + count);
+         gltf_check_limit(gltf, attributes, LIMIT_INSTANCES, gltf->scene->objects.count + count);
     for (size_t i = 0; ok && i < count; i++) {
         double t[3] = {0, 0, 0}, r[4] = {0, 0, 0, 1}, s[3] = {1, 1, 1};
         ok = accessor_read_finite(&parts[0], i, t) && accessor_read_finite(&parts[1], i, r) &&
              accessor_read_finite(&parts[2], i, s);
         Transform own = from_arrays(t, r, s);
-        ok =
-            ok && place(gltf, attributes,
-                        (Placement){placement.mesh, transform_compose(&placement.transform, &own)});
+        ok = ok && place(gltf, attributes,
+                         (Object){.mesh = placement.mesh,
+                                  .transform = transform_compose(&placement.transform, &own)});
     }
     for (int i = 0; i < 3; i++)
         accessor_close(&parts[i]);
@@ -206,8 +206,8 @@ static bool add_mesh(Gltf *gltf, const Field *node, const Field *mesh, const Tra
     Extension extension;
     Field instances =
         field_member(gltf_extension(&extension, node, "EXT_mesh_gpu_instancing"), "attributes");
-    Placement placement = {gltf_read_mesh(gltf, node, mesh),
-                           field_member(node, "skin").json ? TRANSFORM_IDENTITY : *world};
+    Object placement = {.mesh = gltf_read_mesh(gltf, node, mesh),
+                        .transform = field_member(node, "skin").json ? TRANSFORM_IDENTITY : *world};
     return placement.mesh != NO_INDEX &&
            (instances.json ? place_instances(gltf, &instances, placement)
                            : place(gltf, node, placement));

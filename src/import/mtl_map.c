@@ -161,9 +161,9 @@ bool mtl_decode_maps(MtlSet *set)
                FAIL_AT(source->error, "%s", set->map_files.items[culprit].name);
     for (size_t i = 0; i < set->images.count; i++) {
         if (set->map_files.items[i].use == MAP_OPACITY)
-            make_opacity_map(&source->scene->images.items[i]);
+            make_opacity_map(&source->scene->images.items[i].pixels);
         else if (set->map_files.items[i].use == MAP_BUMP)
-            make_normal_map(&source->scene->images.items[i]);
+            make_normal_map(&source->scene->images.items[i].pixels);
     }
     return true;
 }

@@ -68,7 +68,7 @@ static bool read_part(Obj *obj, int part)
             FAIL_MEMORY(obj->lines.error));
 }
 
-// Reads "1", "1/2", "1//3" or "1/2/3". Negative indices count back from the latest.
+// Reads "1", "1/2", "1//3" or "1/2/3". FilmFile indices count back from the latest.
 static bool read_corner(Obj *obj, Word word, uint32_t indices[PART_COUNT])
 {
     static const char *const names[PART_COUNT] = {"vertex", "texture coordinate", "normal"};

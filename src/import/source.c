@@ -25,8 +25,8 @@ void source_leave_out(const Source *source, const char *feature)
 bool source_add_mesh(const Source *source, Mesh *mesh)
 {
     Scene *scene = source->scene;
-    if (!LIST_PUSH(scene->placements,
-                   (Placement){(uint32_t)scene->meshes.count, TRANSFORM_IDENTITY}) ||
+    if (!LIST_PUSH(scene->objects, (Object){.mesh = (uint32_t)scene->meshes.count,
+                                            .transform = TRANSFORM_IDENTITY}) ||
         !LIST_PUSH(scene->meshes, *mesh))
         return FAIL_MEMORY(source->error);
     *mesh = (Mesh){0};
@@ -63,14 +63,14 @@ static void decode_image(void *context, size_t index)
     Error cause;
     const Scene *decoded = job->source->options->decoded;
     if (bytes.data && decoded && index < decoded->images.count &&
-        decoded->images.items[index].rgba) {
-        ByteImage *copy = &job->source->scene->images.items[index];
-        *copy = decoded->images.items[index];
+        decoded->images.items[index].pixels.rgba) {
+        ByteImage *copy = &job->source->scene->images.items[index].pixels;
+        *copy = decoded->images.items[index].pixels;
         if ((copy->rgba = memory_copy(copy->rgba, (size_t)copy->width * copy->height, 4)))
             return;
     }
     if (!bytes.data || image_decode(bytes, import_limit(job->source->options, LIMIT_IMAGE_PIXELS),
-                                    &job->source->scene->images.items[index], &cause))
+                                    &job->source->scene->images.items[index].pixels, &cause))
         return;
     pthread_mutex_lock(&job->mutex);
     if (index < job->culprit) {
@@ -93,7 +93,7 @@ bool source_decode_images(const Source *source, const EncodedImage *images, size
     }
     Scene *scene = source->scene;
     *culprit = 0;
-    scene->images.items = NEW_ARRAY(ByteImage, count);
+    scene->images.items = NEW_ARRAY(SceneImage, count);
     if (!scene->images.items)
         return FAIL_MEMORY(error);
     scene->images.count = scene->images.capacity = count;

@@ -119,6 +119,72 @@ TESSERA_API bool tessera_scene_add_mesh(TesseraScene *scene, const TesseraMesh *
 
 TESSERA_API void tessera_scene_destroy(TesseraScene *scene);
 
+// Editing a scene. The manual's page on scenes from arrays lists each kind's parameters. A call
+// that fails leaves the scene as it was.
+
+// Names an item of one scene for as long as that scene lives. Zero is none.
+typedef uint32_t TesseraId;
+
+typedef enum {
+    TESSERA_OBJECT = 1, // A mesh in a place. Objects that share a mesh are instances of it.
+    TESSERA_MESH = 2,
+    TESSERA_MATERIAL = 3,
+    TESSERA_TEXTURE = 4,
+    TESSERA_LIGHT = 5,
+    TESSERA_CAMERA = 6,
+    TESSERA_ENVIRONMENT = 7, // Each scene has just one.
+} TesseraKind;
+
+// Adds an item with default parameters. The name may be NULL.
+TESSERA_API TesseraId tessera_scene_add(TesseraScene *scene, TesseraKind kind, const char *name,
+                                        TesseraError *error);
+
+// A kind's items in the order of the file, and then of adding. Zero past the last.
+TESSERA_API TesseraId tessera_scene_item(const TesseraScene *scene, TesseraKind kind, size_t place);
+
+// "" for an item without one; NULL for a wrong id. It lives until the scene is next changed.
+TESSERA_API const char *tessera_scene_name(const TesseraScene *scene, TesseraId id);
+
+// The first item of this name, or zero.
+TESSERA_API TesseraId tessera_scene_find(const TesseraScene *scene, TesseraKind kind,
+                                         const char *name);
+
+// `count` must be the parameter's. A flag is 0 or 1, and a parameter that names another item is its
+// id.
+TESSERA_API bool tessera_scene_set(TesseraScene *scene, TesseraId id, const char *parameter,
+                                   const double *values, size_t count, TesseraError *error);
+TESSERA_API bool tessera_scene_get(const TesseraScene *scene, TesseraId id, const char *parameter,
+                                   double *values, size_t count, TesseraError *error);
+
+// Triangles, whose front is where the corners run anticlockwise. Only the positions are needed.
+typedef struct {
+    size_t size;
+    size_t vertex_count, triangle_count;
+    const float *positions, *normals; // Three for each vertex.
+    const float *uvs, *second_uvs;    // Two; as in glTF, 0,0 is a texture's top left.
+    const float *tangents, *colors;   // Four.
+    const uint32_t *indices;    // Three for each triangle; or NULL, for the vertices in order.
+    const TesseraId *materials; // One for each triangle, or one for all.
+    size_t material_count;
+} TesseraGeometry;
+
+// Replaces a mesh's triangles with a copy of these. With none, it frees them.
+TESSERA_API bool tessera_scene_set_geometry(TesseraScene *scene, TesseraId mesh,
+                                            const TesseraGeometry *geometry, TesseraError *error);
+
+// In rows from the top. Give one of the two arrays.
+typedef struct {
+    size_t size;
+    uint32_t width, height;
+    size_t channels;      // 1 grey, 3 RGB, or 4 with alpha.
+    const uint8_t *bytes; // As in a PNG file: sRGB where they stand for colours.
+    const float *floats;  // Linear.
+} TesseraPixels;
+
+// Replaces the image of a texture, or the environment's map, with a copy of these.
+TESSERA_API bool tessera_scene_set_pixels(TesseraScene *scene, TesseraId id,
+                                          const TesseraPixels *pixels, TesseraError *error);
+
 // Renderers
 
 typedef struct {

@@ -59,7 +59,7 @@ static void write_bar(json_t *bar, const char *new_chart, double share, Buffer *
 static void write_track(json_t *result, json_t *first, const double range[2], Buffer *html)
 {
     if (finding_is_first(result, "spans", first, "timeline")) {
-        buffer_append_text(html, "<h4>Timeline, ");
+        buffer_append_text(html, "<h4>TimelineSnapshot, ");
         text_append_xml(html, finding_text(first, "timeline"));
         buffer_printf(html, " (%.3g ms)</h4>", (range[1] - range[0]) / 1e6);
     }

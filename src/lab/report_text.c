@@ -58,8 +58,8 @@ static void write_track(json_t *result, json_t *first, const double range[2], Bu
              i++)
             cells[i] = '=';
     if (finding_is_first(result, "spans", first, "timeline"))
-        buffer_printf(text, "    Timeline, %s (%.3g ms):\n", finding_text(first, "timeline"),
-                      (range[1] - range[0]) / 1e6);
+        buffer_printf(text, "    TimelineSnapshot, %s (%.3g ms):\n",
+                      finding_text(first, "timeline"), (range[1] - range[0]) / 1e6);
     buffer_printf(text, "      %-10s %s\n", finding_text(first, "track"), cells);
 }
 

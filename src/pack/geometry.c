@@ -80,14 +80,14 @@ static bool arrange(const Packing *packing, Arrangement *arrangement)
     const Scene *scene = packing->scene;
     MeshUse *uses = NEW_ARRAY(MeshUse, scene->meshes.count);
     bool ok = uses && add_instance(arrangement, 0, 0, &TRANSFORM_IDENTITY, &TRANSFORM_IDENTITY);
-    for (size_t i = 0; ok && i < scene->placements.count; i++)
-        uses[scene->placements.items[i].mesh].uses++;
+    for (size_t i = 0; ok && i < scene->objects.count; i++)
+        uses[scene->objects.items[i].mesh].uses++;
     Transform to_packed = move_then_scale(packing->packed->origin, packing->packed->scale);
-    for (size_t i = 0; ok && i < scene->placements.count; i++) {
-        const Placement *placement = &scene->placements.items[i];
-        const Mesh *mesh = &scene->meshes.items[placement->mesh];
-        MeshUse *use = &uses[placement->mesh];
-        Transform to_world = transform_compose(&to_packed, &placement->transform), to_object;
+    for (size_t i = 0; ok && i < scene->objects.count; i++) {
+        const Object *object = &scene->objects.items[i];
+        const Mesh *mesh = &scene->meshes.items[object->mesh];
+        MeshUse *use = &uses[object->mesh];
+        Transform to_world = transform_compose(&to_packed, &object->transform), to_object;
         if (!mesh->triangles.count)
             continue;
         if (use->uses == 1 || !transform_invert(&to_world, &to_object)) {

@@ -37,7 +37,7 @@ static double mean_texture_luminance(const Packing *packing, const Triangle *tri
     enum { STEPS = 8 };
     const VertexExtra *extras = PACKED_ARRAY(packing, VertexExtra, SECTION_EXTRAS);
     const float *srgb = PACKED_ARRAY(packing, float, SECTION_TABLES) + TABLE_SRGB;
-    const uint8_t *texels = packing->scene->images.items[texture->image].rgba;
+    const uint8_t *texels = packing->scene->images.items[texture->image].pixels.rgba;
     const float *uv[3];
     for (int corner = 0; corner < 3; corner++)
         uv[corner] =

@@ -12,7 +12,7 @@ static bool pack_textures(Packing *packing, Error *error)
     if (!first_words)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < scene->images.count; i++) {
-        const ByteImage *image = &scene->images.items[i];
+        const ByteImage *image = &scene->images.items[i].pixels;
         first_words[i + 1] = first_words[i] + divide_up((uint64_t)image->width * image->height * 4,
                                                         SCENE_WORD_BYTES);
     }
@@ -20,7 +20,7 @@ static bool pack_textures(Packing *packing, Error *error)
                                        first_words[scene->images.count], SCENE_WORD_BYTES);
     Texture *textures = ALLOCATE_SECTION(packing, Texture, SECTION_TEXTURES, scene->textures.count);
     for (size_t i = 0; texels && i < scene->images.count; i++) {
-        const ByteImage *image = &scene->images.items[i];
+        const ByteImage *image = &scene->images.items[i].pixels;
         if (image->rgba)
             memcpy(texels + first_words[i] * SCENE_WORD_BYTES, image->rgba,
                    (size_t)image->width * image->height * 4);
@@ -29,8 +29,8 @@ static bool pack_textures(Packing *packing, Error *error)
         Texture *texture = &textures[i];
         *texture = scene->textures.items[i];
         texture->first_word = (uint32_t)first_words[texture->image];
-        texture->width = scene->images.items[texture->image].width;
-        texture->height = scene->images.items[texture->image].height;
+        texture->width = scene->images.items[texture->image].pixels.width;
+        texture->height = scene->images.items[texture->image].pixels.height;
     }
     free(first_words);
     return (texels && textures) || FAIL_MEMORY(error);

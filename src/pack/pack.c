@@ -56,13 +56,13 @@ static bool choose_space(const Scene *scene, PackedScene *packed, Error *error)
 
 uint32_t pack_features(const Scene *scene)
 {
-    uint32_t features = scene->asked_features;
+    uint32_t features = 0;
     for (size_t i = 0; i < scene->materials.count; i++)
         features |= material_features(&scene->materials.items[i]);
     // A feature too many only costs speed, so that is the answer when memory runs out.
     bool *placed = NEW_ARRAY(bool, scene->meshes.count);
-    for (size_t i = 0; i < scene->placements.count; i++) {
-        uint32_t mesh = scene->placements.items[i].mesh;
+    for (size_t i = 0; i < scene->objects.count; i++) {
+        uint32_t mesh = scene->objects.items[i].mesh;
         if (!placed || placed[mesh])
             features |= FEATURE_INSTANCES;
         else
@@ -85,7 +85,7 @@ PackedScene *pack_scene(const Scene *scene, unsigned layouts, Error *error)
     bool ok = choose_space(scene, packed, error) && pack_materials(&packing, error) &&
               pack_geometry(&packing, error) && pack_trees(&packing, layouts, error) &&
               pack_tables(&packing, error) && pack_environment(&packing, error) &&
-              pack_lights(&packing, error) && pack_windows(&packing, error);
+              pack_lights(&packing, error) && pack_portals(&packing, error);
     packed->header.length_unit = (float)CLAMPED(1 / packed->scale, 1e-30, 1e30);
     packed->film_scale = choose_film_scale(&packing);
     free(packing.groups.items);

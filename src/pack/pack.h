@@ -27,9 +27,6 @@ typedef struct {
     Vec3 origin; // packed = (scene - origin) * scale
     double scale;
     float film_scale;
-    // For its owner to set: it is one frame of an animation, at this time.
-    bool is_posed;
-    double pose_seconds;
 } PackedScene;
 
 #define ALL_LAYOUTS ((1U << LAYOUT_COUNT) - 1)

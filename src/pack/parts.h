@@ -48,5 +48,5 @@ bool pack_geometry(Packing *packing, Error *error);
 bool pack_trees(Packing *packing, unsigned layouts, Error *error);
 bool pack_environment(Packing *packing, Error *error);
 bool pack_lights(Packing *packing, Error *error);
-bool pack_windows(Packing *packing, Error *error);
+bool pack_portals(Packing *packing, Error *error);
 bool pack_tables(Packing *packing, Error *error);

@@ -193,8 +193,8 @@ bool survey_make(Survey *survey, const Packing *packing)
     const Scene *scene = packing->scene;
     Spot start = {0};
     bool ok = lookouts != NULL;
-    if (ok && scene->cameras.count) {
-        start.position = packed_point(packing->packed, scene->cameras.items[0].position);
+    if (ok && scene->viewpoint.exists) {
+        start.position = packed_point(packing->packed, scene->viewpoint.position);
         ok = survey_from(survey, packing->packed, start, lookouts);
     }
     if (ok && !survey->spots.count && find_indoor_spot(packing, lookouts, &start))

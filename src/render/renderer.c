@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "render/crew.h"
+#include "render/worker_pool.h"
 #include "shared/exact_math.h"
 
 #define SUPERVISION_NS (20 * NS_PER_MS)
@@ -38,17 +38,17 @@ uint32_t cpu_thread_allowance(const DeviceList *devices)
 
 static void start_worker(Renderer *renderer, uint32_t place, const DeviceInfo *device)
 {
-    Trace *trace = renderer->options.trace;
+    Timeline *timeline = renderer->options.timeline;
     Worker *worker = &renderer->workers[place];
     *worker = (Worker){.renderer = renderer,
                        .place = place,
                        .status = {.info = *device, .enabled = true, .activity = "starting"}};
     worker->status.host_track =
-        trace_add_track(trace, "%u host thread: %s", device->index, device->name);
+        timeline_add_track(timeline, "%u host thread: %s", device->index, device->name);
     worker->queued_track =
-        trace_add_track(trace, "%u queue, waiting: %s", device->index, device->name);
+        timeline_add_track(timeline, "%u queue, waiting: %s", device->index, device->name);
     worker->status.queue_track =
-        trace_add_track(trace, "%u queue: %s", device->index, device->name);
+        timeline_add_track(timeline, "%u queue: %s", device->index, device->name);
     worker->has_thread = thread_start(&worker->thread, worker_run, worker);
     renderer->references += worker->has_thread;
     if (!worker->has_thread)
@@ -77,7 +77,7 @@ Renderer *renderer_create(const RendererOptions *options, Error *error)
                            .supervised_ns = clock_now_ns()};
     RendererOptions *own = &renderer->options;
     own->devices = NULL;
-    trace_retain(own->trace);
+    timeline_retain(own->timeline);
     if (!own->device_timeout_ns)
         own->device_timeout_ns = DEFAULT_DEVICE_TIMEOUT_SECONDS * NS_PER_SECOND;
     own->build_timeout_ns = build_timeout_or_default(own->build_timeout_ns, own->device_timeout_ns);
@@ -162,7 +162,7 @@ bool renderer_destroy(Renderer *renderer)
             pthread_detach(worker->thread);
         all_ended &= worker->ended || !worker->has_thread;
     }
-    crew_release_and_unlock(renderer);
+    pool_release_and_unlock(renderer);
     return all_ended;
 }
 
@@ -184,12 +184,13 @@ void renderer_expect_features(Renderer *renderer, uint32_t features)
     monitor_unlock(&renderer->monitor);
 }
 
-void renderer_set_scene(Renderer *renderer, PackedScene *scene)
+void renderer_set_scene(Renderer *renderer, SceneOrder scene)
 {
     monitor_lock(&renderer->monitor);
     stop_frame(renderer);
-    PackedScene *before = renderer->scene;
-    renderer->scene = packed_scene_retain(scene);
+    PackedScene *before = renderer->scene.packed;
+    renderer->scene = scene;
+    packed_scene_retain(scene.packed);
     renderer->scene_number++;
     for (uint32_t place = 0; place < renderer->worker_count; place++)
         renderer->workers[place].status.ready_ns = 0;
@@ -267,7 +268,7 @@ bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
         worker->status.work = job->continues ? worker->status.work : (DeviceWork){0};
         worker->behind = !job->lock_step && (worker->units_in_flight || worker->finishing);
     }
-    crew_update_members(renderer);
+    pool_update_members(renderer);
     monitor_unlock(&renderer->monitor);
     return true;
 }
@@ -377,6 +378,6 @@ void renderer_enable_device(Renderer *renderer, size_t device, bool enabled)
 {
     monitor_lock(&renderer->monitor);
     renderer->workers[device].status.enabled = enabled;
-    crew_update_members(renderer);
+    pool_update_members(renderer);
     monitor_unlock(&renderer->monitor);
 }

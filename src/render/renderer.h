@@ -4,8 +4,8 @@
 // blocks on a device. It also does the supervising, so it must call renderer_wait often.
 #pragma once
 
-#include "render/backend.h"
-#include "trace/trace.h"
+#include "backend/backend.h"
+#include "timeline/timeline.h"
 
 typedef struct {
     const DeviceList *devices;
@@ -18,8 +18,8 @@ typedef struct {
     bool spin;                 // Poll without sleeping, to measure what the sleeps cost.
     // For devices that have a `remote`.
     Backend *(*create_remote_backend)(const BackendParams *params);
-    Trace *trace;      // Optional.
-    Notifier notifier; // Called on the owner's thread only.
+    Timeline *timeline; // Optional.
+    Notifier notifier;  // Called on the owner's thread only.
 } RendererOptions;
 
 #define DEFAULT_DEVICE_TIMEOUT_SECONDS 30
@@ -90,7 +90,7 @@ unsigned renderer_layouts(const Renderer *renderer);
 void renderer_expect_features(Renderer *renderer, uint32_t features);
 
 // Stops the frame. The renderer takes a reference of its own.
-void renderer_set_scene(Renderer *renderer, PackedScene *scene);
+void renderer_set_scene(Renderer *renderer, SceneOrder scene);
 
 // Stops the frame before it, and starts on whichever devices are ready. Needs a scene.
 bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error);

@@ -39,7 +39,8 @@ static bool read_scene(Stage *stage, const StageRequest *request, Error *error)
     Scene *scene = stage->scene;
     if (!scene)
         return request->starts_empty && FAIL_MEMORY(error);
-    scene->asked_features = request->features;
+    stage->features = request->features;
+    scene_reset_viewpoint(scene);
     if (request->cull)
         scene_cull_back_faces(scene);
     if (request->z_up)

@@ -27,6 +27,9 @@ typedef struct {
     SceneSummary summary; // Without the ground.
     LIST(Camera) cameras;
     bool lit_as_authored;
+    uint32_t features;
+    bool is_posed;
+    double pose_seconds;
     double ground_height;
     uint64_t content_hash, environment_hash;
 } Stage;

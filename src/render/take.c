@@ -1,8 +1,8 @@
 #include "render/take.h"
 
 #include "base/clock.h"
-#include "base/errand.h"
 #include "base/file.h"
+#include "base/task.h"
 
 #define WATCH_INTERVAL_NS (50 * NS_PER_MS)
 
@@ -12,7 +12,7 @@ typedef struct {
     uint32_t first_own;                            // The first that this run renders.
     int64_t begun_ns, start_ns, checkpoint_due_ns; // The second is when its first unit went out.
     bool stopping;
-    Errand writer;
+    BackgroundTask writer;
     Buffer snapshot;
 } Progress;
 
@@ -31,8 +31,7 @@ static void warn_of_checkpoint(const Progress *progress, const Error *error)
 static bool finish_checkpoint(Progress *progress)
 {
     Error error;
-    return errand_finish(&progress->writer, &error) ||
-           (warn_of_checkpoint(progress, &error), false);
+    return task_finish(&progress->writer, &error) || (warn_of_checkpoint(progress, &error), false);
 }
 
 // Only the copy holds the devices up. It is written while they go on.
@@ -41,9 +40,9 @@ static bool start_checkpoint(Progress *progress)
     Error error;
     finish_checkpoint(progress);
     progress->checkpoint_due_ns = clock_now_ns() + progress->take->checkpoint_interval_ns;
-    if (!negative_encode(progress->take->negative, &progress->snapshot, &error))
+    if (!film_file_encode(progress->take->negative, &progress->snapshot, &error))
         return warn_of_checkpoint(progress, &error), false;
-    errand_start(&progress->writer, write_snapshot, progress);
+    task_start(&progress->writer, write_snapshot, progress);
     return true;
 }
 
@@ -64,7 +63,7 @@ static FrameStatus watch_leg(Progress *progress, const FrameJob *leg)
             overall.progress = fmin(
                 (double)(clock_now_ns() - overall.start_ns) / (double)take->job.budget_ns, 0.99);
         progress->stopping |= !take->watch(take->context, &overall);
-        if (errand_collect(&progress->writer) && !progress->writer.succeeded)
+        if (task_collect(&progress->writer) && !progress->writer.succeeded)
             warn_of_checkpoint(progress, &progress->writer.error);
         bool checkpoint_due = take->checkpoint_path && frame.merged_units &&
                               !progress->writer.busy &&
@@ -99,7 +98,7 @@ static bool plan_leg(const Progress *progress, FrameJob *leg, bool *out_of_memor
 
 bool take_run(const Take *take, TakeResult *result, Error *error)
 {
-    Negative *negative = take->negative;
+    FilmFile *negative = take->negative;
     Progress progress = {.take = take,
                          .reached = negative->ranges.count ? negative->ranges.items[0].end
                                                            : take->job.first_sample,
@@ -118,7 +117,7 @@ bool take_run(const Take *take, TakeResult *result, Error *error)
         result->frame = watch_leg(&progress, &leg);
         result->is_even = result->frame.state == FRAME_DONE;
         if (!result->is_even ||
-            !(ok = negative_add_range(
+            !(ok = film_file_add_range(
                   negative, (SampleRange){progress.reached, result->frame.complete_samples},
                   error)))
             break;

@@ -1,13 +1,13 @@
 // Rendering one image to its end: in legs, between which noise is judged and checkpoints are made.
 #pragma once
 
-#include "film/negative.h"
+#include "film/film_file.h"
 #include "render/renderer.h"
 
 typedef struct {
     Renderer *renderer;
     // It goes on from the samples that this has, which must start at the job's first.
-    Negative *negative;
+    FilmFile *negative;
     FrameJob job;
     double noise;                // Zero: every pixel gets all samples.
     const char *checkpoint_path; // Optional.

@@ -1,8 +1,8 @@
 // A device's host thread. It holds the renderer's lock except while it calls its backend, sleeps
 // or adds to the film; each function here is entered and left with the lock held.
 #include "base/clock.h"
-#include "render/crew.h"
 #include "render/merge.h"
+#include "render/worker_pool.h"
 
 // clFinish and clWaitForEvents spin on some drivers, so workers poll.
 #define SHORTEST_POLL_NS (100 * NS_PER_US)
@@ -14,7 +14,7 @@ typedef struct {
     UnitOrder order;
     uint64_t frame_number;
     int64_t submit_ns, submitted_ns;
-} Ticket;
+} PendingUnit;
 
 // What only this thread touches.
 typedef struct {
@@ -24,222 +24,225 @@ typedef struct {
     Error error;
     bool prepared;
     uint32_t prepared_features;
-    Ticket tickets[SCHED_UNITS_PER_DEVICE];
+    PendingUnit pending[SCHED_UNITS_PER_DEVICE];
     unsigned oldest;
     int64_t activity_start_ns, waiting_from_ns, last_start_ns;
     uint64_t accounted_frame;
     int64_t accounted_cpu_ns, accounted_starved_ns;
-} Shift;
+} WorkerState;
 
-static void lock(const Shift *shift)
+static void lock(const WorkerState *self)
 {
-    monitor_lock(&shift->renderer->monitor);
+    monitor_lock(&self->renderer->monitor);
 }
 
-static void unlock(const Shift *shift)
+static void unlock(const WorkerState *self)
 {
-    monitor_unlock(&shift->renderer->monitor);
+    monitor_unlock(&self->renderer->monitor);
 }
 
-static void add_span(const Shift *shift, SpanKind kind, int64_t start_ns, int64_t end_ns,
-                     const Ticket *ticket)
+static void add_span(const WorkerState *self, SpanKind kind, int64_t start_ns, int64_t end_ns,
+                     const PendingUnit *pending)
 {
-    const Worker *worker = shift->worker;
+    const Worker *worker = self->worker;
     bool on_device = kind == SPAN_RUNNING || kind == SPAN_TRANSFER;
-    TraceSpan span = {.kind = kind, .start_ns = start_ns, .end_ns = end_ns};
+    TimelineSpan span = {.kind = kind, .start_ns = start_ns, .end_ns = end_ns};
     span.track = on_device             ? worker->status.queue_track
                  : kind == SPAN_QUEUED ? worker->queued_track
                                        : worker->status.host_track;
     span.label = kind == SPAN_SETUP ? worker->status.activity : NULL;
-    if (ticket) {
-        const UnitOrder *order = &ticket->order;
+    if (pending) {
+        const UnitOrder *order = &pending->order;
         span.unit = order->unit.id;
         span.samples =
             work_size(order->unit.range) * order->tiling.tile_width * order->tiling.tile_height;
         span.label = order->unit.racing && kind == SPAN_RUNNING ? "running (race)" : NULL;
     }
-    trace_add_span(shift->renderer->options.trace, span);
+    timeline_add_span(self->renderer->options.timeline, span);
 }
 
-static void expect_progress(const Shift *shift, int64_t allowance_ns)
+static void expect_progress(const WorkerState *self, int64_t allowance_ns)
 {
-    shift->worker->patience_ns = shift->renderer->options.device_timeout_ns + allowance_ns;
-    shift->worker->deadline_ns = clock_now_ns() + shift->worker->patience_ns;
+    self->worker->patience_ns = self->renderer->options.device_timeout_ns + allowance_ns;
+    self->worker->deadline_ns = clock_now_ns() + self->worker->patience_ns;
 }
 
-static void set_activity(Shift *shift, const char *activity)
+static void set_activity(WorkerState *self, const char *activity)
 {
     int64_t now_ns = clock_now_ns();
-    if (shift->worker->status.activity && shift->activity_start_ns)
-        add_span(shift, SPAN_SETUP, shift->activity_start_ns, now_ns, NULL);
-    shift->worker->status.activity = activity;
-    shift->activity_start_ns = now_ns;
+    if (self->worker->status.activity && self->activity_start_ns)
+        add_span(self, SPAN_SETUP, self->activity_start_ns, now_ns, NULL);
+    self->worker->status.activity = activity;
+    self->activity_start_ns = now_ns;
 }
 
 // The backend calls this, so it takes the lock itself.
 static void announce(void *context, const char *activity, int64_t allowance_ns)
 {
-    Shift *shift = context;
-    lock(shift);
-    if (shift->worker->status.health == HEALTH_OK) {
-        set_activity(shift, activity);
-        expect_progress(shift, allowance_ns);
+    WorkerState *self = context;
+    lock(self);
+    if (self->worker->status.health == HEALTH_OK) {
+        set_activity(self, activity);
+        expect_progress(self, allowance_ns);
     }
-    unlock(shift);
+    unlock(self);
 }
 
-static bool open_device(Shift *shift)
+static bool open_device(WorkerState *self)
 {
-    const RendererOptions *options = &shift->renderer->options;
+    const RendererOptions *options = &self->renderer->options;
     BackendParams params = {
-        .device = shift->worker->status.info,
+        .device = self->worker->status.info,
         .kernel = options->kernel,
-        .cpu_threads = shift->renderer->cpu_threads,
-        .build = {options->build_helper, options->build_timeout_ns, &shift->renderer->quitting},
+        .cpu_threads = self->renderer->cpu_threads,
+        .build = {options->build_helper, options->build_timeout_ns, &self->renderer->quitting},
         .retest = options->retest,
         .announce = announce,
-        .context = shift};
-    shift->backend = params.device.remote                ? options->create_remote_backend(&params)
-                     : params.device.simulated_speed > 0 ? simulated_backend_create(&params)
-                                                         : opencl_backend_create(&params);
-    if (!shift->backend)
-        return FAIL_MEMORY(&shift->error);
+        .context = self};
+    self->backend = params.device.remote                ? options->create_remote_backend(&params)
+                    : params.device.simulated_speed > 0 ? simulated_backend_create(&params)
+                                                        : opencl_backend_create(&params);
+    if (!self->backend)
+        return FAIL_MEMORY(&self->error);
     Arithmetic arithmetic = ARITHMETIC_EXACT;
-    unlock(shift);
-    bool ok = shift->backend->open(shift->backend, &arithmetic, &shift->error);
-    lock(shift);
-    set_activity(shift, NULL);
+    unlock(self);
+    bool ok = self->backend->open(self->backend, &arithmetic, &self->error);
+    lock(self);
+    set_activity(self, NULL);
     if (!ok || arithmetic == ARITHMETIC_EXACT)
         return ok;
     if (options->exact)
-        return FAIL(&shift->error, STATUS_UNSUITABLE,
+        return FAIL(&self->error, STATUS_UNSUITABLE,
                     "its arithmetic is not bit-exact, and --exact is given");
-    shift->worker->status.inexact = shift->worker->warning_due = true;
+    self->worker->status.inexact = self->worker->warning_due = true;
     return true;
 }
 
-static bool prepare_kernels(Shift *shift)
+static bool prepare_kernels(WorkerState *self)
 {
-    shift->prepared = true;
-    shift->prepared_features = shift->renderer->features;
-    unlock(shift);
-    bool ok = shift->backend->prepare(shift->backend, shift->prepared_features, &shift->error);
-    lock(shift);
-    set_activity(shift, NULL);
+    self->prepared = true;
+    self->prepared_features = self->renderer->features;
+    unlock(self);
+    bool ok = self->backend->prepare(self->backend, self->prepared_features, &self->error);
+    lock(self);
+    set_activity(self, NULL);
     return ok;
 }
 
-static bool load_scene(Shift *shift)
+static bool load_scene(WorkerState *self)
 {
-    Renderer *renderer = shift->renderer;
-    Worker *worker = shift->worker;
+    Renderer *renderer = self->renderer;
+    Worker *worker = self->worker;
     uint64_t number = renderer->scene_number;
-    PackedScene *scene = packed_scene_retain(renderer->scene);
-    shift->prepared = true;
-    shift->prepared_features = renderer->features;
+    SceneOrder scene = renderer->scene;
+    packed_scene_retain(scene.packed);
+    self->prepared = true;
+    self->prepared_features = renderer->features;
     worker->status.health = HEALTH_OK; // It may have been skipped for the scene before.
     Pace pace = renderer->paces[worker->place];
-    unlock(shift);
-    bool ok = shift->backend->load(shift->backend, scene, &pace, &shift->error);
-    packed_scene_release(scene);
-    lock(shift);
-    set_activity(shift, NULL);
-    if (!ok && shift->error.status != STATUS_UNSUITABLE)
+    unlock(self);
+    bool ok = self->backend->load(self->backend, &scene, &pace, &self->error);
+    packed_scene_release(scene.packed);
+    lock(self);
+    set_activity(self, NULL);
+    if (!ok && self->error.status != STATUS_UNSUITABLE)
         return false;
     if (!ok)
-        worker_drop(worker, HEALTH_SKIPPED, shift->error.message);
+        worker_drop(worker, HEALTH_SKIPPED, self->error.message);
     worker->loaded_scene = number;
     worker->status.ready_ns = clock_now_ns();
     renderer->paces[worker->place] = pace;
-    crew_update_members(renderer);
+    pool_update_members(renderer);
     return true;
 }
 
 // Adds the thread's use of the CPU since the last call, within one frame.
-static void account_host_time(Shift *shift)
+static void account_host_time(WorkerState *self)
 {
-    unlock(shift);
+    unlock(self);
     int64_t cpu_ns = clock_thread_cpu_ns(), starved_ns = clock_thread_starved_ns();
-    lock(shift);
-    if (shift->accounted_frame == shift->renderer->frame.number) {
-        shift->worker->status.work.host_cpu_ns += cpu_ns - shift->accounted_cpu_ns;
-        shift->worker->status.work.host_starved_ns += starved_ns - shift->accounted_starved_ns;
+    lock(self);
+    if (self->accounted_frame == self->renderer->frame.number) {
+        self->worker->status.work.host_cpu_ns += cpu_ns - self->accounted_cpu_ns;
+        self->worker->status.work.host_starved_ns += starved_ns - self->accounted_starved_ns;
     }
-    shift->accounted_frame = shift->renderer->frame.number;
-    shift->accounted_cpu_ns = cpu_ns;
-    shift->accounted_starved_ns = starved_ns;
+    self->accounted_frame = self->renderer->frame.number;
+    self->accounted_cpu_ns = cpu_ns;
+    self->accounted_starved_ns = starved_ns;
 }
 
 // Ends the span in which the thread had nothing to do, and returns the time.
-static int64_t stop_waiting(Shift *shift)
+static int64_t stop_waiting(WorkerState *self)
 {
     int64_t now_ns = clock_now_ns();
-    const Frame *frame = &shift->renderer->frame;
-    if (shift->waiting_from_ns && shift->worker->units_in_flight) {
-        add_span(shift, SPAN_WAIT, shift->waiting_from_ns, now_ns, NULL);
-    } else if (shift->waiting_from_ns && frame->status.start_ns) {
-        int64_t from_ns = MAX_OF(shift->waiting_from_ns, frame->status.start_ns);
-        add_span(shift, SPAN_BARRIER, from_ns, now_ns, NULL);
-        shift->worker->status.work.barrier_ns += now_ns - from_ns;
+    const Frame *frame = &self->renderer->frame;
+    if (self->waiting_from_ns && self->worker->units_in_flight) {
+        add_span(self, SPAN_WAIT, self->waiting_from_ns, now_ns, NULL);
+    } else if (self->waiting_from_ns && frame->status.start_ns) {
+        int64_t from_ns = MAX_OF(self->waiting_from_ns, frame->status.start_ns);
+        add_span(self, SPAN_BARRIER, from_ns, now_ns, NULL);
+        self->worker->status.work.barrier_ns += now_ns - from_ns;
     }
-    shift->waiting_from_ns = 0;
+    self->waiting_from_ns = 0;
     return now_ns;
 }
 
-static bool take_unit(Shift *shift, Ticket *ticket)
+static bool take_unit(WorkerState *self, PendingUnit *pending)
 {
-    Frame *frame = &shift->renderer->frame;
+    Frame *frame = &self->renderer->frame;
     // A unit of an older frame is still ahead in the queue, and the scheduler knows nothing of it.
-    bool blocked = shift->worker->units_in_flight &&
-                   shift->tickets[shift->oldest].frame_number != frame->number;
+    bool blocked =
+        self->worker->units_in_flight && self->pending[self->oldest].frame_number != frame->number;
     Unit unit;
     if (!frame->scheduler || blocked ||
-        !sched_take(frame->scheduler, shift->worker->place, clock_now_ns(), &unit))
+        !sched_take(frame->scheduler, self->worker->place, clock_now_ns(), &unit))
         return false;
-    *ticket =
-        (Ticket){{frame->constants, frame->tiling, unit}, frame->number, stop_waiting(shift), 0};
+    *pending = (PendingUnit){
+        {frame->constants, frame->tiling, unit}, frame->number, stop_waiting(self), 0};
     tile_list_retain(frame->tiling.chosen);
     if (!frame->status.start_ns)
-        frame->status.start_ns = ticket->submit_ns;
+        frame->status.start_ns = pending->submit_ns;
     if (frame->job.lock_step)
-        monitor_notify(&shift->renderer->monitor); // This may have started a round.
+        monitor_notify(&self->renderer->monitor); // This may have started a round.
     return true;
 }
 
-static bool submit_unit(Shift *shift, unsigned slot)
+static bool submit_unit(WorkerState *self, unsigned slot)
 {
-    Ticket *ticket = &shift->tickets[slot];
-    bool lock_step = shift->renderer->frame.job.lock_step;
-    if (!shift->worker->units_in_flight++)
-        expect_progress(shift, 0);
-    if (shift->accounted_frame != ticket->frame_number)
-        account_host_time(shift);
-    unlock(shift);
-    bool ok = shift->backend->submit(shift->backend, slot, &ticket->order, &shift->error);
-    ticket->submitted_ns = clock_now_ns();
-    ok = ok && (!lock_step || shift->backend->finish(shift->backend, &shift->error));
-    lock(shift);
-    add_span(shift, SPAN_SUBMIT, ticket->submit_ns, ticket->submitted_ns, ticket);
-    shift->waiting_from_ns = ticket->submitted_ns;
+    PendingUnit *pending = &self->pending[slot];
+    bool lock_step = self->renderer->frame.job.lock_step;
+    if (!self->worker->units_in_flight++)
+        expect_progress(self, 0);
+    if (self->accounted_frame != pending->frame_number)
+        account_host_time(self);
+    unlock(self);
+    bool ok = self->backend->submit(self->backend, slot, &pending->order, &self->error);
+    pending->submitted_ns = clock_now_ns();
+    ok = ok && (!lock_step || self->backend->finish(self->backend, &self->error));
+    lock(self);
+    add_span(self, SPAN_SUBMIT, pending->submit_ns, pending->submitted_ns, pending);
+    self->waiting_from_ns = pending->submitted_ns;
     return ok;
 }
 
-static void trace_unit(Shift *shift, const Ticket *ticket, const UnitTimes *times, int64_t seen_ns)
+static void record_unit(WorkerState *self, const PendingUnit *pending, const UnitTimes *times,
+                        int64_t seen_ns)
 {
-    const DeviceStatus *status = &shift->worker->status;
-    Trace *trace = shift->renderer->options.trace;
-    add_span(shift, SPAN_QUEUED, MAX_OF(ticket->submit_ns, shift->last_start_ns), times->start_ns,
-             ticket);
-    add_span(shift, SPAN_RUNNING, times->start_ns, times->kernels_end_ns, ticket);
-    add_span(shift, SPAN_TRANSFER, times->transfer_start_ns, times->end_ns, ticket);
-    shift->last_start_ns = times->start_ns;
+    const DeviceStatus *status = &self->worker->status;
+    Timeline *timeline = self->renderer->options.timeline;
+    add_span(self, SPAN_QUEUED, MAX_OF(pending->submit_ns, self->last_start_ns), times->start_ns,
+             pending);
+    add_span(self, SPAN_RUNNING, times->start_ns, times->kernels_end_ns, pending);
+    add_span(self, SPAN_TRANSFER, times->transfer_start_ns, times->end_ns, pending);
+    self->last_start_ns = times->start_ns;
     // An arrow belongs to the spans that its ends lie in, hence the nanoseconds inward.
-    trace_add_arrow(trace, (TraceArrow){status->host_track, status->queue_track,
-                                        ticket->submit_ns + 1, times->start_ns + 1});
-    trace_add_arrow(trace, (TraceArrow){status->queue_track, status->queue_track,
-                                        times->kernels_end_ns - 1, times->transfer_start_ns + 1});
-    trace_add_arrow(trace, (TraceArrow){status->queue_track, status->host_track, times->end_ns - 1,
-                                        seen_ns + 1});
+    timeline_add_arrow(timeline, (TimelineArrow){status->host_track, status->queue_track,
+                                                 pending->submit_ns + 1, times->start_ns + 1});
+    timeline_add_arrow(timeline,
+                       (TimelineArrow){status->queue_track, status->queue_track,
+                                       times->kernels_end_ns - 1, times->transfer_start_ns + 1});
+    timeline_add_arrow(timeline, (TimelineArrow){status->queue_track, status->host_track,
+                                                 times->end_ns - 1, seen_ns + 1});
 }
 
 static void count_unit(DeviceWork *work, const UnitResult *result, bool kept)
@@ -272,124 +275,124 @@ static int64_t time_for_whole_tiles(const UnitOrder *order, const UnitResult *re
                      (double)(result->times.end_ns - result->times.start_ns));
 }
 
-static void collect_unit(Shift *shift, const UnitResult *result)
+static void collect_unit(WorkerState *self, const UnitResult *result)
 {
-    Worker *worker = shift->worker;
-    Frame *frame = &shift->renderer->frame;
-    const Ticket *ticket = &shift->tickets[shift->oldest];
-    int64_t seen_ns = stop_waiting(shift);
-    trace_unit(shift, ticket, &result->times, seen_ns);
-    expect_progress(shift, 0);
+    Worker *worker = self->worker;
+    Frame *frame = &self->renderer->frame;
+    const PendingUnit *pending = &self->pending[self->oldest];
+    int64_t seen_ns = stop_waiting(self);
+    record_unit(self, pending, &result->times, seen_ns);
+    expect_progress(self, 0);
     // A device that was given up as hung may still answer; its units are no longer its own.
-    if (ticket->frame_number == frame->number && frame->scheduler &&
+    if (pending->frame_number == frame->number && frame->scheduler &&
         worker->status.health == HEALTH_OK) {
         bool kept = sched_finish(frame->scheduler, worker->place, seen_ns,
-                                 time_for_whole_tiles(&ticket->order, result));
+                                 time_for_whole_tiles(&pending->order, result));
         if (kept || !frame->status.end_ns)
             count_unit(&worker->status.work, result, kept);
         if (kept) {
             FrameJob job = frame->job;
             frame->merging++;
-            unlock(shift);
-            merge_unit(&job, &ticket->order, result->sums, worker->place);
-            lock(shift);
+            unlock(self);
+            merge_unit(&job, &pending->order, result->sums, worker->place);
+            lock(self);
             frame->merging--;
             frame->status.merged_units++;
             if (frame->scheduler && !frame->merging && sched_is_done(frame->scheduler))
                 frame->status.end_ns = clock_now_ns();
         }
-        add_span(shift, SPAN_MERGE, seen_ns, clock_now_ns(), ticket);
+        add_span(self, SPAN_MERGE, seen_ns, clock_now_ns(), pending);
     }
-    tile_list_release(ticket->order.tiling.chosen);
-    shift->oldest = (shift->oldest + 1) % SCHED_UNITS_PER_DEVICE;
+    tile_list_release(pending->order.tiling.chosen);
+    self->oldest = (self->oldest + 1) % SCHED_UNITS_PER_DEVICE;
     worker->units_in_flight--;
-    monitor_notify(&shift->renderer->monitor);
-    account_host_time(shift);
+    monitor_notify(&self->renderer->monitor);
+    account_host_time(self);
 }
 
 // The frame's barrier: drain the queue, then tell the host.
-static bool meet_barrier(Shift *shift)
+static bool meet_barrier(WorkerState *self)
 {
-    uint64_t number = shift->renderer->frame.number;
-    int64_t start_ns = stop_waiting(shift);
-    expect_progress(shift, 0);
-    shift->worker->finishing = true;
-    unlock(shift);
-    bool ok = shift->backend->finish(shift->backend, &shift->error);
-    lock(shift);
-    shift->worker->finishing = false;
-    add_span(shift, SPAN_BARRIER, start_ns, clock_now_ns(), NULL);
-    shift->worker->met_frame = number;
-    monitor_notify(&shift->renderer->monitor);
+    uint64_t number = self->renderer->frame.number;
+    int64_t start_ns = stop_waiting(self);
+    expect_progress(self, 0);
+    self->worker->finishing = true;
+    unlock(self);
+    bool ok = self->backend->finish(self->backend, &self->error);
+    lock(self);
+    self->worker->finishing = false;
+    add_span(self, SPAN_BARRIER, start_ns, clock_now_ns(), NULL);
+    self->worker->met_frame = number;
+    monitor_notify(&self->renderer->monitor);
     return ok;
 }
 
 // A fraction of the time until the queue should run dry, so the device is never kept waiting.
-static int64_t poll_interval(const Shift *shift)
+static int64_t poll_interval(const WorkerState *self)
 {
-    const Frame *frame = &shift->renderer->frame;
-    if (!frame->scheduler || shift->tickets[shift->oldest].frame_number != frame->number)
+    const Frame *frame = &self->renderer->frame;
+    if (!frame->scheduler || self->pending[self->oldest].frame_number != frame->number)
         return 5 * SHORTEST_POLL_NS;
-    int64_t drain_ns = sched_time_to_drain(frame->scheduler, shift->worker->place, clock_now_ns());
+    int64_t drain_ns = sched_time_to_drain(frame->scheduler, self->worker->place, clock_now_ns());
     return CLAMPED(drain_ns / 8, SHORTEST_POLL_NS, LONGEST_POLL_NS);
 }
 
 // Collects the oldest unit if it is done; else queues another behind it, or sleeps a moment.
-static bool tend_queue(Shift *shift)
+static bool tend_queue(WorkerState *self)
 {
     UnitResult result;
     bool done = false;
-    unlock(shift);
-    bool ok = shift->backend->poll(shift->backend, shift->oldest, &done, &result, &shift->error);
-    lock(shift);
+    unlock(self);
+    bool ok = self->backend->poll(self->backend, self->oldest, &done, &result, &self->error);
+    lock(self);
     if (!ok || done) {
         if (ok)
-            collect_unit(shift, &result);
+            collect_unit(self, &result);
         return ok;
     }
-    bool full = shift->worker->units_in_flight == SCHED_UNITS_PER_DEVICE;
-    unsigned slot = (shift->oldest + shift->worker->units_in_flight) % SCHED_UNITS_PER_DEVICE;
-    if (!full && take_unit(shift, &shift->tickets[slot]))
-        return submit_unit(shift, slot);
-    shift->waiting_from_ns = shift->waiting_from_ns ? shift->waiting_from_ns : clock_now_ns();
-    int64_t pause_ns = shift->renderer->options.spin ? 0 : poll_interval(shift);
-    unlock(shift);
+    bool full = self->worker->units_in_flight == SCHED_UNITS_PER_DEVICE;
+    unsigned slot = (self->oldest + self->worker->units_in_flight) % SCHED_UNITS_PER_DEVICE;
+    if (!full && take_unit(self, &self->pending[slot]))
+        return submit_unit(self, slot);
+    self->waiting_from_ns = self->waiting_from_ns ? self->waiting_from_ns : clock_now_ns();
+    int64_t pause_ns = self->renderer->options.spin ? 0 : poll_interval(self);
+    unlock(self);
     clock_sleep_ns(pause_ns);
-    lock(shift);
+    lock(self);
     return true;
 }
 
-static bool take_step(Shift *shift)
+static bool take_step(WorkerState *self)
 {
-    Renderer *renderer = shift->renderer;
-    Worker *worker = shift->worker;
+    Renderer *renderer = self->renderer;
+    Worker *worker = self->worker;
     Frame *frame = &renderer->frame;
     if (worker->units_in_flight)
-        return tend_queue(shift);
+        return tend_queue(self);
     worker->deadline_ns = 0;
     if (worker->behind) {
         worker->behind = false;
-        crew_update_members(renderer);
+        pool_update_members(renderer);
     }
-    if (renderer->scene && worker->loaded_scene != renderer->scene_number)
-        return load_scene(shift);
-    if (!renderer->scene && renderer->features_known &&
-        !(shift->prepared && shift->prepared_features == renderer->features))
-        return prepare_kernels(shift);
+    if (renderer->scene.packed && worker->loaded_scene != renderer->scene_number)
+        return load_scene(self);
+    if (!renderer->scene.packed && renderer->features_known &&
+        !(self->prepared && self->prepared_features == renderer->features))
+        return prepare_kernels(self);
     bool in_frame =
         frame->scheduler && worker_is_ready(worker) && worker->met_frame != frame->number;
     if (!in_frame) {
-        shift->waiting_from_ns = 0;
+        self->waiting_from_ns = 0;
         monitor_wait(&renderer->monitor);
         return true;
     }
-    if (take_unit(shift, &shift->tickets[shift->oldest]))
-        return submit_unit(shift, shift->oldest);
+    if (take_unit(self, &self->pending[self->oldest]))
+        return submit_unit(self, self->oldest);
     if (!frame->merging && sched_is_done(frame->scheduler)) {
         frame->status.end_ns = frame->status.end_ns ? frame->status.end_ns : clock_now_ns();
-        return meet_barrier(shift);
+        return meet_barrier(self);
     }
-    shift->waiting_from_ns = shift->waiting_from_ns ? shift->waiting_from_ns : clock_now_ns();
+    self->waiting_from_ns = self->waiting_from_ns ? self->waiting_from_ns : clock_now_ns();
     monitor_wait_until(&renderer->monitor, clock_now_ns() + IDLE_NS);
     return true;
 }
@@ -397,26 +400,26 @@ static bool take_step(Shift *shift)
 void *worker_run(void *argument)
 {
     Worker *worker = argument;
-    Shift shift = {.worker = worker, .renderer = worker->renderer};
-    lock(&shift);
-    bool ok = open_device(&shift);
-    while (ok && !shift.renderer->quitting && worker->status.health != HEALTH_HUNG)
-        ok = take_step(&shift);
-    Status cause = shift.error.status;
+    WorkerState self = {.worker = worker, .renderer = worker->renderer};
+    lock(&self);
+    bool ok = open_device(&self);
+    while (ok && !self.renderer->quitting && worker->status.health != HEALTH_HUNG)
+        ok = take_step(&self);
+    Status cause = self.error.status;
     if (!ok && cause != STATUS_INTERRUPTED)
         worker_drop(worker,
                     cause == STATUS_UNSUITABLE  ? HEALTH_SKIPPED
                     : cause == STATUS_TIMED_OUT ? HEALTH_HUNG
                                                 : HEALTH_FAILED,
-                    shift.error.message);
-    unlock(&shift);
-    if (shift.backend)
-        shift.backend->destroy(shift.backend);
-    lock(&shift);
+                    self.error.message);
+    unlock(&self);
+    if (self.backend)
+        self.backend->destroy(self.backend);
+    lock(&self);
     for (unsigned i = 0; i < worker->units_in_flight; i++)
         tile_list_release(
-            shift.tickets[(shift.oldest + i) % SCHED_UNITS_PER_DEVICE].order.tiling.chosen);
+            self.pending[(self.oldest + i) % SCHED_UNITS_PER_DEVICE].order.tiling.chosen);
     worker->ended = true;
-    crew_release_and_unlock(shift.renderer);
+    pool_release_and_unlock(self.renderer);
     return NULL;
 }

@@ -9,9 +9,9 @@
 
 void scene_move(Scene *scene, const Transform *rigid)
 {
-    for (size_t i = 0; i < scene->placements.count; i++)
-        scene->placements.items[i].transform =
-            transform_compose(rigid, &scene->placements.items[i].transform);
+    for (size_t i = 0; i < scene->objects.count; i++)
+        scene->objects.items[i].transform =
+            transform_compose(rigid, &scene->objects.items[i].transform);
     for (size_t i = 0; i < scene->lights.count; i++) {
         PunctualLight *light = &scene->lights.items[i];
         light->position = transform_point(rigid, light->position);
@@ -19,6 +19,7 @@ void scene_move(Scene *scene, const Transform *rigid)
     }
     for (size_t i = 0; i < scene->cameras.count; i++)
         camera_move(&scene->cameras.items[i], rigid);
+    scene_reset_viewpoint(scene);
 }
 
 void scene_cull_back_faces(Scene *scene)
@@ -35,16 +36,18 @@ void scene_cull_back_faces(Scene *scene)
 static double lowest_point(const Scene *scene, const Bounds *mesh_boxes)
 {
     double lowest = INFINITY;
-    for (size_t i = 0; i < scene->placements.count; i++) {
-        const Placement *placement = &scene->placements.items[i];
-        const Mesh *mesh = &scene->meshes.items[placement->mesh];
-        if (!(transform_bounds(&placement->transform, mesh_boxes[placement->mesh]).low.y < lowest))
+    for (size_t i = 0; i < scene->objects.count; i++) {
+        const Object *object = &scene->objects.items[i];
+        if (object->hidden)
+            continue;
+        const Mesh *mesh = &scene->meshes.items[object->mesh];
+        if (!(transform_bounds(&object->transform, mesh_boxes[object->mesh]).low.y < lowest))
             continue;
         for (size_t corner = 0; corner < 3 * mesh->triangles.count; corner++) {
             const Vertex *vertex =
                 &mesh->vertices.items[mesh->triangles.items[corner / 3].vertex[corner % 3]];
             lowest =
-                fmin(lowest, transform_point(&placement->transform, vec3_load(vertex->position)).y);
+                fmin(lowest, transform_point(&object->transform, vec3_load(vertex->position)).y);
         }
     }
     return lowest;

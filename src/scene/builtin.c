@@ -89,8 +89,8 @@ static bool add_softbox(Scene *scene, Vec3 position, double half_size, Vec3 radi
     uint32_t mesh = shape_add_square(scene, scene_add_material(scene, lamp));
     Vec3 facing = vec3_normalize(vec3_scale(position, -1));
     Vec3 side = vec3_scale(vec3_normalize(vec3_cross(facing, (Vec3){0, 1, 0})), half_size);
-    Placement placement = {mesh, {side, facing, vec3_cross(side, facing), position}};
-    return mesh != NO_INDEX && LIST_PUSH(scene->placements, placement);
+    Object object = {.mesh = mesh, .transform = {side, facing, vec3_cross(side, facing), position}};
+    return mesh != NO_INDEX && LIST_PUSH(scene->objects, object);
 }
 
 static bool add_still_life(Scene *scene)

@@ -7,10 +7,27 @@ Scene *scene_create(void)
 
 void mesh_free(Mesh *mesh)
 {
-    free(mesh->vertices.items);
-    free(mesh->extras.items);
-    free(mesh->triangles.items);
+    if (shared_release(mesh->shared)) {
+        free(mesh->vertices.items);
+        free(mesh->extras.items);
+        free(mesh->triangles.items);
+    }
     *mesh = (Mesh){0};
+}
+
+void scene_image_free(SceneImage *image)
+{
+    if (shared_release(image->shared))
+        byte_image_free(&image->pixels);
+    *image = (SceneImage){0};
+}
+
+void environment_free_map(Environment *environment)
+{
+    if (shared_release(environment->shared))
+        float_image_free(&environment->map);
+    environment->map = (FloatImage){0};
+    environment->shared = NULL;
 }
 
 bool names_add(Names *names, const char *name)
@@ -29,26 +46,60 @@ static void names_free(Names *names)
     free(names->items);
 }
 
+const char *scene_item_name(const Scene *scene, ItemKind kind, size_t index)
+{
+    const Names *names = &scene->item_names[kind];
+    return index < names->count && names->items[index] ? names->items[index] : "";
+}
+
+bool scene_name_item(Scene *scene, ItemKind kind, size_t index, const char *name)
+{
+    Names *names = &scene->item_names[kind];
+    while (names->count <= index)
+        if (!LIST_PUSH(*names, NULL))
+            return false;
+    char *copy = strdup(name);
+    if (!copy)
+        return false;
+    free(names->items[index]);
+    names->items[index] = copy;
+    return true;
+}
+
+void scene_reset_viewpoint(Scene *scene)
+{
+    scene->viewpoint = (Viewpoint){.exists = scene->cameras.count > 0};
+    if (scene->viewpoint.exists)
+        scene->viewpoint.position = scene->cameras.items[0].position;
+}
+
+void scene_release_arrays(Scene *scene)
+{
+    for (size_t i = 0; i < scene->meshes.count; i++)
+        mesh_free(&scene->meshes.items[i]);
+    for (size_t i = 0; i < scene->images.count; i++)
+        scene_image_free(&scene->images.items[i]);
+    environment_free_map(&scene->environment);
+}
+
 void scene_destroy(Scene *scene)
 {
     if (!scene)
         return;
-    for (size_t i = 0; i < scene->meshes.count; i++)
-        mesh_free(&scene->meshes.items[i]);
-    for (size_t i = 0; i < scene->images.count; i++)
-        byte_image_free(&scene->images.items[i]);
+    scene_release_arrays(scene);
+    for (int kind = 0; kind < ITEM_KIND_COUNT; kind++)
+        names_free(&scene->item_names[kind]);
     names_free(&scene->unsupported);
     names_free(&scene->scene_names);
     names_free(&scene->variant_names);
     names_free(&scene->animation_names);
     free(scene->meshes.items);
-    free(scene->placements.items);
+    free(scene->objects.items);
     free(scene->materials.items);
     free(scene->textures.items);
     free(scene->images.items);
     free(scene->lights.items);
     free(scene->cameras.items);
-    float_image_free(&scene->environment.map);
     free(scene);
 }
 
@@ -113,7 +164,8 @@ void scene_drop_missing_textures(Scene *scene)
         Material *material = &scene->materials.items[i];
         for (int slot = 0; slot < SLOT_COUNT; slot++)
             if (material->texture_mask >> slot & 1 &&
-                !scene->images.items[scene->textures.items[material->textures[slot]].image].rgba)
+                !scene->images.items[scene->textures.items[material->textures[slot]].image]
+                     .pixels.rgba)
                 material->texture_mask &= ~(1U << slot);
     }
 }
@@ -140,11 +192,13 @@ bool scene_summarize(const Scene *scene, SceneSummary *summary)
                 material_emits(&scene->materials.items[mesh->triangles.items[t].material]);
     }
     *summary = (SceneSummary){.bounds = BOUNDS_EMPTY};
-    for (size_t i = 0; i < scene->placements.count; i++) {
-        const Placement *placement = &scene->placements.items[i];
-        summary->triangles += scene->meshes.items[placement->mesh].triangles.count;
-        summary->emissive_triangles += meshes[placement->mesh].emissive_triangles;
-        Bounds placed = transform_bounds(&placement->transform, meshes[placement->mesh].bounds);
+    for (size_t i = 0; i < scene->objects.count; i++) {
+        const Object *object = &scene->objects.items[i];
+        if (object->hidden)
+            continue;
+        summary->triangles += scene->meshes.items[object->mesh].triangles.count;
+        summary->emissive_triangles += meshes[object->mesh].emissive_triangles;
+        Bounds placed = transform_bounds(&object->transform, meshes[object->mesh].bounds);
         if (!bounds_is_empty(placed)) {
             bounds_include(&summary->bounds, placed.low);
             bounds_include(&summary->bounds, placed.high);

@@ -1,6 +1,11 @@
 // A scene as its author made it. Importers fill it; `pack` turns it into what devices read.
+//
+// An item's place in its list is its id. Lists only grow, so ids are stable. Small items are edited
+// in place, and a packer finds what has changed by comparing them. The arrays of a mesh, an image
+// or an environment never change once they are `shared` (see share.h): free it, and put in another.
 #pragma once
 
+#include "base/shared.h"
 #include "image/image.h"
 #include "scene/camera.h"
 #include "shared/scene_types.h"
@@ -10,16 +15,25 @@ typedef struct {
     LIST(Vertex) vertices;
     LIST(VertexExtra) extras; // Empty, or one for each vertex.
     LIST(Triangle) triangles;
+    Shared *shared;
 } Mesh;
+
+typedef struct {
+    ByteImage pixels;
+    Shared *shared;
+} SceneImage;
 
 typedef struct {
     uint32_t mesh;
     Transform transform;
-} Placement;
+    bool hidden;    // It counts as absent, and `mesh` may then be NO_INDEX.
+    bool instanced; // Even if it is its mesh's only object, so that moving it is always cheap.
+} Object;
 
 // KHR_lights_punctual: candela for point and spot lights, lux for directional ones.
 typedef struct {
     bool directional;
+    bool hidden;
     Vec3 position, direction, intensity;
     double range;                // Zero: unlimited.
     double cos_inner, cos_outer; // Both -1 unless it is a spot light.
@@ -29,7 +43,25 @@ typedef struct {
     FloatImage map; // Latitude-longitude; without pixels, the light is the same all round.
     Vec3 color;     // That light's radiance, or a factor on the map.
     double rotation_turns;
+    Shared *shared; // Of the map.
 } Environment;
+
+// Where the search for a room's portals starts: the first camera, as authored or posed. It is kept
+// apart from that camera, so that editing a camera needs no new search.
+typedef struct {
+    bool exists;
+    Vec3 position;
+} Viewpoint;
+
+typedef enum {
+    ITEM_OBJECT,
+    ITEM_MESH,
+    ITEM_MATERIAL,
+    ITEM_TEXTURE,
+    ITEM_LIGHT,
+    ITEM_CAMERA,
+    ITEM_KIND_COUNT
+} ItemKind;
 
 typedef LIST(char *) Names;
 
@@ -38,26 +70,44 @@ bool names_add(Names *names, const char *name);
 
 typedef struct {
     LIST(Mesh) meshes;
-    LIST(Placement) placements;
+    LIST(Object) objects;
     LIST(Material) materials;
     LIST(Texture) textures;
-    LIST(ByteImage) images;
+    LIST(SceneImage) images;
     LIST(PunctualLight) lights;
     LIST(Camera) cameras;
+    Viewpoint viewpoint;
+    Names item_names[ITEM_KIND_COUNT];                 // See scene_item_name.
     Names scene_names, variant_names, animation_names; // What else the file offers.
     double animation_seconds;  // Until the last key of the animations that play.
     Names unsupported;         // Names of the file's features that were left out.
     size_t authored_materials; // Not counting a default that the importer added.
     Environment environment;
-    uint64_t content_hash;   // Of the files that it was read from.
-    uint32_t asked_features; // FEATURE_ bits that its user wants, whatever it holds.
+    uint64_t content_hash; // Of the files that it was read from.
+    bool is_edited;        // Since it was read, so that hash no longer identifies it.
 } Scene;
 
 // NULL without memory.
 Scene *scene_create(void);
 void scene_destroy(Scene *scene);
 
+// Frees the meshes, the images and the environment's map.
+void scene_release_arrays(Scene *scene);
+
+// "" for an item that has none. Cameras hold their own names.
+const char *scene_item_name(const Scene *scene, ItemKind kind, size_t index);
+
+// Takes a copy. False without memory.
+bool scene_name_item(Scene *scene, ItemKind kind, size_t index, const char *name);
+
+// Puts the viewpoint at the first camera.
+void scene_reset_viewpoint(Scene *scene);
+
+// Each leaves an empty one. Arrays that another scene shares live on there.
+void scene_image_free(SceneImage *image);
+void environment_free_map(Environment *environment);
 void mesh_free(Mesh *mesh);
+
 Bounds mesh_bounds(const Mesh *mesh);
 
 // Gives the mesh default extras for every vertex that has none yet.

@@ -105,6 +105,6 @@ bool scene_place(Scene *scene, uint32_t mesh, Vec3 position, double turns, Vec3 
 {
     SineCosine half = sine_cosine_of_turns((float)turns / 2);
     const double rotation[4] = {0, half.sine, 0, half.cosine};
-    Placement placement = {mesh, transform_from_parts(position, rotation, scale)};
-    return mesh != NO_INDEX && LIST_PUSH(scene->placements, placement);
+    Object object = {.mesh = mesh, .transform = transform_from_parts(position, rotation, scale)};
+    return mesh != NO_INDEX && LIST_PUSH(scene->objects, object);
 }

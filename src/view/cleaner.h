@@ -1,18 +1,18 @@
 // Denoises copies of the viewer's film, away from the engine's thread. All zeroes is idle.
 #pragma once
 
-#include "base/errand.h"
-#include "film/print.h"
+#include "base/task.h"
+#include "film/resolved_image.h"
 #include "view/plate.h"
 
 typedef struct {
-    Print print;
+    ResolvedImage print;
     uint64_t view_number;
     uint32_t samples;
 } CleanPrint;
 
 typedef struct {
-    Errand errand;
+    BackgroundTask task;
     CleanPrint working, ready;
 } Cleaner;
 

@@ -138,7 +138,11 @@ static bool start_what_is_due(Engine *engine, Error *error)
     const Wishes *wishes = &engine->wishes;
     Plate *full = &engine->full;
     if (wishes->scene != engine->scene) {
-        renderer_set_scene(engine->renderer, engine->scene = wishes->scene);
+        engine->scene = wishes->scene;
+        renderer_set_scene(
+            engine->renderer,
+            (SceneOrder){.packed = engine->scene,
+                         .job_features = engine->setup.denoise ? FEATURE_FIRST_HITS : 0});
         engine->running = NULL;
         engine->status.failure.status =
             STATUS_OK; // A smaller scene may fit where the last did not.
@@ -232,7 +236,7 @@ static bool meter(const Engine *engine, const Plate *plate, bool is_final, doubl
         return true;
     }
     FloatImage image;
-    if (!film_develop(plate->film, 0, &image, error))
+    if (!film_resolve(plate->film, 0, &image, error))
         return false;
     *exposure_ev = tone_exposure(tone, &image);
     float_image_free(&image);
@@ -283,8 +287,8 @@ static bool show(Engine *engine, Error *error)
     engine->shown = engine->wishes;
     engine->show_due = false;
     int64_t now_ns = clock_now_ns();
-    trace_add_span(engine->setup.trace,
-                   (TraceSpan){SPAN_MERGE, engine->track, start_ns, now_ns, "composing", 0, 0});
+    timeline_add_span(engine->setup.timeline, (TimelineSpan){SPAN_MERGE, engine->track, start_ns,
+                                                             now_ns, "composing", 0, 0});
     engine->next_show_ns =
         now_ns + MAX_OF(SHORTEST_SHOW_NS, SHOW_COST_FACTOR * (now_ns - start_ns));
     return true;
@@ -350,7 +354,7 @@ void *engine_run(void *argument)
 {
     Engine engine = {.setup = *(EngineSetup *)argument, .path_ns = FIRST_PATH_NS, .divisor = 1};
     const EngineSetup *setup = &engine.setup;
-    engine.track = trace_add_track(setup->trace, "viewer: engine");
+    engine.track = timeline_add_track(setup->timeline, "viewer: engine");
     engine.renderer = setup->source.start(setup->source.context, setup->notifier, &engine.job,
                                           &engine.status.failure);
     if (engine.renderer)

@@ -10,7 +10,7 @@
 typedef struct {
     Exchange *exchange;
     RendererSource source;
-    Trace *trace;
+    Timeline *timeline;
     Notifier notifier;
     bool full_resolution, denoise;
 } EngineSetup;

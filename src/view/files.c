@@ -89,10 +89,10 @@ static bool tend_loading(Session *session, Error *error)
     if (!session->loading && session->queued) {
         session->loading = session->queued;
         session->queued = NULL;
-        errand_start(&session->loader, read_scene, session->loading);
+        task_start(&session->loader, read_scene, session->loading);
     }
     LoadedScene *loaded = session->loading;
-    if (!loaded || (session->loader.busy && !errand_collect(&session->loader)))
+    if (!loaded || (session->loader.busy && !task_collect(&session->loader)))
         return true;
     session->needs_drawing = true;
     *error = session->loader.error;
@@ -107,7 +107,7 @@ static bool tend_loading(Session *session, Error *error)
     }
     loaded->layouts = session->status.layouts;
     if (loaded->layouts)
-        errand_start(&session->loader, build_trees, loaded);
+        task_start(&session->loader, build_trees, loaded);
     return true;
 }
 
@@ -142,7 +142,7 @@ void files_ask_for_photo(Session *session)
 
 static void tend_saving(Session *session)
 {
-    if (errand_collect(&session->saver)) {
+    if (task_collect(&session->saver)) {
         Notifier notifier = notices_notifier(&session->notices);
         picture_free(&session->photo);
         session->needs_drawing = true;
@@ -154,7 +154,7 @@ static void tend_saving(Session *session)
     if (!session->saver.busy && exchange_take_photo(&session->exchange, &session->photo)) {
         session->photo_asked = false;
         session->photo_tone = session->state.tone;
-        errand_start(&session->saver, save_photo, session);
+        task_start(&session->saver, save_photo, session);
     }
 }
 

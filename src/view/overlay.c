@@ -129,12 +129,12 @@ static void draw_figures(const Session *session)
     }
 }
 
-static void draw_track(const Window *window, const Timeline *timeline, uint32_t track,
+static void draw_track(const Window *window, const TimelineSnapshot *snapshot, uint32_t track,
                        int64_t end_ns, SDL_Rect row)
 {
     double scale = (double)row.w / TIMELINE_NS;
-    for (const TraceSpan *span = timeline->spans.items;
-         span < timeline->spans.items + timeline->spans.count; span++) {
+    for (const TimelineSpan *span = snapshot->spans.items;
+         span < snapshot->spans.items + snapshot->spans.count; span++) {
         if (span->track != track || span->end_ns < end_ns - TIMELINE_NS)
             continue;
         int from = (int)fmax((double)(span->start_ns - end_ns + TIMELINE_NS) * scale, 0);
@@ -163,21 +163,21 @@ static int draw_timeline(const Session *session, int bottom)
         window_write(window, x, top, span_kind_color(kind), span_kind_name(kind));
         x += window_text_width(window, span_kind_name(kind)) + line;
     }
-    Timeline timeline;
+    TimelineSnapshot snapshot;
     int64_t end_ns = 0;
-    bool copied = trace_snapshot(session->engine.trace, &timeline);
-    for (size_t i = 0; copied && i < timeline.spans.count; i++)
-        end_ns = MAX_OF(end_ns, timeline.spans.items[i].end_ns);
+    bool copied = timeline_snapshot(session->engine.timeline, &snapshot);
+    for (size_t i = 0; copied && i < snapshot.spans.count; i++)
+        end_ns = MAX_OF(end_ns, snapshot.spans.items[i].end_ns);
     for (size_t row = 0; copied && row < 2 * session->status.device_count; row++) {
         const DeviceLine *device = &session->status.devices[row / 2];
         int y = top + (1 + (int)row) * line;
         char label[32];
         snprintf(label, sizeof label, "%zu %s", row / 2 + 1, row % 2 ? "queue" : "host");
         window_write(window, left, y, device_color(row / 2), label);
-        draw_track(window, &timeline, row % 2 ? device->queue_track : device->host_track, end_ns,
+        draw_track(window, &snapshot, row % 2 ? device->queue_track : device->host_track, end_ns,
                    (SDL_Rect){left + labels, y + line / 6, width - labels, line * 2 / 3});
     }
-    timeline_free(&timeline);
+    timeline_snapshot_free(&snapshot);
     return top - margin(window) / 2;
 }
 

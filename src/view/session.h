@@ -1,7 +1,7 @@
 // All that the window's thread knows, and the parts of the viewer that run on it.
 #pragma once
 
-#include "base/errand.h"
+#include "base/task.h"
 #include "view/benchmark.h"
 #include "view/engine.h"
 #include "view/notices.h"
@@ -37,7 +37,7 @@ typedef struct {
 
     // The one shown, the one being loaded, and the one that waits its turn. Each may be NULL.
     LoadedScene *current, *loading, *queued;
-    Errand loader, saver;
+    BackgroundTask loader, saver;
     Picture photo;
     ToneSettings photo_tone;
     char saved_path[1024];

@@ -86,8 +86,9 @@ static bool present(Session *session, Presenter *presenter, Error *error)
     presenter->overlay_changes = overlay_draw(session);
     SDL_RenderPresent(session->window.painter);
     if (is_new)
-        trace_add_span(session->engine.trace, (TraceSpan){SPAN_TRANSFER, presenter->track, now_ns,
-                                                          clock_now_ns(), "presenting", 0, 0});
+        timeline_add_span(session->engine.timeline,
+                          (TimelineSpan){SPAN_TRANSFER, presenter->track, now_ns, clock_now_ns(),
+                                         "presenting", 0, 0});
     presenter->drawn_ns = now_ns;
     session->needs_drawing = false;
     if (retitled) {
@@ -129,7 +130,7 @@ static int poll_ms(const Session *session, int64_t input_ns)
 static bool run_loop(Session *session, Error *error)
 {
     Presenter presenter = {.counted_ns = clock_now_ns(),
-                           .track = trace_add_track(session->engine.trace, "viewer: window")};
+                           .track = timeline_add_track(session->engine.timeline, "viewer: window")};
     int64_t key_ns = 0;
     files_open(session, NULL);
     session_send(session, false);
@@ -174,7 +175,7 @@ bool viewer_run(const ViewerOptions *options, ViewerOutcome *outcome, Error *err
     exchange_init(&session->exchange);
     notices_init(&session->notices, options->notifier);
     session->engine = (EngineSetup){&session->exchange,       options->source,
-                                    options->trace,           notices_notifier(&session->notices),
+                                    options->timeline,        notices_notifier(&session->notices),
                                     options->full_resolution, options->denoise};
     const ViewRequest *view = &options->state.view;
     int width = view->width ? (int)(view->width * stereo_columns(view->stereo)) : DEFAULT_WIDTH;
@@ -193,7 +194,7 @@ bool viewer_run(const ViewerOptions *options, ViewerOutcome *outcome, Error *err
     bool engine_ended = !started || thread_join_until(engine_thread, clock_now_ns() + PARTING_NS);
     window_close(&session->window);
     outcome->left_thread =
-        !engine_ended || (session->loader.busy && !errand_collect(&session->loader));
+        !engine_ended || (session->loader.busy && !task_collect(&session->loader));
     if (outcome->left_thread)
         return ok; // NOLINT(clang-analyzer-unix.Malloc): that thread still uses the session
     files_free(session);

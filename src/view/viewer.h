@@ -1,7 +1,7 @@
 // A window that shows a scene while all devices refine it.
 //
 // The calling thread alone uses SDL, and never waits for a device or a file: the engine's thread
-// owns the renderer, and errands load and save.
+// owns the renderer, and background tasks load and save.
 #pragma once
 
 #include "render/renderer.h"
@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     ViewerState state;
     RendererSource source;
-    Trace *trace; // The renderer's, which the timeline shows. Optional.
+    Timeline *timeline; // The renderer's, which the timeline shows. Optional.
     bool lock_step;
     bool denoise;                  // The stage must ask for FEATURE_FIRST_HITS then.
     bool full_resolution;          // While the camera moves.

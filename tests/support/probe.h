@@ -1,7 +1,7 @@
 // Running a kernel of tests/kernels, which calls the renderer's own kernel library.
 #pragma once
 
-#include "render/device_scene.h"
+#include "backend/opencl/device_scene.h"
 #include "support/studio.h"
 
 // The kernel takes SCENE_PARAMETERS, an input and an output, and does one item for each work-item.

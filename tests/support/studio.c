@@ -66,13 +66,14 @@ void add_sphere(Scene *scene, Material material, Vec3 center, double radius, uin
 void set_texture(Scene *scene, Material *material, int slot, uint32_t width, uint32_t height,
                  const uint8_t *rgba)
 {
-    ByteImage image = {width, height, memory_copy(rgba, (size_t)width * height, 4)};
+    SceneImage image = {.pixels = {width, height, memory_copy(rgba, (size_t)width * height, 4)}};
     Texture texture = {.image = (uint32_t)scene->images.count,
                        .wrap = {WRAP_CLAMP, WRAP_CLAMP},
                        .uv_transform = {{1, 0, 0}, {0, 1, 0}}};
     material->textures[slot] = (uint32_t)scene->textures.count;
     material->texture_mask |= 1U << slot;
-    REQUIRE(image.rgba && LIST_PUSH(scene->images, image) && LIST_PUSH(scene->textures, texture));
+    REQUIRE(image.pixels.rgba && LIST_PUSH(scene->images, image) &&
+            LIST_PUSH(scene->textures, texture));
 }
 
 Camera camera_above(Vec3 position, double half_size)
@@ -112,6 +113,7 @@ static Renderer *get_renderer(void)
 PackedScene *pack_and_destroy(Scene *scene)
 {
     Error error;
+    scene_reset_viewpoint(scene);
     PackedScene *packed = pack_scene(scene, ALL_LAYOUTS, &error);
     CHECK_OK(packed, error);
     scene_destroy(scene);
@@ -137,8 +139,8 @@ Photo take_photo(const PackedScene *packed, Shot shot)
         .end_sample = shot.spp,
         .bounces = shot.bounces,
         .seed = shot.seed};
-    ((PackedScene *)packed)->features |= with_all_features ? FEATURE_ALL : 0;
-    renderer_set_scene(renderer, (PackedScene *)packed);
+    renderer_set_scene(renderer, (SceneOrder){.packed = (PackedScene *)packed,
+                                              .job_features = with_all_features ? FEATURE_ALL : 0});
     CHECK_OK(job.film && renderer_start_frame(renderer, &job, &error), error);
     FrameState state = finish_frame(renderer).state;
     DeviceStatus status = renderer_device_status(renderer, 0);

@@ -155,10 +155,11 @@ TEST(a_tilted_surface_does_not_shadow_itself_beside_huge_geometry)
         add_square(scene, lambertian(0), (Vec3){0, -50, 0}, 1e4, false);
         uint32_t mesh = shape_add_square(scene, scene_add_material(scene, lambertian(1)));
         for (int copy = 0; copy <= instanced; copy++)
-            REQUIRE(LIST_PUSH(
-                scene->placements,
-                (Placement){
-                    mesh, {{0.8, 0.6, 0}, {-0.6, 0.8, 0}, {0, 0, 1}, {700, 0, 300 - 9.0 * copy}}}));
+            REQUIRE(LIST_PUSH(scene->objects, (Object){.mesh = mesh,
+                                                       .transform = {{0.8, 0.6, 0},
+                                                                     {-0.6, 0.8, 0},
+                                                                     {0, 0, 1},
+                                                                     {700, 0, 300 - 9.0 * copy}}}));
         REQUIRE(LIST_PUSH(scene->lights, sun(vec3_normalize((Vec3){-1, -0.8, 0}), 1)));
         Shot shot = {.camera = camera_above((Vec3){700, 5, 300}, 0.5), .spp = 64, .bounces = 1};
         CHECK_WITHIN_SHARE(mean_radiance(scene, shot), (0.64 - 0.6) / hypot(1, 0.8) / M_PI, 5e-3);

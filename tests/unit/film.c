@@ -45,7 +45,7 @@ TEST(any_tiling_covers_each_pixel_once)
                         (uint64_t)5 * shape->width * shape->height * shape->eyes);
         }
         FloatImage image;
-        CHECK_OK(film_develop(film, shape->eyes - 1, &image, &error), error);
+        CHECK_OK(film_resolve(film, shape->eyes - 1, &image, &error), error);
         for (size_t y = 0; y < image.height; y++) {
             for (size_t x = 0; x < image.width; x++) {
                 const float *pixel = float_image_pixel(&image, x, y);

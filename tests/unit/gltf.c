@@ -56,9 +56,9 @@ TEST(values_arrive_as_authored)
     patch(root, "nodes/2/children", "[3]");
     Scene *scene = import_json(root, &options, &error);
     CHECK_OK(scene, error);
-    REQUIRE(scene->meshes.count == 5 && scene->placements.count == 6 &&
-            scene->placements.items[3].mesh == scene->placements.items[4].mesh);
-    Transform child = scene->placements.items[3].transform;
+    REQUIRE(scene->meshes.count == 5 && scene->objects.count == 6 &&
+            scene->objects.items[3].mesh == scene->objects.items[4].mesh);
+    Transform child = scene->objects.items[3].transform;
     CHECK_NEAR(child.origin.x, -0.8 + 0.6 * 0.9, 1e-12);
     CHECK_NEAR(child.y.y, 0.6 * 0.5, 1e-12);
     const Material *gem = &scene->materials.items[2];
@@ -70,8 +70,8 @@ TEST(values_arrive_as_authored)
     CHECK_NEAR(scene->cameras.items[0].forward.y, -sin(M_PI / 9), 1e-3);
     CHECK_NEAR(scene->lights.items[0].cos_outer, cos(0.6), 1e-6);
     CHECK_NEAR(scene->lights.items[0].direction.y, -1, 1e-9);
-    REQUIRE(scene->images.items[0].width == 2 && scene->images.items[0].rgba[7] == 90 &&
-            !warnings.status);
+    REQUIRE(scene->images.items[0].pixels.width == 2 &&
+            scene->images.items[0].pixels.rgba[7] == 90 && !warnings.status);
     scene_destroy(scene);
 }
 
@@ -188,13 +188,13 @@ TEST(extensions_and_poses_arrive_as_authored)
             materials[7].texture_mask == 1U << SLOT_SPECULAR_GLOSSINESS);
     CHECK_NEAR(materials[3].values.anisotropy_direction[1], sin(0.5), 1e-6);
     REQUIRE(scene->meshes.items[3].triangles.items->material == 7 &&
-            scene->images.items[2].rgba[1] == 128);
+            scene->images.items[2].pixels.rgba[1] == 128);
     // Half-way along a spline that leaves (0, 0, 0) at 4 units a second and ends at (0, 2, 0).
-    CHECK_AT(scene->placements.items[9].transform.origin, 1e-6, 1, 1, 0);
+    CHECK_AT(scene->objects.items[9].transform.origin, 1e-6, 1, 1, 0);
     // The skin ignores its own node. The knee has turned by 45 degrees, and the first corner is
     // half morphed.
-    const Vertex *cloth = scene->meshes.items[scene->placements.items[10].mesh].vertices.items;
-    CHECK_AT(scene->placements.items[10].transform.origin, 0, 0, 0, 0);
+    const Vertex *cloth = scene->meshes.items[scene->objects.items[10].mesh].vertices.items;
+    CHECK_AT(scene->objects.items[10].transform.origin, 0, 0, 0, 0);
     CHECK_AT(vec3_load(cloth[0].position), 1e-6, -3, 0.75, 0);
     CHECK_AT(vec3_load(cloth[1].position), 1e-6, -2 + (1 + sqrt(0.5)) / 2, 0.25 + sqrt(0.5) / 2, 0);
     scene_destroy(scene);

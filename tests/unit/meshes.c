@@ -112,9 +112,9 @@ TEST(an_obj_arrives_as_authored)
             (door->flags & MATERIAL_ALPHA_BLEND));
     const Texture *paint = &scene->textures.items[door->textures[SLOT_BASE_COLOR]];
     REQUIRE(paint->uv_transform[0][0] == 2 && paint->uv_transform[0][2] == 0.25f &&
-            scene->images.items[paint->image].rgba[3] == 255);
-    REQUIRE(scene->images.items[scene->textures.items[door->textures[SLOT_ALPHA]].image].rgba[3] ==
-            0x40);
+            scene->images.items[paint->image].pixels.rgba[3] == 255);
+    REQUIRE(scene->images.items[scene->textures.items[door->textures[SLOT_ALPHA]].image]
+                .pixels.rgba[3] == 0x40);
     REQUIRE(lamp->values.alpha == 0.75f && lamp->values.emission[2] == 0.125f);
     scene_destroy(scene);
 }

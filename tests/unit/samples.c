@@ -149,9 +149,9 @@ TEST(forms_of_geometry)
     for (int hexagon = -1; hexagon <= 1; hexagon++)
         CHECK_NEAR(4 * coverage(2 * hexagon, -3, 1), 1.5 * sqrt(3), 0.01);
     OPEN("SimpleInstancing", );
-    REQUIRE(stage.scene->meshes.count == 1 && stage.scene->placements.count == 125);
-    CHECK_AT(stage.scene->placements.items[124].transform.origin, 1e-6, 10, 10, 10);
-    CHECK_NEAR(vec3_length(stage.scene->placements.items[124].transform.x), 2, 1e-5);
+    REQUIRE(stage.scene->meshes.count == 1 && stage.scene->objects.count == 125);
+    CHECK_AT(stage.scene->objects.items[124].transform.origin, 1e-6, 10, 10, 10);
+    CHECK_NEAR(vec3_length(stage.scene->objects.items[124].transform.x), 2, 1e-5);
     OPEN("Cameras", );
     REQUIRE(stage.cameras.count == 2 && !stage.cameras.items[0].orthographic);
     // A unit square that leans back by 45 degrees, in a view of 2 by 2.
@@ -163,7 +163,7 @@ TEST(forms_of_geometry)
 TEST(orientations)
 {
     OPEN("OrientationTest", );
-    const Placement *placements = stage.scene->placements.items;
+    const Object *placements = stage.scene->objects.items;
     for (size_t i = 0; i < 6; i++) {
         const Transform *arrow = &placements[i].transform;
         Vec3 along = transform_vector(
@@ -205,9 +205,9 @@ TEST(skins_and_morphs)
 
 static Transform placed_near(double x, double y)
 {
-    const Placement *nearest = stage.scene->placements.items;
-    for (const Placement *other = nearest;
-         other < stage.scene->placements.items + stage.scene->placements.count; other++)
+    const Object *nearest = stage.scene->objects.items;
+    for (const Object *other = nearest;
+         other < stage.scene->objects.items + stage.scene->objects.count; other++)
         if (hypot(other->transform.origin.x - x, other->transform.origin.y - y) <
             hypot(nearest->transform.origin.x - x, nearest->transform.origin.y - y))
             nearest = other;

@@ -106,8 +106,8 @@ TEST(trees_give_the_very_hit_of_brute_force)
 static double nearest_distance(const Scene *scene, Vec3 origin, Vec3 direction)
 {
     double nearest = INFINITY;
-    for (const Placement *placed = scene->placements.items;
-         placed < scene->placements.items + scene->placements.count; placed++) {
+    for (const Object *placed = scene->objects.items;
+         placed < scene->objects.items + scene->objects.count; placed++) {
         const Mesh *mesh = &scene->meshes.items[placed->mesh];
         for (size_t i = 0; i < mesh->triangles.count; i++) {
             Vec3 p[3];

@@ -8,7 +8,7 @@
 typedef struct {
     Renderer *renderer;
     PackedScene *packed;
-    Trace *trace;
+    Timeline *timeline;
 } Bench;
 
 static Bench bench_create(void)
@@ -18,13 +18,13 @@ static Bench bench_create(void)
         devices[i] = (DeviceInfo){
             .index = i, .type = DEVICE_SIMULATOR, .simulated_speed = 1e6 * (1 + 4 * i)};
     Error error;
-    Bench bench = {.packed = pack_and_destroy(new_scene()), .trace = trace_create(64, 0)};
+    Bench bench = {.packed = pack_and_destroy(new_scene()), .timeline = timeline_create(64, 0)};
     bench.renderer =
         renderer_create(&(RendererOptions){.devices = &(DeviceList){devices, DEVICE_COUNT, 0},
-                                           .trace = bench.trace},
+                                           .timeline = bench.timeline},
                         &error);
     CHECK_OK(bench.renderer, error);
-    renderer_set_scene(bench.renderer, bench.packed);
+    renderer_set_scene(bench.renderer, (SceneOrder){.packed = bench.packed});
     return bench;
 }
 
@@ -32,7 +32,7 @@ static void bench_destroy(Bench *bench)
 {
     REQUIRE(renderer_destroy(bench->renderer));
     packed_scene_release(bench->packed);
-    trace_release(bench->trace);
+    timeline_release(bench->timeline);
 }
 
 static uint64_t samples_of(const Bench *bench, size_t device)
@@ -58,7 +58,7 @@ TEST(frames_count_each_sample_once_through_restarts_and_switches)
         renderer_enable_device(bench.renderer, 1 + random_below(&random, DEVICE_COUNT - 1),
                                random_below(&random, 3) != 0);
         if (round % 10 == 0)
-            renderer_set_scene(bench.renderer, bench.packed);
+            renderer_set_scene(bench.renderer, (SceneOrder){.packed = bench.packed});
         if (round % 2 == 0)
             CHECK_OK(renderer_start_frame(bench.renderer, &job, &error), error);
         FrameStatus frame = renderer_wait(bench.renderer, 0);

@@ -148,7 +148,7 @@ static PackedScene *get_scene(void *context, bool is_posed, double seconds, Erro
     Cluster *cluster = context;
     Stage *stage = is_posed ? &cluster->pose : &cluster->first;
     pthread_mutex_lock(&cluster->mutex);
-    bool ok = stage->packed && stage->packed->pose_seconds == seconds;
+    bool ok = stage->packed && stage->pose_seconds == seconds;
     if (!ok && is_posed) {
         stage_free(stage);
         ok = shooting_load_pose(&cluster->settings, &cluster->first, seconds, cluster->layouts,
@@ -182,7 +182,7 @@ static void follow(Cluster *cluster, Server *servers)
     bool loaded = stage_load(&cluster->first, &settings->stage, &report.error);
     report.error.status = loaded ? STATUS_OK : report.error.status;
     report.scene_hash = loaded ? scene_hash(settings, &cluster->first) : 0;
-    uint32_t features = loaded ? pack_features(cluster->first.scene) : 0;
+    uint32_t features = loaded ? pack_features(cluster->first.scene) | settings->stage.features : 0;
     link_send(leader, &report, sizeof report);
     for (size_t i = 0; loaded && i < offer.device_count; i++) {
         servers[i] = (Server){{0, 1 + (int)i},

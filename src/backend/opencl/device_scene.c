@@ -1,4 +1,4 @@
-#include "render/device_scene.h"
+#include "backend/opencl/device_scene.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -37,7 +37,7 @@ bool device_scene_can_update(const DeviceScene *scene, const PackedScene *packed
 {
     uint64_t bytes;
     packed_scene_header(packed, layout, &bytes);
-    return scene->held && packed->is_posed && packed->features == scene->held->features &&
+    return scene->held && packed->features == scene->held->features &&
            bytes <= scene->capacity_bytes;
 }
 
@@ -55,7 +55,7 @@ bool device_scene_upload(DeviceScene *scene, const DeviceContext *device, const 
     SceneHeader before = scene->header;
     if (scene->held)
         scene->header = packed_scene_header(packed, layout, &scene->bytes);
-    else if (packed->is_posed && !scene->page_bytes) // The trees of other poses may be larger.
+    else if (!scene->page_bytes) // The trees of other poses may be larger.
         scene->capacity_bytes =
             MIN_OF(scene->bytes + scene->bytes / 8, device->info.max_buffer_bytes);
     uint64_t page_bytes = scene->page_bytes ? scene->page_bytes : scene->bytes;

@@ -1,6 +1,6 @@
 // A real device: its start-up, and its units.
+#include "backend/opencl/submission.h"
 #include "base/clock.h"
-#include "render/flight.h"
 
 // Some drivers finish compiling at a kernel's first launch, which takes longer than the build.
 #define FIRST_LAUNCH_FACTOR 10
@@ -11,9 +11,10 @@ typedef struct {
     BackendParams params;
     DeviceContext device;
     DeviceScene scene;
+    uint32_t features; // Of the loaded scene and its job.
     Pipeline pipeline;
     UnitBuffers buffers;
-    Flight flights[SCHED_UNITS_PER_DEVICE];
+    Submission submissions[SCHED_UNITS_PER_DEVICE];
     int64_t build_ns, last_end_ns;
 } OpenclBackend;
 
@@ -65,17 +66,17 @@ static bool opencl_prepare(Backend *backend, uint32_t features, Error *error)
 static bool opencl_submit(Backend *backend, unsigned slot, const UnitOrder *order, Error *error)
 {
     OpenclBackend *self = (OpenclBackend *)backend;
-    self->flights[slot].heartbeat = heartbeat;
-    self->flights[slot].context = self;
-    return flight_launch(&self->flights[slot], &self->buffers, &self->device, &self->pipeline,
-                         order, error);
+    self->submissions[slot].heartbeat = heartbeat;
+    self->submissions[slot].context = self;
+    return submission_launch(&self->submissions[slot], &self->buffers, &self->device,
+                             &self->pipeline, order, error);
 }
 
 static bool opencl_poll(Backend *backend, unsigned slot, bool *done, UnitResult *result,
                         Error *error)
 {
     OpenclBackend *self = (OpenclBackend *)backend;
-    if (!flight_poll(&self->flights[slot], self->last_end_ns, done, result, error))
+    if (!submission_poll(&self->submissions[slot], self->last_end_ns, done, result, error))
         return false;
     self->last_end_ns = *done ? result->times.end_ns : self->last_end_ns;
     return true;
@@ -119,21 +120,24 @@ static void set_limits(const OpenclBackend *self, uint64_t spare_bytes, size_t c
                    .most_pixels = (uint32_t)MIN_OF(MIN_OF(wanted_pixels, fitting_pixels), 1 << 20)};
 }
 
-static bool opencl_load(Backend *backend, const PackedScene *packed, Pace *pace, Error *error)
+static bool opencl_load(Backend *backend, const SceneOrder *order, Pace *pace, Error *error)
 {
+    const PackedScene *packed = order->packed;
+    uint32_t features = packed->features | order->job_features;
     OpenclBackend *self = (OpenclBackend *)backend;
     const DeviceInfo *info = &self->device.info;
     Layout layout = layout_for(info, self->params.kernel);
-    if (device_scene_can_update(&self->scene, packed, layout)) {
+    if (features == self->features && device_scene_can_update(&self->scene, packed, layout)) {
         announce(self, "uploading the scene",
                  ns_from_seconds((double)self->scene.bytes / UPLOAD_BYTES_PER_SECOND));
         return device_scene_upload(&self->scene, &self->device, packed, layout, error) &&
                pipeline_bind_scene(&self->pipeline, &self->scene, error);
     }
+    self->features = features;
     device_scene_free(&self->scene);
     pipeline_detach(&self->pipeline);
     if (!device_scene_plan(&self->scene, info, packed, layout, 2 * PIPELINE_LEAST_BYTES, error) ||
-        !build_kernels(self, scene_defines(packed->features, self->scene.page_bytes), error))
+        !build_kernels(self, scene_defines(features, self->scene.page_bytes), error))
         return false;
     announce(self, "uploading the scene",
              ns_from_seconds((double)self->scene.bytes / UPLOAD_BYTES_PER_SECOND));
@@ -144,15 +148,15 @@ static bool opencl_load(Backend *backend, const PackedScene *packed, Pace *pace,
                          self->params.cpu_threads, error))
         return false;
     // With a channel to spare for the variance.
-    size_t channels = packed->features & FEATURE_FIRST_HITS
+    size_t channels = features & FEATURE_FIRST_HITS
                           ? MOST_FILM_CHANNELS
                           : layer_offset(LAYER_BIT(LAYER_VARIANCE), LAYER_COUNT);
     set_limits(self, spare_bytes, channels, pace);
     size_t tile_count =
         divide_up(pace->most_pixels, (uint64_t)DEFAULT_TILE_EDGE * DEFAULT_TILE_EDGE);
     for (int slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
-        if (!flight_reserve(&self->flights[slot], &self->buffers, &self->device,
-                            pace->most_pixels * channels, tile_count, error))
+        if (!submission_reserve(&self->submissions[slot], &self->buffers, &self->device,
+                                pace->most_pixels * channels, tile_count, error))
             return false;
     return warm_up(self, error);
 }
@@ -163,7 +167,7 @@ static void opencl_destroy(Backend *backend)
     // A queue that cannot be drained may still write to the staging memory, so that is then kept.
     if (!self->device.queue || clFinish(self->device.queue) == CL_SUCCESS) {
         for (int slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
-            flight_free(&self->flights[slot], &self->device);
+            submission_free(&self->submissions[slot], &self->device);
         if (self->device.queue)
             clFinish(self->device.queue);
         unit_buffers_free(&self->buffers);
@@ -172,7 +176,7 @@ static void opencl_destroy(Backend *backend)
         device_close(&self->device);
     }
     for (int slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
-        free(self->flights[slot].events.items);
+        free(self->submissions[slot].events.items);
     free(self);
 }
 

@@ -51,6 +51,18 @@ typedef struct {
     Unit unit;
 } UnitOrder;
 
+// Which time of its animation a scene shows. Another process can make the same scene from it.
+typedef struct {
+    bool is_frame; // Otherwise the scene is as it was read.
+    double seconds;
+} Pose;
+
+typedef struct {
+    PackedScene *packed;
+    uint32_t job_features; // FEATURE_ bits that the job needs, whatever the scene holds.
+    Pose pose;
+} SceneOrder;
+
 typedef struct Backend Backend;
 
 // After any failure but STATUS_UNSUITABLE from `load`, only `destroy` may be called.
@@ -59,7 +71,7 @@ struct Backend {
     // Builds the kernels ahead of `load`.
     bool (*prepare)(Backend *backend, uint32_t features, Error *error);
     // Sets `pace` afresh, unless the scene is much like the one before.
-    bool (*load)(Backend *backend, const PackedScene *scene, Pace *pace, Error *error);
+    bool (*load)(Backend *backend, const SceneOrder *scene, Pace *pace, Error *error);
     // Starts a unit in one of SCHED_UNITS_PER_DEVICE slots. Units finish in order.
     bool (*submit)(Backend *backend, unsigned slot, const UnitOrder *order, Error *error);
     // Never waits. Fills `result` once it sets `done`.

@@ -1,9 +1,9 @@
-#include "render/traversal_bench.h"
+#include "backend/opencl/traversal_bench.h"
 
 #include <stdio.h>
 
+#include "backend/opencl/device_scene.h"
 #include "base/clock.h"
-#include "render/device_scene.h"
 
 #define MOST_RUNS 9
 #define ENOUGH_NS (NS_PER_SECOND / 2) // A slow device stops repeating after this.

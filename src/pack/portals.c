@@ -1,15 +1,15 @@
-// Finds a room's windows: rectangles in its walls that the escaping rays crowd through. They only
+// Finds a room's portals: rectangles in its walls that the escaping rays crowd through. They only
 // guide sampling, so a wrong one costs noise and never changes what the image converges to.
 #include "pack/survey.h"
 #include "shared/exact_math.h"
 
 #define MOST_WALLS 32
 #define MOST_ESCAPES 2048
-#define LEAST_RAYS 12     // Of a window.
+#define LEAST_RAYS 12     // Of a portal.
 #define LEAST_SHARE 0.02  // The same, of all rays.
-#define SPLIT_BITS 0.3    // For each ray. A window more costs time at every hit.
-#define LEAST_COVERED 0.6 // Of the rays, or the room is too open for windows to help.
-#define BAY_SHARE 0.12    // How far outside the room a window may be, of its radius.
+#define SPLIT_BITS 0.3    // For each ray. A portal more costs time at every hit.
+#define LEAST_COVERED 0.6 // Of the rays, or the room is too open for portals to help.
+#define BAY_SHARE 0.12    // How far outside the room a portal may be, of its radius.
 #define LEAST_STRAY_CHANCE 0.04
 
 typedef struct {
@@ -27,16 +27,16 @@ typedef struct {
     size_t rays;
 } Frame;
 
-// The windows that one wall would give.
+// The portals that one wall would give.
 typedef struct {
-    Frame frames[MOST_WINDOWS];
+    Frame frames[MOST_PORTALS];
     size_t count, most, least_rays;
     double even_density, merit;
 } Proposal;
 
 static Wall wall_through(Spot spot)
 {
-    // Windows are upright, or in a ceiling parallel to its edges.
+    // Portals are upright, or in a ceiling parallel to its edges.
     Vec3 hint = fabs(spot.normal.y) < 0.99 ? (Vec3){0, 1, 0} : spot.edge;
     Vec3 across = vec3_normalize(vec3_cross(hint, spot.normal));
     return (Wall){{across, vec3_cross(spot.normal, across)},
@@ -114,7 +114,7 @@ static double frame_half_size(const Frame *frame, int axis)
 }
 
 // The bits that its rays save against a search of all the room's surfaces. Cutting an evenly lit
-// window in two gains nothing by this.
+// portal in two gains nothing by this.
 static double frame_merit(const Frame *frame, const Proposal *proposal)
 {
     if (frame->rays < proposal->least_rays)
@@ -179,33 +179,33 @@ static void propose(Proposal *proposal, Crossing *crossings, size_t count, int d
 }
 
 // Also takes the rays that cross it out of the survey.
-static void add_window(const Wall *wall, const Frame *frame, Survey *survey, RoomWindow *window)
+static void add_portal(const Wall *wall, const Frame *frame, Survey *survey, Portal *portal)
 {
     double middle[3] = {(frame->low[0] + frame->high[0]) / 2, (frame->low[1] + frame->high[1]) / 2,
                         wall->offset};
     for (int axis = 0; axis < 3; axis++) {
         for (int component = 0; component < 3; component++) {
             double value = vec3_component(axis < 2 ? wall->axes[axis] : wall->inward, component);
-            window->axes[axis][component] = fabs(value) < 0x1p-30 ? 0 : (float)value;
+            portal->axes[axis][component] = fabs(value) < 0x1p-30 ? 0 : (float)value;
         }
-        window->axes[axis][3] = (float)-middle[axis];
+        portal->axes[axis][3] = (float)-middle[axis];
         if (axis < 2)
-            window->half_size[axis] = (float)frame_half_size(frame, axis);
+            portal->half_size[axis] = (float)frame_half_size(frame, axis);
     }
 
     size_t kept = 0;
     for (size_t i = 0; i < survey->escapes.count; i++) {
         Crossing crossing;
         if (!cross_wall(wall, &survey->escapes.items[i], survey, &crossing) ||
-            fabs(crossing.at[0] - middle[0]) > window->half_size[0] ||
-            fabs(crossing.at[1] - middle[1]) > window->half_size[1])
+            fabs(crossing.at[0] - middle[0]) > portal->half_size[0] ||
+            fabs(crossing.at[1] - middle[1]) > portal->half_size[1])
             survey->escapes.items[kept++] = survey->escapes.items[i];
     }
     survey->escapes.count = kept;
 }
 
-// Takes the best wall's windows, and goes on with the rays that they leave.
-static uint32_t fit_windows(Survey *survey, RoomWindow windows[MOST_WINDOWS])
+// Takes the best wall's portals, and goes on with the rays that they leave.
+static uint32_t fit_portals(Survey *survey, Portal portals[MOST_PORTALS])
 {
     Wall walls[MOST_WALLS];
     size_t wall_count = list_walls(survey, walls);
@@ -214,7 +214,7 @@ static uint32_t fit_windows(Survey *survey, RoomWindow windows[MOST_WINDOWS])
     double even_density =
         (double)survey->escapes.count / (2 * vec3_dot(size, (Vec3){size.y, size.z, size.x}));
     uint32_t count = 0;
-    for (const Wall *best_wall = walls; best_wall && count < MOST_WINDOWS;) {
+    for (const Wall *best_wall = walls; best_wall && count < MOST_PORTALS;) {
         Proposal best = {0};
         best_wall = NULL;
         for (const Wall *wall = walls; wall < walls + wall_count; wall++) {
@@ -222,7 +222,7 @@ static uint32_t fit_windows(Survey *survey, RoomWindow windows[MOST_WINDOWS])
             size_t crossed = 0;
             for (size_t i = 0; i < survey->escapes.count; i++)
                 crossed += cross_wall(wall, &survey->escapes.items[i], survey, &crossings[crossed]);
-            Proposal proposal = {.most = MOST_WINDOWS - count,
+            Proposal proposal = {.most = MOST_PORTALS - count,
                                  .least_rays = least_rays,
                                  .even_density = even_density};
             propose(&proposal, crossings, crossed, 4);
@@ -232,22 +232,22 @@ static uint32_t fit_windows(Survey *survey, RoomWindow windows[MOST_WINDOWS])
             }
         }
         for (size_t i = 0; i < best.count; i++, count++)
-            add_window(best_wall, &best.frames[i], survey, &windows[count]);
+            add_portal(best_wall, &best.frames[i], survey, &portals[count]);
     }
     return count;
 }
 
-bool pack_windows(Packing *packing, Error *error)
+bool pack_portals(Packing *packing, Error *error)
 {
     SceneHeader *header = &packing->packed->header;
-    RoomWindow *windows = ALLOCATE_SECTION(packing, RoomWindow, SECTION_WINDOWS, MOST_WINDOWS);
+    Portal *portals = ALLOCATE_SECTION(packing, Portal, SECTION_PORTALS, MOST_PORTALS);
     Survey survey = {0};
-    bool ok = windows && (header->environment_chance == 0 || survey_make(&survey, packing));
+    bool ok = portals && (header->environment_chance == 0 || survey_make(&survey, packing));
     size_t escapes = survey.escapes.count = MIN_OF(survey.escapes.count, MOST_ESCAPES);
     if (ok && escapes) {
-        uint32_t count = fit_windows(&survey, windows);
+        uint32_t count = fit_portals(&survey, portals);
         double stray = (double)survey.escapes.count / (double)escapes;
-        header->window_count = 1 - stray > LEAST_COVERED ? count : 0;
+        header->portal_count = 1 - stray > LEAST_COVERED ? count : 0;
         header->stray_chance = (float)MAX_OF(stray / 2, LEAST_STRAY_CHANCE);
         vec3_store(header->room_low, room_with_bays(&survey).low);
         vec3_store(header->room_high, room_with_bays(&survey).high);

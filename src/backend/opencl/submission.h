@@ -2,8 +2,8 @@
 // Each step waits on the event of the one before, and the host waits on none.
 #pragma once
 
-#include "render/backend.h"
-#include "render/pipeline.h"
+#include "backend/backend.h"
+#include "backend/opencl/pipeline.h"
 
 // On the device. The queue is in order, so all units share them.
 typedef struct {
@@ -22,19 +22,20 @@ typedef struct {
     // Called as the batches of a long unit go by, since the device is then not silent.
     void (*heartbeat)(void *context);
     void *context;
-} Flight;
+} Submission;
 
 // Grows what is too small for a unit of this size.
-bool flight_reserve(Flight *flight, UnitBuffers *buffers, const DeviceContext *device, size_t sums,
-                    size_t tile_count, Error *error);
+bool submission_reserve(Submission *submission, UnitBuffers *buffers, const DeviceContext *device,
+                        size_t sums, size_t tile_count, Error *error);
 
-bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *device,
-                   const Pipeline *pipeline, const UnitOrder *order, Error *error);
+bool submission_launch(Submission *submission, UnitBuffers *buffers, const DeviceContext *device,
+                       const Pipeline *pipeline, const UnitOrder *order, Error *error);
 
 // Never waits. Succeeds with `done` only if every event did and the kernels ran in full.
 // The unit cannot have started before `earliest_ns`.
-bool flight_poll(Flight *flight, int64_t earliest_ns, bool *done, UnitResult *result, Error *error);
+bool submission_poll(Submission *submission, int64_t earliest_ns, bool *done, UnitResult *result,
+                     Error *error);
 
 // The queue must have drained.
-void flight_free(Flight *flight, const DeviceContext *device);
+void submission_free(Submission *submission, const DeviceContext *device);
 void unit_buffers_free(UnitBuffers *buffers);

@@ -1,4 +1,4 @@
-// Rooms that are lit from outside: their windows are found, and using them only lowers the noise.
+// Rooms that are lit from outside: their portals are found, and using them only lowers the noise.
 #include "support/studio.h"
 
 // A rectangle from `corner` along two edges.
@@ -39,11 +39,11 @@ static void add_wall(Scene *scene, Material material, Vec3 corner, Vec3 along, V
 
 typedef struct {
     Material walls;
-    double skylight, windows; // Shares, as in add_wall.
+    double skylight, portals; // Shares, as in add_wall.
     double turns;
 } House;
 
-// From -2 to 2 and 2 high, with a white floor. Two of its walls have three windows each.
+// From -2 to 2 and 2 high, with a white floor. Two of its walls have three portals each.
 static Scene *new_house(House house)
 {
     const Vec3 x = {4, 0, 0}, y = {0, 2, 0}, z = {0, 0, 4};
@@ -52,9 +52,9 @@ static Scene *new_house(House house)
     add_panel(scene, lambertian(1), (Vec3){-2, 0, -2}, z, x, house.turns);
     add_wall(scene, house.walls, (Vec3){-2, 2, -2}, x, z, 1, house.skylight, house.turns);
     for (int side = 0; side < 2; side++) {
-        add_wall(scene, house.walls, (Vec3){-2, 0, 4 * side - 2}, x, y, 3, side * house.windows,
+        add_wall(scene, house.walls, (Vec3){-2, 0, 4 * side - 2}, x, y, 3, side * house.portals,
                  house.turns);
-        add_wall(scene, house.walls, (Vec3){4 * side - 2, 0, -2}, z, y, 3, side * house.windows,
+        add_wall(scene, house.walls, (Vec3){4 * side - 2, 0, -2}, z, y, 3, side * house.portals,
                  house.turns);
     }
     return scene;
@@ -83,7 +83,7 @@ static Reading read_floor(PackedScene *packed, uint32_t spp, uint32_t bounces)
 TEST(a_skylight_gives_its_form_factor_in_few_samples)
 {
     PackedScene *packed = pack_and_destroy(new_house((House){lambertian(0), .skylight = 0.25}));
-    REQUIRE(packed->header.window_count == 1);
+    REQUIRE(packed->header.portal_count == 1);
     Reading reading = read_floor(packed, 64, 1);
     CHECK_WITHIN_SHARE(reading.mean, form_factor(0.5, 2), 5e-3);
     CHECK(reading.deviation < 0.05 * reading.mean, "pixels deviate by %g", reading.deviation);
@@ -94,7 +94,7 @@ static Scene *sunlit_house(void)
 {
     enum { WIDTH = 64, HEIGHT = 32 };
     Scene *scene =
-        new_house((House){material_plastic(ALL(0.6), 0.4), .windows = 0.4, .turns = 0.07});
+        new_house((House){material_plastic(ALL(0.6), 0.4), .portals = 0.4, .turns = 0.07});
     add_square(scene, lambertian(0.7), (Vec3){0, -0.5, 0}, 100, false);
     Error error;
     CHECK_OK(float_image_create(&scene->environment.map, WIDTH, HEIGHT, &error), error);
@@ -104,12 +104,12 @@ static Scene *sunlit_house(void)
     return scene;
 }
 
-TEST(windows_leave_the_light_of_a_turned_house_under_the_sun_as_it_is)
+TEST(portals_leave_the_light_of_a_turned_house_under_the_sun_as_it_is)
 {
     PackedScene *guided = pack_and_destroy(sunlit_house()),
                 *plain = pack_and_destroy(sunlit_house());
-    CHECK(guided->header.window_count > 4, "%u windows", guided->header.window_count);
-    plain->header.window_count = 0;
+    CHECK(guided->header.portal_count > 4, "%u portals", guided->header.portal_count);
+    plain->header.portal_count = 0;
     Reading with = read_floor(guided, 512, 4), without = read_floor(plain, 2048, 4);
     CHECK_WITHIN_SHARE(with.mean, without.mean, 0.01);
     CHECK(with.deviation < 1.6 * without.deviation, "%g against %g with four times the samples",
@@ -118,34 +118,34 @@ TEST(windows_leave_the_light_of_a_turned_house_under_the_sun_as_it_is)
     packed_scene_release(plain);
 }
 
-TEST(either_tree_layout_finds_the_same_windows)
+TEST(either_tree_layout_finds_the_same_portals)
 {
     Scene *scene = sunlit_house();
     Error error;
     PackedScene *packed[LAYOUT_COUNT];
     for (int layout = 0; layout < LAYOUT_COUNT; layout++)
         CHECK_OK(packed[layout] = pack_scene(scene, 1U << layout, &error), error);
-    const Section *windows = &packed[0]->common[SECTION_WINDOWS];
-    assert_memory_equal(windows->data, packed[1]->common[SECTION_WINDOWS].data, windows->bytes);
+    const Section *portals = &packed[0]->common[SECTION_PORTALS];
+    assert_memory_equal(portals->data, packed[1]->common[SECTION_PORTALS].data, portals->bytes);
     assert_memory_equal(&packed[0]->header, &packed[1]->header, sizeof(SceneHeader));
     packed_scene_release(packed[0]);
     packed_scene_release(packed[1]);
     scene_destroy(scene);
 }
 
-TEST(an_open_scene_and_a_sealed_room_have_no_windows)
+TEST(an_open_scene_and_a_sealed_room_have_no_portals)
 {
     Scene *scenes[2] = {white_floor(), new_house((House){.walls = lambertian(1)})};
     add_sphere(scenes[0], lambertian(1), (Vec3){0, 1, 0}, 1, 32);
     scenes[0]->environment.color = ALL(1);
     for (int i = 0; i < 2; i++) {
         PackedScene *packed = pack_and_destroy(scenes[i]);
-        REQUIRE(packed->header.window_count == 0);
+        REQUIRE(packed->header.portal_count == 0);
         packed_scene_release(packed);
     }
 }
 
 RUN_TESTS(CASE(a_skylight_gives_its_form_factor_in_few_samples),
-          CASE(windows_leave_the_light_of_a_turned_house_under_the_sun_as_it_is),
-          CASE(either_tree_layout_finds_the_same_windows),
-          CASE(an_open_scene_and_a_sealed_room_have_no_windows))
+          CASE(portals_leave_the_light_of_a_turned_house_under_the_sun_as_it_is),
+          CASE(either_tree_layout_finds_the_same_portals),
+          CASE(an_open_scene_and_a_sealed_room_have_no_portals))

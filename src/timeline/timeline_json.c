@@ -2,16 +2,16 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "trace/trace.h"
+#include "timeline/timeline.h"
 
 static double microseconds(int64_t duration_ns)
 {
     return (double)duration_ns / 1000;
 }
 
-static void write_track(const Timeline *timeline, size_t track, Buffer *output)
+static void write_track(const TimelineSnapshot *snapshot, size_t track, Buffer *output)
 {
-    json_t *name = text_to_json(timeline->tracks.items[track].text);
+    json_t *name = text_to_json(snapshot->tracks.items[track].text);
     char *quoted = name ? json_dumps(name, JSON_ENCODE_ANY) : NULL;
     output->failed |= !quoted;
     buffer_printf(
@@ -24,26 +24,26 @@ static void write_track(const Timeline *timeline, size_t track, Buffer *output)
     json_decref(name);
 }
 
-void timeline_write_json(const Timeline *timeline, Buffer *output)
+void timeline_write_json(const TimelineSnapshot *snapshot, Buffer *output)
 {
     buffer_append_text(output, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"
                                "{\"ph\":\"M\",\"pid\":1,\"tid\":1,\"name\":\"process_name\","
                                "\"args\":{\"name\":\"tessera\"}}");
-    for (size_t track = 0; track < timeline->tracks.count; track++)
-        write_track(timeline, track, output);
-    for (size_t i = 0; i < timeline->spans.count; i++) {
-        const TraceSpan *span = &timeline->spans.items[i];
+    for (size_t track = 0; track < snapshot->tracks.count; track++)
+        write_track(snapshot, track, output);
+    for (size_t i = 0; i < snapshot->spans.count; i++) {
+        const TimelineSpan *span = &snapshot->spans.items[i];
         const char *kind = span_kind_name(span->kind);
         buffer_printf(
             output,
             ",\n{\"ph\":\"X\",\"pid\":1,\"tid\":%u,\"cat\":\"%s\",\"name\":\"%s\",\"ts\":%.3f,"
             "\"dur\":%.3f,\"args\":{\"unit\":%" PRIu64 ",\"samples\":%" PRIu64 "}}",
             span->track + 1, kind, span->label ? span->label : kind,
-            microseconds(span->start_ns - timeline->origin_ns),
+            microseconds(span->start_ns - snapshot->origin_ns),
             microseconds(span->end_ns - span->start_ns), span->unit, span->samples);
     }
-    for (size_t i = 0; i < timeline->arrows.count; i++) {
-        const TraceArrow *arrow = &timeline->arrows.items[i];
+    for (size_t i = 0; i < snapshot->arrows.count; i++) {
+        const TimelineArrow *arrow = &snapshot->arrows.items[i];
         for (int end = 0; end < 2; end++)
             buffer_printf(
                 output,
@@ -51,7 +51,7 @@ void timeline_write_json(const Timeline *timeline, Buffer *output)
                 "\"id\":%zu,\"ts\":%.3f}",
                 end ? "\"f\",\"bp\":\"e\"" : "\"s\"",
                 (end ? arrow->to_track : arrow->from_track) + 1, i + 1,
-                microseconds((end ? arrow->to_ns : arrow->from_ns) - timeline->origin_ns));
+                microseconds((end ? arrow->to_ns : arrow->from_ns) - snapshot->origin_ns));
     }
     buffer_append_text(output, "\n]}\n");
 }

@@ -1,8 +1,8 @@
 // Times closest-hit traversal with no shading, with cut-outs taken as solid.
 #pragma once
 
+#include "backend/backend.h"
 #include "device/program.h"
-#include "render/backend.h"
 
 // One ray through each pixel's centre; then twice a cosine-distributed bounce from each hit. All
 // stay in the order of their pixels.

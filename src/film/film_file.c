@@ -1,4 +1,4 @@
-#include "film/negative.h"
+#include "film/film_file.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,34 +18,33 @@ typedef struct {
     uint32_t version, header_bytes;
 } Preamble;
 
-void negative_free(Negative *negative)
+void film_file_free(FilmFile *file)
 {
-    film_destroy(negative->film);
-    json_decref(negative->settings);
-    free(negative->ranges.items);
-    *negative = (Negative){0};
+    film_destroy(file->film);
+    json_decref(file->settings);
+    free(file->ranges.items);
+    *file = (FilmFile){0};
 }
 
-static json_t *describe_image(const Negative *negative)
+static json_t *describe_image(const FilmFile *file)
 {
-    FilmShape shape = film_shape(negative->film);
-    Region crop = negative->crop;
+    FilmShape shape = film_shape(file->film);
+    Region crop = file->crop;
     return json_pack("{s[ii],s[iiii],s[iiii],si,si}", "size", shape.whole_width, shape.whole_height,
                      "crop", crop.x, crop.y, crop.width, crop.height, "region", shape.x, shape.y,
-                     shape.width, shape.height, "stereo", negative->stereo, "layers", shape.layers);
+                     shape.width, shape.height, "stereo", file->stereo, "layers", shape.layers);
 }
 
-char *negative_describe(const Negative *negative)
+char *film_file_describe(const FilmFile *file)
 {
     json_t *ranges = json_array();
-    for (size_t i = 0; i < negative->ranges.count; i++)
-        ranges = json_appended(ranges, json_pack("[ii]", negative->ranges.items[i].first,
-                                                 negative->ranges.items[i].end));
-    json_t *header =
-        json_pack("{ss,so,si,so,si,sO}", "program", "tessera " TESSERA_VERSION, "image",
-                  describe_image(negative), "scale_exponent",
-                  ilogbf(film_shape(negative->film).scale), "samples", ranges, "planned_samples",
-                  negative->planned_samples, "settings", negative->settings);
+    for (size_t i = 0; i < file->ranges.count; i++)
+        ranges = json_appended(
+            ranges, json_pack("[ii]", file->ranges.items[i].first, file->ranges.items[i].end));
+    json_t *header = json_pack(
+        "{ss,so,si,so,si,sO}", "program", "tessera " TESSERA_VERSION, "image", describe_image(file),
+        "scale_exponent", ilogbf(film_shape(file->film).scale), "samples", ranges,
+        "planned_samples", file->planned_samples, "settings", file->settings);
     // With all 17 digits, as settings are compared exactly.
     char *text = json_dumps(header, JSON_COMPACT);
     json_decref(header);
@@ -90,23 +89,23 @@ static void transfer_block(void *context, size_t index)
         film_add_block(job->film, index, counts, sums);
 }
 
-bool negative_encode(const Negative *negative, Buffer *file, Error *error)
+bool film_file_encode(const FilmFile *file, Buffer *bytes, Error *error)
 {
-    char *header = negative_describe(negative);
+    char *header = film_file_describe(file);
     size_t header_bytes = header ? strlen(header) : 0;
-    Preamble preamble = {MAGIC, NEGATIVE_FORMAT_VERSION, (uint32_t)header_bytes};
-    size_t pixel_bytes = pixel_bytes_of(film_shape(negative->film));
-    file->size = 0;
+    Preamble preamble = {MAGIC, FILM_FILE_VERSION, (uint32_t)header_bytes};
+    size_t pixel_bytes = pixel_bytes_of(film_shape(file->film));
+    bytes->size = 0;
     bool ok = header && memory_reserve(
-                            &file->data, &file->capacity,
+                            &bytes->data, &bytes->capacity,
                             sizeof preamble + header_bytes + pixel_bytes + sizeof(uint64_t) + 1, 1);
     if (ok) {
-        buffer_append(file, &preamble, sizeof preamble);
-        buffer_append(file, header, header_bytes);
-        parallel_for(film_block_count(negative->film), transfer_block,
-                     &(Transfer){negative->film, file->data + file->size, NULL});
-        file->size += pixel_bytes;
-        buffer_append(file, &(uint64_t){XXH3_64bits(file->data, file->size)}, sizeof(uint64_t));
+        buffer_append(bytes, &preamble, sizeof preamble);
+        buffer_append(bytes, header, header_bytes);
+        parallel_for(film_block_count(file->film), transfer_block,
+                     &(Transfer){file->film, bytes->data + bytes->size, NULL});
+        bytes->size += pixel_bytes;
+        buffer_append(bytes, &(uint64_t){XXH3_64bits(bytes->data, bytes->size)}, sizeof(uint64_t));
     }
     free(header);
     return ok || FAIL_MEMORY(error);
@@ -119,76 +118,76 @@ static bool lies_within(Region part, Region whole)
            (uint64_t)part.y + part.height <= (uint64_t)whole.y + whole.height;
 }
 
-static bool read_header(json_t *header, Negative *negative, FilmShape *shape, Error *error)
+static bool read_header(json_t *header, FilmFile *file, FilmShape *shape, Error *error)
 {
-    Region *crop = &negative->crop;
+    Region *crop = &file->crop;
     json_t *ranges, *settings;
     json_error_t fault;
     int exponent;
     if (json_unpack_ex(header, &fault, 0, "{s{s[ii],s[iiii],s[iiii],si,si},si,so,si,so}", "image",
                        "size", &shape->whole_width, &shape->whole_height, "crop", &crop->x,
                        &crop->y, &crop->width, &crop->height, "region", &shape->x, &shape->y,
-                       &shape->width, &shape->height, "stereo", &negative->stereo, "layers",
+                       &shape->width, &shape->height, "stereo", &file->stereo, "layers",
                        &shape->layers, "scale_exponent", &exponent, "samples", &ranges,
-                       "planned_samples", &negative->planned_samples, "settings", &settings) != 0)
+                       "planned_samples", &file->planned_samples, "settings", &settings) != 0)
         return FAIL(error, STATUS_INPUT, "its header is damaged: %s", fault.text);
-    negative->settings = json_incref(settings);
-    shape->eyes = stereo_eye_count(negative->stereo);
+    file->settings = json_incref(settings);
+    shape->eyes = stereo_eye_count(file->stereo);
     shape->scale = ldexpf(1, CLAMPED(exponent, -120, 120));
     Region region = {shape->x, shape->y, shape->width, shape->height},
            whole = {0, 0, shape->whole_width, shape->whole_height};
     bool ok = lies_within(*crop, region) && lies_within(region, whole) &&
               lies_within(whole, (Region){0, 0, FILM_MAX_EDGE, FILM_MAX_EDGE}) &&
-              negative->stereo <= STEREO_ANAGLYPH && shape->layers < LAYER_BIT(LAYER_COUNT) &&
+              file->stereo <= STEREO_ANAGLYPH && shape->layers < LAYER_BIT(LAYER_COUNT) &&
               json_is_object(settings);
     for (size_t i = 0; ok && i < json_array_size(ranges); i++) {
         SampleRange range;
         ok = json_unpack(json_array_get(ranges, i), "[ii]", &range.first, &range.end) == 0 &&
-             negative_add_range(negative, range, error);
+             film_file_add_range(file, range, error);
     }
     return ok || FAIL(error, STATUS_INPUT, "its header is damaged: a value is out of range");
 }
 
-bool negative_decode(ByteView file, Negative *negative, Error *error)
+bool film_file_decode(ByteView bytes, FilmFile *file, Error *error)
 {
-    *negative = (Negative){0};
+    *file = (FilmFile){0};
     Preamble preamble;
     uint64_t checksum;
-    if (file.size < sizeof preamble + sizeof checksum ||
-        memcmp(file.data, MAGIC, sizeof preamble.magic) != 0)
+    if (bytes.size < sizeof preamble + sizeof checksum ||
+        memcmp(bytes.data, MAGIC, sizeof preamble.magic) != 0)
         return FAIL(error, STATUS_INPUT, "byte 0: not a film, or only the start of one");
-    memcpy(&preamble, file.data, sizeof preamble);
-    if (preamble.version > NEGATIVE_FORMAT_VERSION)
+    memcpy(&preamble, bytes.data, sizeof preamble);
+    if (preamble.version > FILM_FILE_VERSION)
         return FAIL(error, STATUS_INPUT,
                     "it has format version %u, from a newer Tessera; this one reads up to %d",
-                    preamble.version, NEGATIVE_FORMAT_VERSION);
-    file.size -= sizeof checksum;
-    memcpy(&checksum, file.data + file.size, sizeof checksum);
-    if (checksum != XXH3_64bits(file.data, file.size) ||
-        preamble.header_bytes > MIN_OF(file.size - sizeof preamble, LONGEST_HEADER_BYTES))
+                    preamble.version, FILM_FILE_VERSION);
+    bytes.size -= sizeof checksum;
+    memcpy(&checksum, bytes.data + bytes.size, sizeof checksum);
+    if (checksum != XXH3_64bits(bytes.data, bytes.size) ||
+        preamble.header_bytes > MIN_OF(bytes.size - sizeof preamble, LONGEST_HEADER_BYTES))
         return FAIL(error, STATUS_INPUT, "it is damaged or cut short: its checksum does not match");
     json_t *header =
-        json_loadb((const char *)file.data + sizeof preamble, preamble.header_bytes, 0, NULL);
+        json_loadb((const char *)bytes.data + sizeof preamble, preamble.header_bytes, 0, NULL);
     FilmShape shape = {0};
     size_t start = sizeof preamble + preamble.header_bytes;
-    bool ok = read_header(header, negative, &shape, error) &&
-              (pixel_bytes_of(shape) == file.size - start ||
+    bool ok = read_header(header, file, &shape, error) &&
+              (pixel_bytes_of(shape) == bytes.size - start ||
                FAIL(error, STATUS_INPUT, "byte %zu: its pixels do not fit its header", start)) &&
-              (negative->film = film_create(shape, error));
+              (file->film = film_create(shape, error));
     json_decref(header);
     if (ok)
-        parallel_for(film_block_count(negative->film), transfer_block,
-                     &(Transfer){negative->film, NULL, file.data + start});
+        parallel_for(film_block_count(file->film), transfer_block,
+                     &(Transfer){file->film, NULL, bytes.data + start});
     return ok;
 }
 
-bool negative_load(const char *path, Negative *negative, Error *error)
+bool film_file_load(const char *path, FilmFile *file, Error *error)
 {
-    *negative = (Negative){0};
-    Buffer file;
-    bool ok = file_read(path, &file, error) &&
-              (negative_decode(buffer_view(&file), negative, error) || FAIL_AT(error, "%s", path));
-    buffer_free(&file);
+    *file = (FilmFile){0};
+    Buffer bytes;
+    bool ok = file_read(path, &bytes, error) &&
+              (film_file_decode(buffer_view(&bytes), file, error) || FAIL_AT(error, "%s", path));
+    buffer_free(&bytes);
     return ok;
 }
 
@@ -213,7 +212,7 @@ static bool check_members(json_t *first, json_t *second, bool first_is_own, Erro
     return true;
 }
 
-bool negative_check_match(const Negative *own, const Negative *other, Error *error)
+bool film_file_check_match(const FilmFile *own, const FilmFile *other, Error *error)
 {
     json_t *images[2] = {describe_image(own), describe_image(other)};
     bool ok = ((images[0] && images[1]) || FAIL_MEMORY(error)) &&
@@ -225,28 +224,28 @@ bool negative_check_match(const Negative *own, const Negative *other, Error *err
     return ok;
 }
 
-bool negative_add_range(Negative *negative, SampleRange range, Error *error)
+bool film_file_add_range(FilmFile *file, SampleRange range, Error *error)
 {
     if (range.first >= range.end)
         return true;
-    if (!LIST_RESERVE(negative->ranges, negative->ranges.count + 1))
+    if (!LIST_RESERVE(file->ranges, file->ranges.count + 1))
         return FAIL_MEMORY(error);
-    SampleRange *ranges = negative->ranges.items;
+    SampleRange *ranges = file->ranges.items;
     size_t place = 0, kept = 0;
-    while (place < negative->ranges.count && ranges[place].end <= range.first)
+    while (place < file->ranges.count && ranges[place].end <= range.first)
         place++;
-    if (place < negative->ranges.count && ranges[place].first < range.end)
+    if (place < file->ranges.count && ranges[place].first < range.end)
         return FAIL(error, STATUS_INPUT, "its samples %u:%u are already in another part",
                     MAX_OF(range.first, ranges[place].first), MIN_OF(range.end, ranges[place].end));
-    memmove(&ranges[place + 1], &ranges[place], (negative->ranges.count++ - place) * sizeof range);
+    memmove(&ranges[place + 1], &ranges[place], (file->ranges.count++ - place) * sizeof range);
     ranges[place] = range;
-    for (size_t i = 1; i < negative->ranges.count; i++) {
+    for (size_t i = 1; i < file->ranges.count; i++) {
         if (ranges[i].first == ranges[kept].end)
             ranges[kept].end = ranges[i].end;
         else
             ranges[++kept] = ranges[i];
     }
-    negative->ranges.count = kept + 1;
+    file->ranges.count = kept + 1;
     return true;
 }
 
@@ -259,17 +258,16 @@ static void add_block(void *context, size_t index)
     film_add_block(films[0], index, counts, sums);
 }
 
-bool negative_merge(Negative *negative, const Negative *part, Error *error)
+bool film_file_merge(FilmFile *file, const FilmFile *part, Error *error)
 {
-    if (!negative_check_match(negative, part, error))
+    if (!film_file_check_match(file, part, error))
         return false;
-    if (film_shape(negative->film).scale != film_shape(part->film).scale)
+    if (film_shape(file->film).scale != film_shape(part->film).scale)
         return FAIL(error, STATUS_INPUT, "its sums have another scale, as from another release");
     for (size_t i = 0; i < part->ranges.count; i++)
-        if (!negative_add_range(negative, part->ranges.items[i], error))
+        if (!film_file_add_range(file, part->ranges.items[i], error))
             return false;
-    negative->planned_samples = MAX_OF(negative->planned_samples, part->planned_samples);
-    parallel_for(film_block_count(negative->film), add_block,
-                 (Film *[2]){negative->film, part->film});
+    file->planned_samples = MAX_OF(file->planned_samples, part->planned_samples);
+    parallel_for(film_block_count(file->film), add_block, (Film *[2]){file->film, part->film});
     return true;
 }

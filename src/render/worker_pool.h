@@ -40,7 +40,7 @@ struct Renderer {
     uint32_t worker_count, cpu_threads;
     bool features_known;
     uint32_t features;
-    PackedScene *scene;
+    SceneOrder scene;
     uint64_t scene_number;
     Frame frame;
     int64_t supervised_ns;
@@ -58,7 +58,7 @@ bool worker_is_ready(const Worker *worker);
 void worker_drop(Worker *worker, Health health, const char *reason);
 
 // Tells the scheduler which devices take part, after any change in that.
-void crew_update_members(Renderer *renderer);
+void pool_update_members(Renderer *renderer);
 
 // Drops a reference and the lock.
-void crew_release_and_unlock(Renderer *renderer);
+void pool_release_and_unlock(Renderer *renderer);

@@ -24,25 +24,25 @@ typedef struct {
     const char *label; // A string literal, or NULL for the kind's name.
     uint64_t unit;     // Zero if it belongs to none.
     uint64_t samples;
-} TraceSpan;
+} TimelineSpan;
 
 // One thing had to end before another could start.
 typedef struct {
     uint32_t from_track, to_track;
     int64_t from_ns, to_ns;
-} TraceArrow;
+} TimelineArrow;
 
-typedef struct Trace Trace;
+typedef struct Timeline Timeline;
 
 // Keeps the latest `capacity` spans and arrows, at least. NULL without memory.
-Trace *trace_create(size_t capacity, int64_t origin_ns);
-Trace *trace_retain(Trace *trace);
-void trace_release(Trace *trace);
+Timeline *timeline_create(size_t capacity, int64_t origin_ns);
+Timeline *timeline_retain(Timeline *timeline);
+void timeline_release(Timeline *timeline);
 
 // Returns the new track's number.
-uint32_t trace_add_track(Trace *trace, const char *format, ...) PRINTF_LIKE(2);
-void trace_add_span(Trace *trace, TraceSpan span);
-void trace_add_arrow(Trace *trace, TraceArrow arrow);
+uint32_t timeline_add_track(Timeline *timeline, const char *format, ...) PRINTF_LIKE(2);
+void timeline_add_span(Timeline *timeline, TimelineSpan span);
+void timeline_add_arrow(Timeline *timeline, TimelineArrow arrow);
 
 typedef struct {
     char text[200];
@@ -51,19 +51,19 @@ typedef struct {
 typedef struct {
     int64_t origin_ns;
     LIST(TrackName) tracks;
-    LIST(TraceSpan) spans;
-    LIST(TraceArrow) arrows;
-} Timeline;
+    LIST(TimelineSpan) spans;
+    LIST(TimelineArrow) arrows;
+} TimelineSnapshot;
 
 // Copies what there is so far. False without memory; free the copy either way.
-bool trace_snapshot(Trace *trace, Timeline *timeline);
-void timeline_free(Timeline *timeline);
+bool timeline_snapshot(Timeline *timeline, TimelineSnapshot *snapshot);
+void timeline_snapshot_free(TimelineSnapshot *snapshot);
 
 const char *span_kind_name(SpanKind kind);
 uint32_t span_kind_color(SpanKind kind); // 0xRRGGBB
 
-void timeline_write_json(const Timeline *timeline, Buffer *output);
-void timeline_write_svg(const Timeline *timeline, Buffer *output);
+void timeline_write_json(const TimelineSnapshot *snapshot, Buffer *output);
+void timeline_write_svg(const TimelineSnapshot *snapshot, Buffer *output);
 
 // Writes an SVG picture for a path that ends in .svg, and Trace Event JSON otherwise.
-bool trace_save(Trace *trace, const char *path, Error *error);
+bool timeline_save(Timeline *timeline, const char *path, Error *error);

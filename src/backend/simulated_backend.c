@@ -1,7 +1,7 @@
 // A stand-in for a device, which takes time but no CPU and renders nothing. It lets the real
 // workers and scheduler be measured with more devices than the machine has.
+#include "backend/backend.h"
 #include "base/clock.h"
-#include "render/backend.h"
 
 #define LAUNCH_NS (50 * NS_PER_US)
 
@@ -25,7 +25,7 @@ static bool simulated_prepare(Backend *backend, uint32_t features, Error *error)
     return true;
 }
 
-static bool simulated_load(Backend *backend, const PackedScene *scene, Pace *pace, Error *error)
+static bool simulated_load(Backend *backend, const SceneOrder *scene, Pace *pace, Error *error)
 {
     (void)backend, (void)scene, (void)error;
     *pace = (Pace){.first_paths = 1024, .most_paths = 1 << 26, .most_pixels = 1 << 20};

@@ -1,25 +1,25 @@
-// Directions through the windows that the host has found (src/pack/windows.c).
+// Directions through the portals that the host has found (src/pack/portals.c).
 #pragma once
 
 #include "lib/bundle.cl"
 
-INLINE __global const RoomWindow *scene_window(const Scene *scene, uint index)
+INLINE __global const Portal *scene_portal(const Scene *scene, uint index)
 {
-    return SCENE_RECORD(scene, RoomWindow, SECTION_WINDOWS, index);
+    return SCENE_RECORD(scene, Portal, SECTION_PORTALS, index);
 }
 
-INLINE Floats along_window(__global const RoomWindow *window, int axis, Vectors v, bool is_point)
+INLINE Floats along_portal(__global const Portal *portal, int axis, Vectors v, bool is_point)
 {
-    float4 row = *(__global const float4 *)window->axes[axis];
+    float4 row = *(__global const float4 *)portal->axes[axis];
     Floats along = dots(vectors_all(row.xyz), v);
     return is_point ? along + row.w : along;
 }
 
-// Inside the window, a point's z is positive.
-INLINE Vectors in_window(__global const RoomWindow *window, Vectors v, bool is_point)
+// Inside the portal, a point's z is positive.
+INLINE Vectors in_portal(__global const Portal *portal, Vectors v, bool is_point)
 {
-    return (Vectors){along_window(window, 0, v, is_point), along_window(window, 1, v, is_point),
-                     along_window(window, 2, v, is_point)};
+    return (Vectors){along_portal(portal, 0, v, is_point), along_portal(portal, 1, v, is_point),
+                     along_portal(portal, 2, v, is_point)};
 }
 
 // Within 4%, which is enough for a guess.
@@ -31,43 +31,43 @@ INLINE Floats rough_inverse_roots(Floats values)
 INLINE Ints is_in_room(const Scene *scene, Vectors point)
 {
     const float *low = scene->header.room_low, *high = scene->header.room_high;
-    return ((Ints)(scene->header.window_count) > 0) & (point.x > low[0]) & (point.x < high[0]) &
+    return ((Ints)(scene->header.portal_count) > 0) & (point.x > low[0]) & (point.x < high[0]) &
            (point.y > low[1]) & (point.y < high[1]) & (point.z > low[2]) & (point.z < high[2]);
 }
 
-// How many windows a ray leaves through.
-INLINE Floats windows_crossed(const Scene *scene, Vectors origin, Vectors direction)
+// How many portals a ray leaves through.
+INLINE Floats portals_crossed(const Scene *scene, Vectors origin, Vectors direction)
 {
     Floats crossed = 0.0f;
-    for (uint index = 0; index < scene->header.window_count; index++) {
-        __global const RoomWindow *window = scene_window(scene, index);
-        Vectors eye = in_window(window, origin, true), way = in_window(window, direction, false);
+    for (uint index = 0; index < scene->header.portal_count; index++) {
+        __global const Portal *portal = scene_portal(scene, index);
+        Vectors eye = in_portal(portal, origin, true), way = in_portal(portal, direction, false);
         Floats across = magnitudes(way.x * eye.z - eye.x * way.z),
                upward = magnitudes(way.y * eye.z - eye.y * way.z);
-        Ints inside = (eye.z > 0.0f) & (across < -way.z * window->half_size[0]) &
-                      (upward < -way.z * window->half_size[1]);
+        Ints inside = (eye.z > 0.0f) & (across < -way.z * portal->half_size[0]) &
+                      (upward < -way.z * portal->half_size[1]);
         crossed = inside ? crossed + 1.0f : crossed;
     }
     return crossed;
 }
 
-// Guesses at how large the windows look from a point. Each is positive wherever it can be seen.
+// Guesses at how large the portals look from a point. Each is positive wherever it can be seen.
 typedef struct {
     Floats solid_angle; // Of all.
     Floats all_shares;
 } Outlook;
 
-// Each window's share is its solid angle, times the cosine of the normal unless that is zero. Of a
-// long window, only the part near the point counts.
+// Each portal's share is its solid angle, times the cosine of the normal unless that is zero. Of a
+// long portal, only the part near the point counts.
 INLINE Outlook outlook_from(const Scene *scene, Vectors point, Vectors normal,
-                            Floats shares[MOST_WINDOWS])
+                            Floats shares[MOST_PORTALS])
 {
     Outlook outlook = {0.0f, 0.0f};
-    for (uint index = 0; index < scene->header.window_count; index++) {
-        __global const RoomWindow *window = scene_window(scene, index);
-        Vectors eye = in_window(window, point, true), tilt = in_window(window, normal, false);
-        Floats left = -window->half_size[0] - eye.x, right = window->half_size[0] - eye.x;
-        Floats bottom = -window->half_size[1] - eye.y, top = window->half_size[1] - eye.y;
+    for (uint index = 0; index < scene->header.portal_count; index++) {
+        __global const Portal *portal = scene_portal(scene, index);
+        Vectors eye = in_portal(portal, point, true), tilt = in_portal(portal, normal, false);
+        Floats left = -portal->half_size[0] - eye.x, right = portal->half_size[0] - eye.x;
+        Floats bottom = -portal->half_size[1] - eye.y, top = portal->half_size[1] - eye.y;
         Floats near_x = clamps_to(0.0f, left, right), near_y = clamps_to(0.0f, bottom, top);
         Floats gap2 = near_x * near_x + near_y * near_y + eye.z * eye.z;
         Floats reach = 2.0f * gap2 * rough_inverse_roots(gap2);
@@ -93,14 +93,14 @@ INLINE Outlook outlook_from(const Scene *scene, Vectors point, Vectors normal,
     return outlook;
 }
 
-// Picks a window by its share, which it sets, and leaves in `u` what remains of that number.
-INLINE Ints windows_pick(const Scene *scene, const Floats shares[MOST_WINDOWS], Floats all_shares,
+// Picks a portal by its share, which it sets, and leaves in `u` what remains of that number.
+INLINE Ints portals_pick(const Scene *scene, const Floats shares[MOST_PORTALS], Floats all_shares,
                          Floats *u, Floats *share)
 {
     Floats place = *u * all_shares, sum = 0.0f, start = 0.0f;
     Ints picked = 0;
     *share = 1.0f;
-    for (int index = 0; index < (int)scene->header.window_count; index++) {
+    for (int index = 0; index < (int)scene->header.portal_count; index++) {
         Ints reached = (place >= sum) & (shares[index] > 0.0f);
         picked = reached ? index : picked;
         start = reached ? sum : start;
@@ -111,7 +111,7 @@ INLINE Ints windows_pick(const Scene *scene, const Floats shares[MOST_WINDOWS], 
     return picked;
 }
 
-// One coordinate of a window, with a density that falls off as 1 / (|x| + scale)^2 from `nearest`.
+// One coordinate of a portal, with a density that falls off as 1 / (|x| + scale)^2 from `nearest`.
 // Multiplies `length` by the inverse of that density.
 INLINE Floats sample_falling_off(Floats half_size, Floats nearest, Floats scale, Floats u,
                                  Floats *length)
@@ -125,19 +125,19 @@ INLINE Floats sample_falling_off(Floats half_size, Floats nearest, Floats scale,
     return nearest + scale * warped * stretch;
 }
 
-// Picks a window and a direction through it, about evenly over their projected solid angle.
+// Picks a portal and a direction through it, about evenly over their projected solid angle.
 // Returns the inverse of its density.
-INLINE Floats windows_sample(const Scene *scene, const Floats shares[MOST_WINDOWS],
+INLINE Floats portals_sample(const Scene *scene, const Floats shares[MOST_PORTALS],
                              Floats all_shares, Vectors point, Floats u, Floats v,
                              Vectors *direction)
 {
     Floats share;
-    Ints rows = windows_pick(scene, shares, all_shares, &u, &share) *
-                (int)(sizeof(RoomWindow) / sizeof(float4));
-    Quads across = gather_quads(scene, SECTION_WINDOWS, rows),
-          upward = gather_quads(scene, SECTION_WINDOWS, rows + 1),
-          inward = gather_quads(scene, SECTION_WINDOWS, rows + 2);
-    Vectors half_size = gather_quads(scene, SECTION_WINDOWS, rows + 3).xyz;
+    Ints rows = portals_pick(scene, shares, all_shares, &u, &share) *
+                (int)(sizeof(Portal) / sizeof(float4));
+    Quads across = gather_quads(scene, SECTION_PORTALS, rows),
+          upward = gather_quads(scene, SECTION_PORTALS, rows + 1),
+          inward = gather_quads(scene, SECTION_PORTALS, rows + 2);
+    Vectors half_size = gather_quads(scene, SECTION_PORTALS, rows + 3).xyz;
     Vectors eye = {dots(point, across.xyz) + across.w, dots(point, upward.xyz) + upward.w,
                    dots(point, inward.xyz) + inward.w};
     Floats near_x = clamps_to(eye.x, -half_size.x, half_size.x),

@@ -1,4 +1,4 @@
-#include "render/flight.h"
+#include "backend/opencl/submission.h"
 
 #include "base/clock.h"
 
@@ -24,8 +24,8 @@ static bool replace_buffer(cl_mem *buffer, const DeviceContext *device, size_t b
     return *buffer != NULL;
 }
 
-bool flight_reserve(Flight *flight, UnitBuffers *buffers, const DeviceContext *device, size_t sums,
-                    size_t tile_count, Error *error)
+bool submission_reserve(Submission *submission, UnitBuffers *buffers, const DeviceContext *device,
+                        size_t sums, size_t tile_count, Error *error)
 {
     if (sums > buffers->sums) {
         buffers->sums = sums;
@@ -37,27 +37,27 @@ bool flight_reserve(Flight *flight, UnitBuffers *buffers, const DeviceContext *d
         if (!replace_buffer(&buffers->tiles, device, buffers->tile_count * sizeof(Tile), error))
             return false;
     }
-    return reserve_staging(&flight->result, device, result_bytes(buffers->sums), error) &&
-           reserve_staging(&flight->tiles, device, buffers->tile_count * sizeof(Tile), error);
+    return reserve_staging(&submission->result, device, result_bytes(buffers->sums), error) &&
+           reserve_staging(&submission->tiles, device, buffers->tile_count * sizeof(Tile), error);
 }
 
-static void release_events(Flight *flight)
+static void release_events(Submission *submission)
 {
-    while (flight->events.count)
-        device_release_event(&flight->events.items[--flight->events.count]);
+    while (submission->events.count)
+        device_release_event(&submission->events.items[--submission->events.count]);
 }
 
-static bool reserve_events(Flight *flight, size_t count, Error *error)
+static bool reserve_events(Submission *submission, size_t count, Error *error)
 {
-    release_events(flight);
-    while (flight->events.count < count)
-        if (!LIST_PUSH(flight->events, NULL))
+    release_events(submission);
+    while (submission->events.count < count)
+        if (!LIST_PUSH(submission->events, NULL))
             return FAIL_MEMORY(error);
     return true;
 }
 
-bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *device,
-                   const Pipeline *pipeline, const UnitOrder *order, Error *error)
+bool submission_launch(Submission *submission, UnitBuffers *buffers, const DeviceContext *device,
+                       const Pipeline *pipeline, const UnitOrder *order, Error *error)
 {
     WorkRange range = order->unit.range;
     uint32_t pixels = range.tile_count * order->tiling.tile_width * order->tiling.tile_height;
@@ -66,21 +66,21 @@ bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *de
     uint32_t batch_count = (uint32_t)divide_up(
         pixels, MAX_OF(launch_paths / MAX_OF((uint64_t)range.sample_count, 1), 1));
     size_t sums = pixels * film_shape_channels(order->tiling.shape);
-    if (!flight_reserve(flight, buffers, device, sums, range.tile_count, error) ||
-        !reserve_events(flight, 2 + 2 * (size_t)batch_count, error))
+    if (!submission_reserve(submission, buffers, device, sums, range.tile_count, error) ||
+        !reserve_events(submission, 2 + 2 * (size_t)batch_count, error))
         return false;
-    Tile *tiles = flight->tiles.memory;
+    Tile *tiles = submission->tiles.memory;
     for (uint32_t i = 0; i < range.tile_count; i++)
         tiles[i] = tiling_tile(&order->tiling, range.first_tile + i);
-    flight->expected_samples =
+    submission->expected_samples =
         tiling_pixel_count(&order->tiling, range.first_tile, range.tile_count) * range.sample_count;
     // So that a read that never happens cannot pass an older unit's result off as this one's.
-    *(UnitTally *)flight->result.memory = (UnitTally){.samples = UINT32_MAX};
+    *(UnitTally *)submission->result.memory = (UnitTally){.samples = UINT32_MAX};
 
     const cl_uint zero = 0;
-    cl_event *event = flight->events.items;
-    flight->batches_seen_done = 0;
-    flight->submitted_ns = flight->seen_running_ns = clock_now_ns();
+    cl_event *event = submission->events.items;
+    submission->batches_seen_done = 0;
+    submission->submitted_ns = submission->seen_running_ns = clock_now_ns();
     if (!OPENCL_CALL(error, clEnqueueWriteBuffer, device->queue, buffers->tiles, CL_FALSE, 0,
                      range.tile_count * sizeof(Tile), tiles, 0, NULL, event) ||
         !OPENCL_CALL(error, clEnqueueFillBuffer, device->queue, buffers->result, &zero, sizeof zero,
@@ -98,23 +98,23 @@ bool flight_launch(Flight *flight, UnitBuffers *buffers, const DeviceContext *de
             return false;
         // Some drivers run a kernel within the call that enqueues it.
         if (batch_count > 1)
-            flight->heartbeat(flight->context);
+            submission->heartbeat(submission->context);
     }
     return OPENCL_CALL(error, clEnqueueReadBuffer, device->queue, buffers->result, CL_FALSE, 0,
-                       result_bytes(sums), flight->result.memory, 1, event, event + 1) &&
+                       result_bytes(sums), submission->result.memory, 1, event, event + 1) &&
            OPENCL_CALL(error, clFlush, device->queue);
 }
 
 // Device clocks have no common origin, so the write's moment of queueing ties this one to the
 // host's. Some drivers report zeroes or wrong units, so the result must fit what the host saw.
-static bool read_device_times(const Flight *flight, int64_t now_ns, UnitTimes *times)
+static bool read_device_times(const Submission *submission, int64_t now_ns, UnitTimes *times)
 {
-    const cl_event *events = flight->events.items;
-    size_t last = flight->events.count - 1;
+    const cl_event *events = submission->events.items;
+    size_t last = submission->events.count - 1;
     EventTimes write, first = {0}, final = {0}, read;
     if (!event_times(events[0], &write) || !event_times(events[last], &read))
         return false;
-    int64_t offset_ns = flight->submitted_ns - write.queued_ns;
+    int64_t offset_ns = submission->submitted_ns - write.queued_ns;
     for (size_t i = 1; i < last; i += 2) {
         if (!event_times(events[i], &first) || !event_times(events[i + 1], &final))
             return false;
@@ -124,69 +124,71 @@ static bool read_device_times(const Flight *flight, int64_t now_ns, UnitTimes *t
     times->kernels_end_ns = final.end_ns + offset_ns;
     times->transfer_start_ns = MAX_OF(read.start_ns, final.end_ns) + offset_ns;
     times->end_ns = MAX_OF(read.end_ns + offset_ns, times->transfer_start_ns);
-    int64_t told_ns = times->end_ns - flight->submitted_ns;
-    int64_t least_ns = (flight->seen_running_ns - flight->submitted_ns) / 4 - 5 * NS_PER_MS;
-    return times->start_ns >= flight->submitted_ns - NS_PER_MS &&
+    int64_t told_ns = times->end_ns - submission->submitted_ns;
+    int64_t least_ns = (submission->seen_running_ns - submission->submitted_ns) / 4 - 5 * NS_PER_MS;
+    return times->start_ns >= submission->submitted_ns - NS_PER_MS &&
            times->kernels_end_ns > times->start_ns && times->end_ns <= now_ns + NS_PER_MS &&
            told_ns >= least_ns;
 }
 
-static bool check_tally(const Flight *flight, const UnitTally *tally, Error *error)
+static bool check_tally(const Submission *submission, const UnitTally *tally, Error *error)
 {
     if (tally->cut_short)
         return FAIL(error, STATUS_DEVICE, "its driver cut a kernel's loops short");
-    return tally->samples == flight->expected_samples ||
+    return tally->samples == submission->expected_samples ||
            FAIL(error, STATUS_DEVICE, "a kernel was cut short: it did not finish its %llu samples",
-                (unsigned long long)flight->expected_samples);
+                (unsigned long long)submission->expected_samples);
 }
 
-static bool watch_batches(Flight *flight, Error *error)
+static bool watch_batches(Submission *submission, Error *error)
 {
     bool done = false;
-    size_t next = 2 + 2 * flight->batches_seen_done;
-    if (next + 2 < flight->events.count && !event_poll(flight->events.items[next], &done, error))
+    size_t next = 2 + 2 * submission->batches_seen_done;
+    if (next + 2 < submission->events.count &&
+        !event_poll(submission->events.items[next], &done, error))
         return false;
-    flight->batches_seen_done += done;
+    submission->batches_seen_done += done;
     if (done)
-        flight->heartbeat(flight->context);
+        submission->heartbeat(submission->context);
     return true;
 }
 
-bool flight_poll(Flight *flight, int64_t earliest_ns, bool *done, UnitResult *result, Error *error)
+bool submission_poll(Submission *submission, int64_t earliest_ns, bool *done, UnitResult *result,
+                     Error *error)
 {
-    cl_event *read = &flight->events.items[flight->events.count - 1];
+    cl_event *read = &submission->events.items[submission->events.count - 1];
     int64_t asked_ns = clock_now_ns();
     if (!event_poll(*read, done, error))
         return false;
     if (!*done) {
-        flight->seen_running_ns = asked_ns;
-        return watch_batches(flight, error);
+        submission->seen_running_ns = asked_ns;
+        return watch_batches(submission, error);
     }
     // Polling does not synchronise memory; this does, and returns at once. Some drivers report
     // success behind a failed command, so each event is asked too.
     if (!OPENCL_CALL(error, clWaitForEvents, 1, read))
         return false;
-    for (cl_event *event = flight->events.items; event < read; event++)
+    for (cl_event *event = submission->events.items; event < read; event++)
         if (!event_poll(*event, &(bool){false}, error))
             return false;
-    const UnitTally *tally = flight->result.memory;
+    const UnitTally *tally = submission->result.memory;
     *result = (UnitResult){.tally = *tally, .sums = (const uint64_t *)(tally + 1)};
-    int64_t now_ns = clock_now_ns(), start_ns = MAX_OF(flight->submitted_ns, earliest_ns);
-    if (!read_device_times(flight, now_ns, &result->times))
+    int64_t now_ns = clock_now_ns(), start_ns = MAX_OF(submission->submitted_ns, earliest_ns);
+    if (!read_device_times(submission, now_ns, &result->times))
         result->times =
             (UnitTimes){start_ns, now_ns, now_ns, now_ns,
-                        (now_ns - start_ns) / (int64_t)MAX_OF(flight->events.count / 2 - 1, 1)};
-    release_events(flight);
-    return check_tally(flight, &result->tally, error);
+                        (now_ns - start_ns) / (int64_t)MAX_OF(submission->events.count / 2 - 1, 1)};
+    release_events(submission);
+    return check_tally(submission, &result->tally, error);
 }
 
-void flight_free(Flight *flight, const DeviceContext *device)
+void submission_free(Submission *submission, const DeviceContext *device)
 {
-    release_events(flight);
-    free(flight->events.items);
-    staging_free(&flight->result, device);
-    staging_free(&flight->tiles, device);
-    *flight = (Flight){0};
+    release_events(submission);
+    free(submission->events.items);
+    staging_free(&submission->result, device);
+    staging_free(&submission->tiles, device);
+    *submission = (Submission){0};
 }
 
 void unit_buffers_free(UnitBuffers *buffers)

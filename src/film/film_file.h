@@ -6,7 +6,7 @@
 
 #include "film/layers.h"
 
-#define NEGATIVE_FORMAT_VERSION 1
+#define FILM_FILE_VERSION 1
 
 typedef struct {
     uint32_t first, end;
@@ -20,25 +20,25 @@ typedef struct {
     json_t *settings;         // An object of all else that the sums depend on.
     LIST(SampleRange) ranges; // In order, and apart. With adaptive sampling, cells stop early.
     uint32_t planned_samples;
-} Negative;
+} FilmFile;
 
-void negative_free(Negative *negative);
+void film_file_free(FilmFile *file);
 
 // The file's header, as JSON text for the caller to free. NULL without memory.
-char *negative_describe(const Negative *negative);
+char *film_file_describe(const FilmFile *file);
 
 // The film must be at rest.
-bool negative_encode(const Negative *negative, Buffer *file, Error *error);
+bool film_file_encode(const FilmFile *file, Buffer *bytes, Error *error);
 
-// Free the negative even on failure. Messages leave out the path.
-bool negative_decode(ByteView file, Negative *negative, Error *error);
-bool negative_load(const char *path, Negative *negative, Error *error);
+// Free the file even on failure. Messages leave out the path.
+bool film_file_decode(ByteView bytes, FilmFile *file, Error *error);
+bool film_file_load(const char *path, FilmFile *file, Error *error);
 
 // Fails with the first difference, from the side of `other`, unless both are of the same image.
-bool negative_check_match(const Negative *own, const Negative *other, Error *error);
+bool film_file_check_match(const FilmFile *own, const FilmFile *other, Error *error);
 
 // Notes that the film has these samples too. Fails if it had some of them.
-bool negative_add_range(Negative *negative, SampleRange range, Error *error);
+bool film_file_add_range(FilmFile *file, SampleRange range, Error *error);
 
 // Adds another part of the same image.
-bool negative_merge(Negative *negative, const Negative *part, Error *error);
+bool film_file_merge(FilmFile *file, const FilmFile *part, Error *error);

@@ -14,13 +14,13 @@ typedef struct {
     atomic_bool done;
     bool succeeded;
     Error error;
-} Errand;
+} BackgroundTask;
 
 // A thread that cannot be started shows up as a failed result.
-void errand_start(Errand *errand, bool (*run)(void *context, Error *error), void *context);
+void task_start(BackgroundTask *task, bool (*run)(void *context, Error *error), void *context);
 
 // Waits for the job, if there is one, and tells whether it succeeded.
-bool errand_finish(Errand *errand, Error *error);
+bool task_finish(BackgroundTask *task, Error *error);
 
 // True, once, when the job has ended. Never waits for it.
-bool errand_collect(Errand *errand);
+bool task_collect(BackgroundTask *task);

@@ -1,11 +1,11 @@
-#include "render/crew.h"
+#include "render/worker_pool.h"
 
 #include "base/text.h"
 
 bool worker_is_ready(const Worker *worker)
 {
     const Renderer *renderer = worker->renderer;
-    return worker->status.health == HEALTH_OK && worker->status.enabled && renderer->scene &&
+    return worker->status.health == HEALTH_OK && worker->status.enabled && renderer->scene.packed &&
            worker->loaded_scene == renderer->scene_number;
 }
 
@@ -21,7 +21,7 @@ void worker_drop(Worker *worker, Health health, const char *reason)
     worker->deadline_ns = 0;
     if (renderer->frame.scheduler)
         sched_drop(renderer->frame.scheduler, worker->place);
-    crew_update_members(renderer);
+    pool_update_members(renderer);
 }
 
 // Eyes keep their own devices for as long as both of those can work.
@@ -36,7 +36,7 @@ static bool eyes_are_tied(const Renderer *renderer)
     return true;
 }
 
-void crew_update_members(Renderer *renderer)
+void pool_update_members(Renderer *renderer)
 {
     const Frame *frame = &renderer->frame;
     bool tied = frame->scheduler && !frame->job.tiles && eyes_are_tied(renderer);
@@ -52,7 +52,7 @@ void crew_update_members(Renderer *renderer)
     monitor_notify(&renderer->monitor);
 }
 
-void crew_release_and_unlock(Renderer *renderer)
+void pool_release_and_unlock(Renderer *renderer)
 {
     bool last = --renderer->references == 0;
     monitor_notify(&renderer->monitor);
@@ -60,8 +60,8 @@ void crew_release_and_unlock(Renderer *renderer)
     if (!last)
         return;
     monitor_destroy(&renderer->monitor);
-    packed_scene_release(renderer->scene);
-    trace_release(renderer->options.trace);
+    packed_scene_release(renderer->scene.packed);
+    timeline_release(renderer->options.timeline);
     free(renderer->workers);
     free(renderer->paces);
     free(renderer);

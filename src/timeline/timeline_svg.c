@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "trace/trace.h"
+#include "timeline/timeline.h"
 
 enum { LABEL_WIDTH = 330, PLOT_WIDTH = 1150, MARGIN = 20, TOP = 56, ROW = 26, BAR = 18 };
 // More arrows than this would only hide the spans.
@@ -48,13 +48,13 @@ static void write_ticks(const Axis *axis, unsigned bottom, Buffer *output)
     }
 }
 
-void timeline_write_svg(const Timeline *timeline, Buffer *output)
+void timeline_write_svg(const TimelineSnapshot *snapshot, Buffer *output)
 {
-    int64_t end_ns = timeline->origin_ns + 1000;
-    for (size_t i = 0; i < timeline->spans.count; i++)
-        end_ns = MAX_OF(end_ns, timeline->spans.items[i].end_ns);
-    Axis axis = {timeline->origin_ns, PLOT_WIDTH / (double)(end_ns - timeline->origin_ns)};
-    unsigned bottom = top_of(timeline->tracks.count);
+    int64_t end_ns = snapshot->origin_ns + 1000;
+    for (size_t i = 0; i < snapshot->spans.count; i++)
+        end_ns = MAX_OF(end_ns, snapshot->spans.items[i].end_ns);
+    Axis axis = {snapshot->origin_ns, PLOT_WIDTH / (double)(end_ns - snapshot->origin_ns)};
+    unsigned bottom = top_of(snapshot->tracks.count);
     buffer_printf(output,
                   "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%u' "
                   "font-family='sans-serif' font-size='12'>\n"
@@ -64,15 +64,15 @@ void timeline_write_svg(const Timeline *timeline, Buffer *output)
                   LABEL_WIDTH + PLOT_WIDTH + 2 * MARGIN, bottom + MARGIN);
     write_legend(output);
     write_ticks(&axis, bottom, output);
-    for (size_t track = 0; track < timeline->tracks.count; track++) {
+    for (size_t track = 0; track < snapshot->tracks.count; track++) {
         char name[48];
-        text_copy(name, sizeof name, timeline->tracks.items[track].text);
+        text_copy(name, sizeof name, snapshot->tracks.items[track].text);
         buffer_printf(output, "<text x='8' y='%u'>", top_of(track) + 13);
         text_append_xml(output, name);
         buffer_append_text(output, "</text>\n");
     }
-    for (size_t i = 0; i < timeline->spans.count; i++) {
-        const TraceSpan *span = &timeline->spans.items[i];
+    for (size_t i = 0; i < snapshot->spans.count; i++) {
+        const TimelineSpan *span = &snapshot->spans.items[i];
         double x = x_of(&axis, span->start_ns), width = x_of(&axis, span->end_ns) - x;
         buffer_printf(output,
                       "<rect x='%.2f' y='%u' width='%.2f' height='%d' fill='#%06x'>"
@@ -82,8 +82,8 @@ void timeline_write_svg(const Timeline *timeline, Buffer *output)
                       span->label ? span->label : span_kind_name(span->kind),
                       (double)(span->end_ns - span->start_ns) / 1e6);
     }
-    for (size_t i = 0; i < timeline->arrows.count; i += 1 + timeline->arrows.count / MOST_ARROWS) {
-        const TraceArrow *arrow = &timeline->arrows.items[i];
+    for (size_t i = 0; i < snapshot->arrows.count; i += 1 + snapshot->arrows.count / MOST_ARROWS) {
+        const TimelineArrow *arrow = &snapshot->arrows.items[i];
         buffer_printf(output,
                       "<path d='M%.2f %uL%.2f %u' stroke='#000' stroke-width='0.5' opacity='0.55' "
                       "marker-end='url(#head)'/>\n",

@@ -1,4 +1,4 @@
-#include "render/pipeline.h"
+#include "backend/opencl/pipeline.h"
 
 #include "sched/sched.h"
 

@@ -1,8 +1,8 @@
 // The kernels that render a batch of pixels, in either structure, and their working memory.
 #pragma once
 
+#include "backend/opencl/device_scene.h"
 #include "device/program.h"
-#include "render/device_scene.h"
 
 enum { STAGE_START, STAGE_TRACE, STAGE_SHADE, STAGE_SHADOW, STAGE_SUM, STAGE_COUNT };
 
