@@ -81,16 +81,19 @@ static bool arrange(const Packing *packing, Arrangement *arrangement)
     MeshUse *uses = NEW_ARRAY(MeshUse, scene->meshes.count);
     bool ok = uses && add_instance(arrangement, 0, 0, &TRANSFORM_IDENTITY, &TRANSFORM_IDENTITY);
     for (size_t i = 0; ok && i < scene->objects.count; i++)
-        uses[scene->objects.items[i].mesh].uses++;
+        if (!scene->objects.items[i].hidden)
+            uses[scene->objects.items[i].mesh].uses++;
     Transform to_packed = move_then_scale(packing->packed->origin, packing->packed->scale);
     for (size_t i = 0; ok && i < scene->objects.count; i++) {
         const Object *object = &scene->objects.items[i];
+        if (object->hidden)
+            continue;
         const Mesh *mesh = &scene->meshes.items[object->mesh];
         MeshUse *use = &uses[object->mesh];
         Transform to_world = transform_compose(&to_packed, &object->transform), to_object;
         if (!mesh->triangles.count)
             continue;
-        if (use->uses == 1 || !transform_invert(&to_world, &to_object)) {
+        if ((use->uses == 1 && !object->instanced) || !transform_invert(&to_world, &to_object)) {
             ok = LIST_PUSH(arrangement->world, (Piece){mesh, to_world, 0, (uint32_t)i});
             continue;
         }

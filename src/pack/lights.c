@@ -147,7 +147,7 @@ static void add_punctual_lights(LightList *list, bool directional)
 {
     const Scene *scene = list->packing->scene;
     for (size_t i = 0; i < scene->lights.count; i++)
-        if (scene->lights.items[i].directional == directional &&
+        if (!scene->lights.items[i].hidden && scene->lights.items[i].directional == directional &&
             vec3_luminance(scene->lights.items[i].intensity) > 0)
             add_punctual(list, &scene->lights.items[i]);
 }

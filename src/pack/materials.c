@@ -74,6 +74,11 @@ bool pack_materials(Packing *packing, Error *error)
     for (size_t i = 0; i < scene->materials.count; i++) {
         Material *material = &materials[i];
         *material = scene->materials.items[i];
+        for (int slot = 0; slot < SLOT_COUNT; slot++)
+            if (material->texture_mask >> slot & 1 &&
+                !scene->images.items[scene->textures.items[material->textures[slot]].image]
+                     .pixels.rgba)
+                material->texture_mask &= ~(1U << slot);
         material->flags |= material_emits(material) ? MATERIAL_EMISSIVE : 0;
         uint32_t features = material_features(material);
         material->flags |= features & FEATURE_PANES ? MATERIAL_PANE : 0;

@@ -62,8 +62,11 @@ uint32_t pack_features(const Scene *scene)
     // A feature too many only costs speed, so that is the answer when memory runs out.
     bool *placed = NEW_ARRAY(bool, scene->meshes.count);
     for (size_t i = 0; i < scene->objects.count; i++) {
-        uint32_t mesh = scene->objects.items[i].mesh;
-        if (!placed || placed[mesh])
+        const Object *object = &scene->objects.items[i];
+        if (object->hidden)
+            continue;
+        uint32_t mesh = object->mesh;
+        if (!placed || placed[mesh] || object->instanced)
             features |= FEATURE_INSTANCES;
         else
             placed[mesh] = true;
