@@ -7,7 +7,7 @@
 #include "cli/cli.h"
 #include "cli/report.h"
 #include "cli/setup.h"
-#include "import/source.h"
+#include "import/text/encoding.h"
 #include "lab/child.h"
 #include "lab/litmus.h"
 #include "lab/report.h"

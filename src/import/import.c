@@ -2,7 +2,7 @@
 #include <xxhash.h>
 
 #include "base/file.h"
-#include "import/source.h"
+#include "import/importer.h"
 
 static const struct {
     const char *name;
@@ -34,26 +34,27 @@ bool import_check_limit(const ImportOptions *options, Limit limit, uint64_t amou
                 import_limit(options, limit), import_limit_name(limit));
 }
 
-static bool read_by_format(const Source *source)
+static bool read_by_format(const Importer *importer)
 {
-    if (!source->content.size)
-        return FAIL(source->error, STATUS_INPUT, "the file is empty");
+    if (!importer->content.size)
+        return FAIL(importer->error, STATUS_INPUT, "the file is empty");
     static const struct {
         const char *extension;
-        bool (*read)(const Source *source);
+        bool (*read)(const Importer *importer);
     } formats[] = {{"obj", import_obj}, {"ply", import_ply}, {"stl", import_stl}};
-    bool binary_gltf = source->content.size >= 4 && memcmp(source->content.data, "glTF", 4) == 0;
-    if (binary_gltf || path_has_extension(source->path, "gltf") ||
-        path_has_extension(source->path, "glb"))
-        return import_gltf(source);
-    const ImportOptions *options = source->options;
+    bool binary_gltf =
+        importer->content.size >= 4 && memcmp(importer->content.data, "glTF", 4) == 0;
+    if (binary_gltf || path_has_extension(importer->path, "gltf") ||
+        path_has_extension(importer->path, "glb"))
+        return import_gltf(importer);
+    const ImportOptions *options = importer->options;
     if (options->scene || options->variant || options->animation)
-        return FAIL(source->error, STATUS_USAGE,
+        return FAIL(importer->error, STATUS_USAGE,
                     "only glTF files have scenes, variants and animations to choose from");
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (path_has_extension(source->path, formats[i].extension))
-            return formats[i].read(source);
-    return FAIL(source->error, STATUS_INPUT,
+        if (path_has_extension(importer->path, formats[i].extension))
+            return formats[i].read(importer);
+    return FAIL(importer->error, STATUS_INPUT,
                 "unknown scene format; use .gltf, .glb, .obj, .ply or .stl");
 }
 
@@ -68,14 +69,21 @@ bool import_read_file(const char *path, const ImportOptions *options, Buffer *co
 Scene *import_scene_bytes(const char *path, ByteView content, const ImportOptions *options,
                           Error *error)
 {
-    Source source = {path, content, options, scene_create(), error};
-    if (source.scene)
-        source.scene->content_hash = XXH3_64bits(content.data, content.size);
-    if (source.scene ? read_by_format(&source) : FAIL_MEMORY(error))
-        return source.scene;
-    scene_destroy(source.scene);
-    error_locate(error, "%s", path);
-    return NULL;
+    Scene *scene = scene_create();
+    if (!scene) {
+        error_set(error, STATUS_MEMORY, "%s: out of memory", path);
+        return NULL;
+    }
+    scene->content_hash = XXH3_64bits(content.data, content.size);
+    Importer importer = {
+        .path = path, .content = content, .options = options, .scene = scene, .error = error};
+    if (!read_by_format(&importer)) {
+        scene_destroy(scene);
+        error_locate(error, "%s", path);
+        return NULL;
+    }
+    scene_reset_viewpoint(scene);
+    return scene;
 }
 
 Scene *import_scene(const char *path, const ImportOptions *options, Error *error)

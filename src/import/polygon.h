@@ -1,7 +1,7 @@
 // Cutting polygons into triangles.
 #pragma once
 
-#include "import/source.h"
+#include "import/importer.h"
 
 // Scratch memory, kept from one polygon to the next. All zeroes is an empty one.
 typedef struct {

@@ -12,14 +12,14 @@ void scene_move(Scene *scene, const Transform *rigid)
     for (size_t i = 0; i < scene->objects.count; i++)
         scene->objects.items[i].transform =
             transform_compose(rigid, &scene->objects.items[i].transform);
-    for (size_t i = 0; i < scene->lights.count; i++) {
-        PunctualLight *light = &scene->lights.items[i];
-        light->position = transform_point(rigid, light->position);
-        light->direction = transform_vector(rigid, light->direction);
-    }
+    for (size_t i = 0; i < scene->lights.count; i++)
+        light_move(&scene->lights.items[i], rigid);
     for (size_t i = 0; i < scene->cameras.count; i++)
         camera_move(&scene->cameras.items[i], rigid);
     scene_reset_viewpoint(scene);
+    ScenePose *pose = &scene->pose;
+    pose->root = pose->has_root ? transform_compose(rigid, &pose->root) : *rigid;
+    pose->has_root = true;
 }
 
 void scene_cull_back_faces(Scene *scene)

@@ -3,7 +3,7 @@
 
 #include "scene/scene.h"
 
-// Moves all its meshes, lights and cameras by a rotation and a translation.
+// Moves all its objects, lights and cameras by a rotation and a translation, in later poses too.
 void scene_move(Scene *scene, const Transform *rigid);
 
 // Makes single-sided faces vanish where the camera is behind them, except for lamps and solids.

@@ -28,6 +28,12 @@ bool camera_aim(Camera *camera, Vec3 forward, Vec3 up)
     return true;
 }
 
+bool camera_set_transform(Camera *camera, const Transform *transform)
+{
+    camera->position = transform->origin;
+    return camera_aim(camera, vec3_scale(transform->z, -1), transform->y);
+}
+
 void camera_move(Camera *camera, const Transform *rigid)
 {
     camera->position = transform_point(rigid, camera->position);

@@ -23,6 +23,9 @@ double camera_fov_degrees(const Camera *camera);
 // Points the camera. Fails if `forward` is zero; an `up` along it is replaced by another.
 bool camera_aim(Camera *camera, Vec3 forward, Vec3 up);
 
+// Puts it at the transform's origin, looking along its -z with its y up. Fails if z is zero.
+bool camera_set_transform(Camera *camera, const Transform *transform);
+
 // By a rotation and a translation.
 void camera_move(Camera *camera, const Transform *rigid);
 

@@ -1,5 +1,7 @@
 #include "scene/scene.h"
 
+#include "scene/animation.h"
+
 Scene *scene_create(void)
 {
     return NEW(Scene);
@@ -87,6 +89,7 @@ void scene_destroy(Scene *scene)
     if (!scene)
         return;
     scene_release_arrays(scene);
+    animation_release(scene->animation);
     for (int kind = 0; kind < ITEM_KIND_COUNT; kind++)
         names_free(&scene->item_names[kind]);
     names_free(&scene->unsupported);
@@ -101,6 +104,18 @@ void scene_destroy(Scene *scene)
     free(scene->lights.items);
     free(scene->cameras.items);
     free(scene);
+}
+
+void light_set_transform(PunctualLight *light, const Transform *transform)
+{
+    light->position = transform->origin;
+    light->direction = vec3_normalize(vec3_scale(transform->z, -1));
+}
+
+void light_move(PunctualLight *light, const Transform *rigid)
+{
+    light->position = transform_point(rigid, light->position);
+    light->direction = transform_vector(rigid, light->direction);
 }
 
 Bounds mesh_bounds(const Mesh *mesh)

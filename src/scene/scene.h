@@ -53,6 +53,21 @@ typedef struct {
     Vec3 position;
 } Viewpoint;
 
+// See animation.h.
+typedef struct Animation Animation;
+
+typedef struct {
+    bool is_posed; // Otherwise all is at rest, as if there were no animation.
+    double seconds;
+} AnimationTime;
+
+// How the items that an animation moves came to be where they are.
+typedef struct {
+    AnimationTime time;
+    bool has_root;
+    Transform root; // All that scene_move has done, which a new pose must undergo too.
+} ScenePose;
+
 typedef enum {
     ITEM_OBJECT,
     ITEM_MESH,
@@ -77,6 +92,8 @@ typedef struct {
     LIST(PunctualLight) lights;
     LIST(Camera) cameras;
     Viewpoint viewpoint;
+    Animation *animation; // A reference, or NULL if nothing plays.
+    ScenePose pose;
     Names item_names[ITEM_KIND_COUNT];                 // See scene_item_name.
     Names scene_names, variant_names, animation_names; // What else the file offers.
     double animation_seconds;  // Until the last key of the animations that play.
@@ -107,6 +124,12 @@ void scene_reset_viewpoint(Scene *scene);
 void scene_image_free(SceneImage *image);
 void environment_free_map(Environment *environment);
 void mesh_free(Mesh *mesh);
+
+// Puts it at the transform's origin, shining along its -z.
+void light_set_transform(PunctualLight *light, const Transform *transform);
+
+// By a rotation and a translation.
+void light_move(PunctualLight *light, const Transform *rigid);
 
 Bounds mesh_bounds(const Mesh *mesh);
 

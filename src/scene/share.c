@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "scene/animation.h"
+
 static bool seal(Shared **shared)
 {
     if (!*shared)
@@ -39,7 +41,9 @@ bool scene_copy(Scene *copy, const Scene *source)
     for (size_t i = 0; i < source->images.count; i++)
         shared_retain(source->images.items[i].shared);
     shared_retain(source->environment.shared);
+    animation_retain(source->animation);
     scene_release_arrays(copy);
+    animation_release(copy->animation);
     COPY_LIST(meshes);
     COPY_LIST(objects);
     COPY_LIST(materials);
@@ -49,6 +53,8 @@ bool scene_copy(Scene *copy, const Scene *source)
     COPY_LIST(cameras);
     copy->environment = source->environment;
     copy->viewpoint = source->viewpoint;
+    copy->animation = source->animation;
+    copy->pose = source->pose;
     copy->animation_seconds = source->animation_seconds;
     copy->content_hash = source->content_hash;
     copy->is_edited = source->is_edited;

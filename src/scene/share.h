@@ -7,6 +7,6 @@
 // and a packer can tell them from others. False without memory.
 bool scene_seal(Scene *scene);
 
-// Makes `copy` render as the sealed `source` does. It leaves out names, and what only describes the
-// file. Without memory it is false, and `copy` stays as it was.
+// Makes `copy` render and pose as the sealed `source` does. It leaves out names, and what only
+// describes the file. Without memory it is false, and `copy` stays as it was.
 bool scene_copy(Scene *copy, const Scene *source);

@@ -2,7 +2,7 @@
 // one: gltf, obj, mtl, ply, stl or env. tools/fuzz.sh builds and runs them.
 #include <stdio.h>
 
-#include "import/mtl.h"
+#include "import/obj/mtl.h"
 #include "pack/parts.h"
 #include "scene/shapes.h"
 #include "shared/tables.h"
@@ -20,17 +20,17 @@ static const ImportOptions options = {.confine = true,
 
 static Scene *read_library(ByteView content, Error *error)
 {
-    Source source = {"fuzz.obj", content, &options, scene_create(), error};
+    Importer importer = {"fuzz.obj", content, &options, scene_create(), error};
     MtlSet set;
-    bool ok = mtl_set_init(&set, &source) && mtl_read_text(&set, source.path, content, error) &&
+    bool ok = mtl_set_init(&set, &importer) && mtl_read_text(&set, importer.path, content, error) &&
               mtl_decode_maps(&set);
-    for (uint32_t i = 0; ok && i < MIN_OF(source.scene->materials.count, 8); i++)
-        ok = scene_place(source.scene, shape_add_square(source.scene, i), (Vec3){0, i, 0}, 0,
+    for (uint32_t i = 0; ok && i < MIN_OF(importer.scene->materials.count, 8); i++)
+        ok = scene_place(importer.scene, shape_add_square(importer.scene, i), (Vec3){0, i, 0}, 0,
                          (Vec3){1, 1, 1});
     mtl_set_free(&set);
     if (!ok)
-        scene_destroy(source.scene);
-    return ok ? source.scene : NULL;
+        scene_destroy(importer.scene);
+    return ok ? importer.scene : NULL;
 }
 
 static Scene *read_environment(ByteView content, Error *error)

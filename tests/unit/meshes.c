@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "import/lines.h"
+#include "import/text/lines.h"
 #include "support/studio.h"
 
 static const ImportOptions options = {0};
