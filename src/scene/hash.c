@@ -129,6 +129,16 @@ static void add_mesh(uint64_t *hash, const Mesh *mesh)
     add_word(hash, mesh_hash(mesh));
 }
 
+// An animation cannot be edited, so the files still stand for it.
+static void add_animation(uint64_t *hash, const Scene *scene)
+{
+    if (!scene->animation)
+        return;
+    add_word(hash, scene->content_hash);
+    if (scene->pose.has_root)
+        ADD(hash, scene->pose.root);
+}
+
 #define ADD_EACH(hash, list, add_item)                                                             \
     do {                                                                                           \
         add_word(hash, (list).count);                                                              \
@@ -140,8 +150,8 @@ uint64_t scene_content_hash(const Scene *scene)
 {
     if (!scene->is_edited)
         return scene->content_hash;
-    // Animations cannot be edited, so the files still stand for them.
-    uint64_t hash = scene->animation_seconds > 0 ? scene->content_hash : 0;
+    uint64_t hash = 0;
+    add_animation(&hash, scene);
     ADD_EACH(&hash, scene->meshes, add_mesh);
     ADD_EACH(&hash, scene->objects, add_object);
     ADD_EACH(&hash, scene->materials, add_material);
