@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/number.h"
+
 ShortText text_bytes(uint64_t bytes)
 {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
@@ -11,7 +13,7 @@ ShortText text_bytes(uint64_t bytes)
     for (; value >= 1024 && unit + 1 < COUNT_OF(units); unit++)
         value /= 1024;
     ShortText result;
-    snprintf(result.text, sizeof result.text, "%.*f %s", unit ? 1 : 0, value, units[unit]);
+    number_format(result.text, sizeof result.text, "%.*f %s", unit ? 1 : 0, value, units[unit]);
     return result;
 }
 
@@ -22,7 +24,7 @@ ShortText text_count(double count)
     for (; count >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
         count /= 1000;
     ShortText result;
-    snprintf(result.text, sizeof result.text, "%.3g%s", count, units[unit]);
+    number_format(result.text, sizeof result.text, "%.3g%s", count, units[unit]);
     return result;
 }
 
@@ -31,7 +33,7 @@ ShortText text_duration(double seconds)
     ShortText result;
     unsigned whole = (unsigned)CLAMPED(seconds + 0.5, 0, 4e9);
     if (seconds < 59.5)
-        snprintf(result.text, sizeof result.text, "%.*f s", seconds < 10 ? 2 : 0, seconds);
+        number_format(result.text, sizeof result.text, "%.*f s", seconds < 10 ? 2 : 0, seconds);
     else if (whole < 3600)
         snprintf(result.text, sizeof result.text, "%u min %u s", whole / 60, whole % 60);
     else
@@ -167,8 +169,9 @@ void text_append_number(Buffer *buffer, double value)
 {
     char digits[32];
     for (int precision = 15; precision <= 17; precision++) {
-        snprintf(digits, sizeof digits, "%.*g", precision, value);
-        if (strtod(digits, NULL) == value)
+        number_format(digits, sizeof digits, "%.*g", precision, value);
+        double read;
+        if (number_parse(digits, strlen(digits), &read) && read == value)
             break;
     }
     buffer_append_text(buffer, digits);

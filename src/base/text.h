@@ -1,4 +1,4 @@
-// Making other people's text safe to show, and figures pleasant to read.
+// Making other people's text safe to show, and figures pleasant to read. The locale has no effect.
 #pragma once
 
 #include <jansson.h>

@@ -18,10 +18,11 @@ static void keep_complaint(exr_const_context_t file, exr_result_t code, const ch
 static int channel_place(const char *name)
 {
     const char *last = strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
-    return strcmp(last, "R") == 0   ? 0
-           : strcmp(last, "G") == 0 ? 1
-           : strcmp(last, "B") == 0 ? 2
-                                    : -1;
+    static const char *const names[3] = {"R", "G", "B"};
+    for (int place = 0; place < 3; place++)
+        if (strcmp(last, names[place]) == 0)
+            return place;
+    return -1;
 }
 
 static bool core_can_read(exr_const_context_t file)
@@ -47,10 +48,10 @@ static bool core_can_read(exr_const_context_t file)
 static bool read_chunk(exr_const_context_t file, const exr_chunk_info_t *chunk, size_t x, size_t y,
                        FloatImage *image)
 {
+    if (x + (size_t)chunk->width > image->width || y + (size_t)chunk->height > image->height)
+        return false;
     exr_decode_pipeline_t decoder = {0};
-    bool ok = x + (size_t)chunk->width <= image->width &&
-              y + (size_t)chunk->height <= image->height &&
-              !exr_decoding_initialize(file, 0, chunk, &decoder);
+    bool ok = !exr_decoding_initialize(file, 0, chunk, &decoder);
     exr_coding_channel_info_t *chosen[3] = {0};
     for (int i = 0; ok && i < decoder.channel_count; i++) {
         int place = channel_place(decoder.channels[i].channel_name);
@@ -64,8 +65,10 @@ static bool read_chunk(exr_const_context_t file, const exr_chunk_info_t *chunk, 
         chosen[place]->user_pixel_stride = 3 * sizeof(float);
         chosen[place]->user_line_stride = (int32_t)(3 * sizeof(float) * image->width);
     }
-    ok = ok && !exr_decoding_choose_default_routines(file, 0, &decoder) &&
-         !exr_decoding_run(file, 0, &decoder);
+    if (ok)
+        ok = !exr_decoding_choose_default_routines(file, 0, &decoder);
+    if (ok)
+        ok = !exr_decoding_run(file, 0, &decoder);
     exr_decoding_destroy(file, &decoder);
     return ok;
 }
@@ -74,23 +77,27 @@ static bool read_with_core(exr_const_context_t file, const exr_attr_box2i_t *win
                            FloatImage *image)
 {
     exr_storage_t storage;
+    if (exr_get_storage(file, 0, &storage))
+        return false;
+    bool tiled = storage == EXR_STORAGE_TILED;
     int32_t step_x = (int32_t)image->width, step_y = 0;
-    bool ok = !exr_get_storage(file, 0, &storage), tiled = storage == EXR_STORAGE_TILED;
-    ok = ok &&
-         !(tiled ? exr_get_tile_sizes(file, 0, 0, 0, &step_x, &step_y)
-                 : exr_get_scanlines_per_chunk(file, 0, &step_y)) &&
-         step_x > 0 && step_y > 0;
-    for (int64_t y = 0; ok && y < image->height; y += step_y) {
-        for (int64_t x = 0; ok && x < image->width; x += step_x) {
+    exr_result_t fault = tiled ? exr_get_tile_sizes(file, 0, 0, 0, &step_x, &step_y)
+                               : exr_get_scanlines_per_chunk(file, 0, &step_y);
+    if (fault || step_x <= 0 || step_y <= 0)
+        return false;
+    for (int64_t y = 0; y < image->height; y += step_y) {
+        for (int64_t x = 0; x < image->width; x += step_x) {
             exr_chunk_info_t chunk;
-            ok = !(tiled
-                       ? exr_read_tile_chunk_info(file, 0, (int)(x / step_x), (int)(y / step_y), 0,
-                                                  0, &chunk)
-                       : exr_read_scanline_chunk_info(file, 0, (int)(window->min.y + y), &chunk)) &&
-                 read_chunk(file, &chunk, (size_t)x, (size_t)y, image);
+            if (tiled)
+                fault = exr_read_tile_chunk_info(file, 0, (int)(x / step_x), (int)(y / step_y), 0,
+                                                 0, &chunk);
+            else
+                fault = exr_read_scanline_chunk_info(file, 0, (int)(window->min.y + y), &chunk);
+            if (fault || !read_chunk(file, &chunk, (size_t)x, (size_t)y, image))
+                return false;
         }
     }
-    return ok;
+    return true;
 }
 
 static bool read_as_halves(const char *path, const exr_attr_box2i_t *window, FloatImage *image,
@@ -123,6 +130,22 @@ static bool read_as_halves(const char *path, const exr_attr_box2i_t *window, Flo
     return ok;
 }
 
+static bool read_image(exr_const_context_t file, const char *path, uint64_t max_pixels,
+                       FloatImage *image, Error *error)
+{
+    exr_attr_box2i_t window;
+    if (exr_get_data_window(file, 0, &window))
+        return false;
+    uint64_t width = (uint64_t)((int64_t)window.max.x - window.min.x + 1);
+    uint64_t height = (uint64_t)((int64_t)window.max.y - window.min.y + 1);
+    if (!image_check_size(width, height, max_pixels, error))
+        return false;
+    if (!float_image_create(image, (uint32_t)width, (uint32_t)height, error))
+        return false;
+    return core_can_read(file) ? read_with_core(file, &window, image)
+                               : read_as_halves(path, &window, image, error);
+}
+
 bool image_load_exr(const char *path, uint64_t max_pixels, FloatImage *image, Error *error)
 {
     exr_context_initializer_t setup = EXR_DEFAULT_CONTEXT_INITIALIZER;
@@ -130,14 +153,9 @@ bool image_load_exr(const char *path, uint64_t max_pixels, FloatImage *image, Er
     setup.user_data = error;
     error_set(error, STATUS_INPUT, "damaged OpenEXR image");
     exr_context_t file = NULL;
-    exr_attr_box2i_t window;
-    bool ok = !exr_start_read(&file, path, &setup) && !exr_get_data_window(file, 0, &window);
-    uint64_t width = ok ? (uint64_t)((int64_t)window.max.x - window.min.x + 1) : 0;
-    uint64_t height = ok ? (uint64_t)((int64_t)window.max.y - window.min.y + 1) : 0;
-    ok = ok && image_check_size(width, height, max_pixels, error) &&
-         float_image_create(image, (uint32_t)width, (uint32_t)height, error) &&
-         (core_can_read(file) ? read_with_core(file, &window, image)
-                              : read_as_halves(path, &window, image, error));
+    bool ok = !exr_start_read(&file, path, &setup);
+    if (ok)
+        ok = read_image(file, path, max_pixels, image, error);
     exr_finish(&file);
     if (!ok)
         float_image_free(image);

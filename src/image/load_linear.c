@@ -1,9 +1,9 @@
 // Radiance and PFM input. stb_image reads the first too, but takes a cut file for a whole one.
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/file.h"
+#include "base/number.h"
 #include "image/image.h"
 
 typedef struct {
@@ -15,6 +15,21 @@ static size_t bytes_left(const Cursor *cursor)
     return (size_t)(cursor->end - cursor->at);
 }
 
+static const char *skip_spaces(const char *text)
+{
+    return text + strspn(text, " \t\n\v\f\r");
+}
+
+// Reads a size after any spaces, and returns its end. Without one, that is `text`.
+static const char *read_size(const char *text, uint64_t *size)
+{
+    const char *start = skip_spaces(text);
+    if (*start == '+')
+        start++;
+    size_t digits = number_scan_whole(start, strlen(start), size);
+    return digits ? start + digits : text;
+}
+
 // Keeps as much of the line as fits, without its ending.
 static bool read_line(Cursor *cursor, char *line, size_t capacity)
 {
@@ -23,7 +38,9 @@ static bool read_line(Cursor *cursor, char *line, size_t capacity)
         return false;
     size_t length = MIN_OF((size_t)(end - cursor->at), capacity - 1);
     memcpy(line, cursor->at, length);
-    line[length - (length && line[length - 1] == '\r')] = 0;
+    if (length && line[length - 1] == '\r')
+        length--;
+    line[length] = 0;
     cursor->at = end + 1;
     return true;
 }
@@ -71,12 +88,12 @@ static bool read_radiance_header(Cursor *cursor, uint64_t size[2], bool *from_bo
         if (strncmp(line, "FORMAT=", 7) == 0 && !strstr(line, "rgbe"))
             return FAIL(error, STATUS_INPUT, "header: only RGBE is supported, not %s", line + 7);
     } while (line[0]);
-    char *rest = line;
+    const char *rest = line;
     if (read_line(cursor, line, sizeof line) && line[0] && line[1] == 'Y')
-        size[1] = strtoull(line + 2, &rest, 10);
+        rest = read_size(line + 2, &size[1]);
     if (rest == line || strncmp(rest, " +X", 3) != 0)
         return FAIL(error, STATUS_INPUT, "header: expected a size such as \"-Y 512 +X 1024\"");
-    size[0] = strtoull(rest + 3, NULL, 10);
+    read_size(rest + 3, &size[0]);
     *from_bottom = line[0] == '+';
     return true;
 }
@@ -85,9 +102,11 @@ static bool decode_radiance(Cursor cursor, uint64_t max_pixels, FloatImage *imag
 {
     uint64_t size[2] = {0};
     bool from_bottom;
-    if (!read_radiance_header(&cursor, size, &from_bottom, error) ||
-        !image_check_size(size[0], size[1], max_pixels, error) ||
-        !float_image_create(image, (uint32_t)size[0], (uint32_t)size[1], error))
+    if (!read_radiance_header(&cursor, size, &from_bottom, error))
+        return false;
+    if (!image_check_size(size[0], size[1], max_pixels, error))
+        return false;
+    if (!float_image_create(image, (uint32_t)size[0], (uint32_t)size[1], error))
         return false;
     uint8_t *rgbe = memory_zeroed(image->width, 4);
     bool ok = rgbe || FAIL_MEMORY(error);
@@ -107,11 +126,9 @@ static bool decode_radiance(Cursor cursor, uint64_t max_pixels, FloatImage *imag
 static bool decode_pfm(Cursor cursor, uint64_t max_pixels, FloatImage *image, Error *error)
 {
     size_t channels = cursor.at[1] == 'F' ? 3 : 1;
-    char *rest;
-    uint64_t width = strtoull((const char *)cursor.at + 2, &rest, 10);
-    uint64_t height = strtoull(rest, &rest, 10);
-    while (isspace((unsigned char)*rest))
-        rest++;
+    uint64_t width, height;
+    const char *rest = read_size((const char *)cursor.at + 2, &width);
+    rest = skip_spaces(read_size(rest, &height));
     bool little_endian = *rest == '-';
     cursor.at = (const uint8_t *)rest;
     char scale[8];
@@ -126,7 +143,8 @@ static bool decode_pfm(Cursor cursor, uint64_t max_pixels, FloatImage *image, Er
         size_t pixel = i / 3;
         uint32_t bits;
         memcpy(&bits, cursor.at + 4 * (channels == 3 ? i : pixel), 4);
-        bits = little_endian ? bits : __builtin_bswap32(bits);
+        if (!little_endian)
+            bits = __builtin_bswap32(bits);
         memcpy(float_image_pixel(image, pixel % width, height - 1 - pixel / width) + i % 3, &bits,
                4);
     }
@@ -136,7 +154,7 @@ static bool decode_pfm(Cursor cursor, uint64_t max_pixels, FloatImage *image, Er
 bool image_decode_linear(ByteView encoded, uint64_t max_pixels, FloatImage *image, Error *error)
 {
     *image = (FloatImage){0};
-    Cursor cursor = {encoded.data, encoded.data + encoded.size};
+    Cursor cursor = {.at = encoded.data, .end = encoded.data + encoded.size};
     const char *text = encoded.data && encoded.size >= 2 ? (const char *)encoded.data : "";
     bool ok;
     if (strncmp(text, "#?", 2) == 0)

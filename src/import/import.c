@@ -8,12 +8,12 @@ static const struct {
     const char *name;
     uint64_t value;
 } default_limits[LIMIT_COUNT] = {
-    [LIMIT_TRIANGLES] = {"triangles", 200000000},
-    [LIMIT_INSTANCES] = {"instances", 10000000},
-    [LIMIT_DEPTH] = {"depth", 10000},
-    [LIMIT_IMAGE_PIXELS] = {"image-pixels", (uint64_t)32768 * 16384},
-    [LIMIT_TEXTURE_PIXELS] = {"texture-pixels", (uint64_t)1 << 32},
-    [LIMIT_FILE_BYTES] = {"file-bytes", (uint64_t)1 << 34},
+    [LIMIT_TRIANGLES] = {.name = "triangles", .value = 200000000},
+    [LIMIT_INSTANCES] = {.name = "instances", .value = 10000000},
+    [LIMIT_DEPTH] = {.name = "depth", .value = 10000},
+    [LIMIT_IMAGE_PIXELS] = {.name = "image-pixels", .value = (uint64_t)32768 * 16384},
+    [LIMIT_TEXTURE_PIXELS] = {.name = "texture-pixels", .value = (uint64_t)1 << 32},
+    [LIMIT_FILE_BYTES] = {.name = "file-bytes", .value = (uint64_t)1 << 34},
 };
 
 const char *import_limit_name(Limit limit)
@@ -38,10 +38,6 @@ static bool read_by_format(const Importer *importer)
 {
     if (!importer->content.size)
         return FAIL(importer->error, STATUS_INPUT, "the file is empty");
-    static const struct {
-        const char *extension;
-        bool (*read)(const Importer *importer);
-    } formats[] = {{"obj", import_obj}, {"ply", import_ply}, {"stl", import_stl}};
     bool binary_gltf =
         importer->content.size >= 4 && memcmp(importer->content.data, "glTF", 4) == 0;
     if (binary_gltf || path_has_extension(importer->path, "gltf") ||
@@ -51,9 +47,12 @@ static bool read_by_format(const Importer *importer)
     if (options->scene || options->variant || options->animation)
         return FAIL(importer->error, STATUS_USAGE,
                     "only glTF files have scenes, variants and animations to choose from");
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (path_has_extension(importer->path, formats[i].extension))
-            return formats[i].read(importer);
+    if (path_has_extension(importer->path, "obj"))
+        return import_obj(importer);
+    if (path_has_extension(importer->path, "ply"))
+        return import_ply(importer);
+    if (path_has_extension(importer->path, "stl"))
+        return import_stl(importer);
     return FAIL(importer->error, STATUS_INPUT,
                 "unknown scene format; use .gltf, .glb, .obj, .ply or .stl");
 }
@@ -61,9 +60,9 @@ static bool read_by_format(const Importer *importer)
 bool import_read_file(const char *path, const ImportOptions *options, Buffer *content, Error *error)
 {
     *content = (Buffer){0};
-    return (import_check_limit(options, LIMIT_FILE_BYTES, file_size(path), error) ||
-            FAIL_AT(error, "%s", path)) &&
-           file_read(path, content, error);
+    if (!import_check_limit(options, LIMIT_FILE_BYTES, file_size(path), error))
+        return FAIL_AT(error, "%s", path);
+    return file_read(path, content, error);
 }
 
 Scene *import_scene_bytes(const char *path, ByteView content, const ImportOptions *options,

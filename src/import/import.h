@@ -1,4 +1,4 @@
-// Reading scene files. Nothing here trusts its input.
+// Reading scene files. Nothing here trusts its input, and any threads may import at once.
 #pragma once
 
 #include "scene/scene.h"
@@ -6,7 +6,7 @@
 // Past a limit a file is refused before memory is taken for it.
 typedef enum {
     LIMIT_TRIANGLES,      // Stored, so instances count once.
-    LIMIT_INSTANCES,      // Placements of meshes.
+    LIMIT_INSTANCES,      // Objects, each of which shows a mesh.
     LIMIT_DEPTH,          // Of the node hierarchy.
     LIMIT_IMAGE_PIXELS,   // Of one image.
     LIMIT_TEXTURE_PIXELS, // Of all a scene's images.
@@ -31,7 +31,8 @@ uint64_t import_limit(const ImportOptions *options, Limit limit);
 // Fails, naming the limit, if `amount` is over it.
 bool import_check_limit(const ImportOptions *options, Limit limit, uint64_t amount, Error *error);
 
-// On failure the message names the file, the place in it and the cause.
+// The caller destroys the scene. On failure the message names the file, the place in it and the
+// cause.
 Scene *import_scene(const char *path, const ImportOptions *options, Error *error);
 
 // The same for a file's content. `path` picks the format and locates the files it refers to.

@@ -6,6 +6,8 @@
 #include "base/thread.h"
 #include "shared/exact_math.h"
 
+#define MOST_NAME_BYTES 255
+
 void importer_warn(const Importer *importer, const char *format, ...)
 {
     char message[sizeof importer->error->message];
@@ -22,12 +24,45 @@ void importer_leave_out(const Importer *importer, const char *feature)
         importer_warn(importer, "not supported, and left out: %s", feature);
 }
 
-bool importer_add_mesh(const Importer *importer, Mesh *mesh)
+bool importer_name_items(const Importer *importer, ItemKind kind, size_t first, size_t count,
+                         Word name)
+{
+    if (!name.length)
+        return true;
+    // Cut short, and between characters, since a file may lend one long name to any number of
+    // items.
+    char text[MOST_NAME_BYTES + 1];
+    size_t length = MIN_OF(name.length, MOST_NAME_BYTES);
+    while (length && length < name.length && (name.text[length] & 0xc0) == 0x80)
+        length--;
+    memcpy(text, name.text, length);
+    text[length] = 0;
+    return scene_name_items(importer->scene, kind, first, count, text);
+}
+
+static Word file_stem(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    Word stem = word_from(slash ? slash + 1 : path);
+    const char *dot = strrchr(stem.text, '.');
+    if (dot)
+        stem.length = (size_t)(dot - stem.text);
+    return stem;
+}
+
+bool importer_add_mesh(const Importer *importer, Mesh *mesh, Word name)
 {
     Scene *scene = importer->scene;
-    if (!LIST_PUSH(scene->objects, (Object){.mesh = (uint32_t)scene->meshes.count,
-                                            .transform = TRANSFORM_IDENTITY}) ||
-        !LIST_PUSH(scene->meshes, *mesh))
+    Object object = {.mesh = (uint32_t)scene->meshes.count, .transform = TRANSFORM_IDENTITY};
+    if (!name.length)
+        name = file_stem(importer->path);
+    if (!importer_name_items(importer, ITEM_OBJECT, scene->objects.count, 1, name))
+        return FAIL_MEMORY(importer->error);
+    if (!importer_name_items(importer, ITEM_MESH, object.mesh, 1, name))
+        return FAIL_MEMORY(importer->error);
+    if (!LIST_PUSH(scene->objects, object))
+        return FAIL_MEMORY(importer->error);
+    if (!LIST_PUSH(scene->meshes, *mesh))
         return FAIL_MEMORY(importer->error);
     *mesh = (Mesh){0};
     return true;
@@ -87,8 +122,10 @@ bool importer_decode_images(const Importer *importer, const EncodedImage *images
     uint64_t total = 0;
     for (*culprit = 0; *culprit < count; ++*culprit) {
         uint64_t pixels = images[*culprit].bytes.data ? image_measure(images[*culprit].bytes) : 0;
-        if (!import_check_limit(importer->options, LIMIT_IMAGE_PIXELS, pixels, error) ||
-            !import_check_limit(importer->options, LIMIT_TEXTURE_PIXELS, total += pixels, error))
+        total += pixels;
+        if (!import_check_limit(importer->options, LIMIT_IMAGE_PIXELS, pixels, error))
+            return false;
+        if (!import_check_limit(importer->options, LIMIT_TEXTURE_PIXELS, total, error))
             return false;
     }
     Scene *scene = importer->scene;
@@ -97,7 +134,11 @@ bool importer_decode_images(const Importer *importer, const EncodedImage *images
     if (!scene->images.items)
         return FAIL_MEMORY(error);
     scene->images.count = scene->images.capacity = count;
-    Decoding job = {importer, images, PTHREAD_MUTEX_INITIALIZER, count, error};
+    Decoding job = {.importer = importer,
+                    .encoded = images,
+                    .mutex = PTHREAD_MUTEX_INITIALIZER,
+                    .culprit = count,
+                    .error = error};
     parallel_for(count, decode_image, &job);
     scene_drop_missing_textures(scene);
     *culprit = job.culprit;

@@ -1,8 +1,10 @@
-// What every format's reader is given, and its ways to text and to neighbouring files.
+// What every format's reader is given, and the services that they share. An Importer lasts for one
+// call of import_scene, on its thread.
 #pragma once
 
 #include "import/import.h"
 #include "import/text/encoding.h"
+#include "import/text/lines.h"
 
 typedef struct {
     const char *path;
@@ -23,8 +25,12 @@ void importer_warn(const Importer *importer, const char *format, ...) PRINTF_LIK
 // Warns, once for each feature, that it is left out.
 void importer_leave_out(const Importer *importer, const char *feature);
 
-// Takes over the one mesh of a file, and places it.
-bool importer_add_mesh(const Importer *importer, Mesh *mesh);
+// Names `count` items from `first` on, unless the name is empty. False without memory.
+bool importer_name_items(const Importer *importer, ItemKind kind, size_t first, size_t count,
+                         Word name);
+
+// Takes over the one mesh of a file, and adds its object. Without a name, both get the file's.
+bool importer_add_mesh(const Importer *importer, Mesh *mesh, Word name);
 
 // For formats that have no materials: a light grey plastic, or white where vertices have colours.
 Material importer_plain_material(bool has_colors);
@@ -35,10 +41,10 @@ void store_vertex_color(uint16_t stored[4], const double color[4]);
 bool import_read_file(const char *path, const ImportOptions *options, Buffer *content,
                       Error *error);
 
-// Reads a file that the scene names, by a path from the folder of `namer`: the scene's own file or
-// one that it names. STATUS_SYSTEM means that it is missing. `found` (optional) is for the caller
-// to free.
-bool importer_read_external(const Importer *importer, const char *namer, const char *name,
+// Reads a file that the scene names, by a path from the folder of `referrer`: the scene's own file
+// or one that it names. STATUS_SYSTEM means that it is missing. `found` (optional) is for the
+// caller to free.
+bool importer_read_external(const Importer *importer, const char *referrer, const char *name,
                             Buffer *content, char **found, Error *error);
 
 // An image file, or its part of the scene's. No bytes: it is missing or unused.

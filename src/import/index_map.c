@@ -45,7 +45,7 @@ bool index_map_find_or_add(IndexMap *map, const uint32_t key[3], uint32_t *index
         map->count += !slot->index_plus_one;
     }
     if (!slot->index_plus_one)
-        *slot = (IndexSlot){{key[0], key[1], key[2]}, *index + 1};
+        *slot = (IndexSlot){.key = {key[0], key[1], key[2]}, .index_plus_one = *index + 1};
     *index = slot->index_plus_one - 1;
     return true;
 }

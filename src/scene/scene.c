@@ -48,24 +48,57 @@ static void names_free(Names *names)
     free(names->items);
 }
 
+struct ItemName {
+    size_t users;
+    char text[];
+};
+
+static void item_name_release(ItemName *name)
+{
+    if (!name)
+        return;
+    name->users--;
+    if (!name->users)
+        free(name);
+}
+
+static void item_names_free(ItemNames *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        item_name_release(names->items[i]);
+    free(names->items);
+}
+
 const char *scene_item_name(const Scene *scene, ItemKind kind, size_t index)
 {
-    const Names *names = &scene->item_names[kind];
-    return index < names->count && names->items[index] ? names->items[index] : "";
+    const ItemNames *names = &scene->item_names[kind];
+    return index < names->count && names->items[index] ? names->items[index]->text : "";
+}
+
+bool scene_name_items(Scene *scene, ItemKind kind, size_t first, size_t count, const char *name)
+{
+    if (!count)
+        return true;
+    ItemNames *names = &scene->item_names[kind];
+    while (names->count < first + count)
+        if (!LIST_PUSH(*names, NULL))
+            return false;
+    size_t size = strlen(name) + 1;
+    ItemName *copy = malloc(sizeof *copy + size);
+    if (!copy)
+        return false;
+    copy->users = count;
+    memcpy(copy->text, name, size);
+    for (size_t i = 0; i < count; i++) {
+        item_name_release(names->items[first + i]);
+        names->items[first + i] = copy;
+    }
+    return true;
 }
 
 bool scene_name_item(Scene *scene, ItemKind kind, size_t index, const char *name)
 {
-    Names *names = &scene->item_names[kind];
-    while (names->count <= index)
-        if (!LIST_PUSH(*names, NULL))
-            return false;
-    char *copy = strdup(name);
-    if (!copy)
-        return false;
-    free(names->items[index]);
-    names->items[index] = copy;
-    return true;
+    return scene_name_items(scene, kind, index, 1, name);
 }
 
 void scene_reset_viewpoint(Scene *scene)
@@ -91,7 +124,7 @@ void scene_destroy(Scene *scene)
     scene_release_arrays(scene);
     animation_release(scene->animation);
     for (int kind = 0; kind < ITEM_KIND_COUNT; kind++)
-        names_free(&scene->item_names[kind]);
+        item_names_free(&scene->item_names[kind]);
     names_free(&scene->unsupported);
     names_free(&scene->scene_names);
     names_free(&scene->variant_names);

@@ -78,6 +78,10 @@ typedef enum {
     ITEM_KIND_COUNT
 } ItemKind;
 
+// One name may serve many items, such as the instances of a node.
+typedef struct ItemName ItemName;
+typedef LIST(ItemName *) ItemNames;
+
 typedef LIST(char *) Names;
 
 // Adds a copy. False without memory.
@@ -94,7 +98,7 @@ typedef struct {
     Viewpoint viewpoint;
     Animation *animation; // A reference, or NULL if nothing plays.
     ScenePose pose;
-    Names item_names[ITEM_KIND_COUNT];                 // See scene_item_name.
+    ItemNames item_names[ITEM_KIND_COUNT];             // See scene_item_name.
     Names scene_names, variant_names, animation_names; // What else the file offers.
     double animation_seconds;  // Until the last key of the animations that play.
     Names unsupported;         // Names of the file's features that were left out.
@@ -111,11 +115,14 @@ void scene_destroy(Scene *scene);
 // Frees the meshes, the images and the environment's map.
 void scene_release_arrays(Scene *scene);
 
-// "" for an item that has none. Cameras hold their own names.
+// "" for an item that has none. Cameras hold their own names. It lasts until the item is renamed.
 const char *scene_item_name(const Scene *scene, ItemKind kind, size_t index);
 
 // Takes a copy. False without memory.
 bool scene_name_item(Scene *scene, ItemKind kind, size_t index, const char *name);
+
+// The same for `count` items from `first` on, which share one copy.
+bool scene_name_items(Scene *scene, ItemKind kind, size_t first, size_t count, const char *name);
 
 // Puts the viewpoint at the first camera.
 void scene_reset_viewpoint(Scene *scene);

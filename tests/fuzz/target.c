@@ -4,6 +4,7 @@
 
 #include "import/obj/mtl.h"
 #include "pack/parts.h"
+#include "scene/animation.h"
 #include "scene/shapes.h"
 #include "shared/tables.h"
 
@@ -16,11 +17,20 @@ bool pack_tables(Packing *packing, Error *error)
 }
 
 static const ImportOptions options = {.confine = true,
-                                      .limits = {20000, 2000, 100, 1 << 16, 1 << 18, 1 << 20}};
+                                      .limits = {[LIMIT_TRIANGLES] = 20000,
+                                                 [LIMIT_INSTANCES] = 2000,
+                                                 [LIMIT_DEPTH] = 100,
+                                                 [LIMIT_IMAGE_PIXELS] = 1 << 16,
+                                                 [LIMIT_TEXTURE_PIXELS] = 1 << 18,
+                                                 [LIMIT_FILE_BYTES] = 1 << 20}};
 
 static Scene *read_library(ByteView content, Error *error)
 {
-    Importer importer = {"fuzz.obj", content, &options, scene_create(), error};
+    Importer importer = {.path = "fuzz.obj",
+                         .content = content,
+                         .options = &options,
+                         .scene = scene_create(),
+                         .error = error};
     MtlSet set;
     bool ok = mtl_set_init(&set, &importer) && mtl_read_text(&set, importer.path, content, error) &&
               mtl_decode_maps(&set);
@@ -82,14 +92,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char path[32];
     snprintf(path, sizeof path, "fuzz.%s", format);
     ImportOptions posed = options;
-    posed.posed = strcmp(format, "gltf") == 0;
+    bool is_gltf = strcmp(format, "gltf") == 0;
+    posed.posed = is_gltf && size % 2 == 0;
     posed.pose_seconds = 0.4;
-    posed.variant = posed.posed && size % 8 == 0 ? "0" : NULL;
+    posed.variant = is_gltf && size % 8 == 0 ? "0" : NULL;
     Error error = {0};
     Scene *scene = strcmp(format, "mtl") == 0 ? read_library(buffer_view(&content), &error)
                    : strcmp(format, "env") == 0
                        ? read_environment(buffer_view(&content), &error)
                        : import_scene_bytes(path, buffer_view(&content), &posed, &error);
+    if (scene && !scene_pose(scene, 0.9, &error) && !error.message[0])
+        abort();
     PackedScene *packed = scene ? pack_scene(scene, ALL_LAYOUTS, &error) : NULL;
     if (packed)
         check_packed(packed);

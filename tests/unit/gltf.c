@@ -219,6 +219,30 @@ TEST(extensions_and_poses_arrive_as_authored)
     CHECK_CONTAINS(error.message, "no animation \"fly\"; the file has 0 \"bend\", 1 \"slide\"");
 }
 
+TEST(items_have_their_names)
+{
+    json_t *root = json_load_file(test_path("data/everything.gltf").text, 0, NULL);
+    patch(root, "nodes/0/name", "7");
+    patch(root, "meshes/0/name", "\"slab\"");
+    patch(root, "materials/2/name", "\"crystal\"");
+    patch(root, "images/0/name", "\"paint\"");
+    Error error;
+    Scene *scene = import_json(root, &options, &error);
+    CHECK_OK(scene, error);
+    assert_string_equal(scene_item_name(scene, ITEM_OBJECT, 0), "slab");
+    assert_string_equal(scene_item_name(scene, ITEM_OBJECT, 4), "mirrored gold");
+    assert_string_equal(scene_item_name(scene, ITEM_MESH, 0), "slab");
+    assert_string_equal(scene_item_name(scene, ITEM_MATERIAL, 2), "crystal");
+    assert_string_equal(scene_item_name(scene, ITEM_TEXTURE, 0), "paint");
+    assert_string_equal(scene_item_name(scene, ITEM_LIGHT, 1), "sun");
+    // Instances share one copy, until one is renamed.
+    REQUIRE(scene_item_name(scene, ITEM_OBJECT, 6) == scene_item_name(scene, ITEM_OBJECT, 8));
+    REQUIRE(scene_name_item(scene, ITEM_OBJECT, 7, "middle"));
+    assert_string_equal(scene_item_name(scene, ITEM_OBJECT, 7), "middle");
+    assert_string_equal(scene_item_name(scene, ITEM_OBJECT, 8), "panes");
+    scene_destroy(scene);
+}
+
 static void refuse_every_cut(const char *path)
 {
     Buffer content;
@@ -247,5 +271,5 @@ TEST(a_cut_binary_file_is_refused)
 
 RUN_TESTS(CASE(values_arrive_as_authored), CASE(faults_are_named_with_their_place),
           CASE(what_can_be_done_without_is_a_warning), CASE(limits_are_exact),
-          CASE(extensions_and_poses_arrive_as_authored), CASE(a_cut_text_file_is_refused),
-          CASE(a_cut_binary_file_is_refused))
+          CASE(extensions_and_poses_arrive_as_authored), CASE(items_have_their_names),
+          CASE(a_cut_text_file_is_refused), CASE(a_cut_binary_file_is_refused))

@@ -119,6 +119,28 @@ TEST(an_obj_arrives_as_authored)
     scene_destroy(scene);
 }
 
+TEST(items_have_their_names)
+{
+    static const char *const files[][3] = {
+        {"a.obj", "o old chair\nv 0 0 0", "old chair"},
+        {"dining.set.obj", "o chair\no table\nv 0 0 0", "dining.set"},
+        {"a.stl", "solid bracket\nendsolid", "bracket"},
+        {"scan.ply", "ply\nend_header\n", "scan"},
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        Error error;
+        Scene *scene = import_text(files[i][0], files[i][1], &error);
+        CHECK_OK(scene, error);
+        assert_string_equal(scene_item_name(scene, ITEM_OBJECT, 0), files[i][2]);
+        assert_string_equal(scene_item_name(scene, ITEM_MESH, 0), files[i][2]);
+        scene_destroy(scene);
+    }
+    Scene *scene = load(test_path("data/house.obj"));
+    assert_string_equal(scene_item_name(scene, ITEM_MATERIAL, 2), "door");
+    assert_string_equal(scene_item_name(scene, ITEM_TEXTURE, 0), "tiles.png");
+    scene_destroy(scene);
+}
+
 TEST(binary_ply_reads_in_both_byte_orders)
 {
     for (int big = 0; big < 2; big++) {
@@ -248,5 +270,6 @@ TEST(cut_files_are_refused)
 
 RUN_TESTS(CASE(numbers_read_as_the_c_library_reads_them),
           CASE(concave_polygons_are_covered_exactly), CASE(an_obj_arrives_as_authored),
-          CASE(binary_ply_reads_in_both_byte_orders), CASE(real_files_load),
-          CASE(faults_are_named_with_their_line), CASE(cut_files_are_refused))
+          CASE(items_have_their_names), CASE(binary_ply_reads_in_both_byte_orders),
+          CASE(real_files_load), CASE(faults_are_named_with_their_line),
+          CASE(cut_files_are_refused))

@@ -163,13 +163,12 @@ TEST(forms_of_geometry)
 TEST(orientations)
 {
     OPEN("OrientationTest", );
-    const Object *placements = stage.scene->objects.items;
+    const Object *objects = stage.scene->objects.items;
     for (size_t i = 0; i < 6; i++) {
-        const Transform *arrow = &placements[i].transform;
+        const Transform *arrow = &objects[i].transform;
         Vec3 along = transform_vector(
-            arrow, bounds_center(mesh_bounds(&stage.scene->meshes.items[placements[i].mesh])));
-        Vec3 target =
-            bounds_center(mesh_bounds(&stage.scene->meshes.items[placements[7 + i].mesh]));
+            arrow, bounds_center(mesh_bounds(&stage.scene->meshes.items[objects[i].mesh])));
+        Vec3 target = bounds_center(mesh_bounds(&stage.scene->meshes.items[objects[7 + i].mesh]));
         CHECK_NEAR(
             vec3_dot(vec3_normalize(along), vec3_normalize(vec3_subtract(target, arrow->origin))),
             1, 1e-3);

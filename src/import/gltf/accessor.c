@@ -11,7 +11,10 @@ static bool read_component_type(const Field *object, Accessor *accessor)
     if (type < COMPONENT_INT8 || type > COMPONENT_FLOAT || type == COMPONENT_UINT32 - 1)
         return FIELD_FAIL(&field, "is not one of glTF's component types");
     accessor->component_type = (unsigned)type;
-    accessor->component_bytes = type <= COMPONENT_UINT8 ? 1 : type <= COMPONENT_UINT16 ? 2 : 4;
+    if (type <= COMPONENT_UINT8)
+        accessor->component_bytes = 1;
+    else
+        accessor->component_bytes = type <= COMPONENT_UINT16 ? 2 : 4;
     return true;
 }
 
@@ -22,15 +25,26 @@ static bool read_shape(Accessor *accessor, const Field *user, unsigned least, un
     for (unsigned components = least; components <= most; components++)
         if (names[components] && strcmp(type, names[components]) == 0)
             accessor->components = components;
-    return field_require(&accessor->field, "type") &&
-           (accessor->components ||
-            FIELD_FAIL(user, "needs a %s, but accessors[%zu].type is \"%s\"", names[least],
-                       accessor->field.index, type));
+    if (!field_require(&accessor->field, "type"))
+        return false;
+    if (!accessor->components)
+        return FIELD_FAIL(user, "needs a %s, but accessors[%zu].type is \"%s\"", names[least],
+                          accessor->field.index, type);
+    return true;
 }
 
 static size_t element_bytes(const Accessor *accessor)
 {
     return (size_t)accessor->components * accessor->component_bytes;
+}
+
+static bool fits_in_view(const Accessor *accessor, uint64_t offset, size_t view_size)
+{
+    if (!accessor->count)
+        return offset <= view_size;
+    uint64_t first_end = offset + element_bytes(accessor);
+    return first_end <= view_size &&
+           accessor->count - 1 <= (view_size - first_end) / accessor->stride;
 }
 
 // Points the accessor at the view that `object` names. `count` is blamed if it does not fit.
@@ -39,18 +53,17 @@ static bool attach_view(Gltf *gltf, const Field *object, const Field *count, Acc
     Field view = field_follow_member(object, "bufferView", &gltf->views);
     uint64_t offset = field_whole(object, "byteOffset", 0);
     ByteView bytes;
-    if (!field_require(object, "bufferView") ||
-        !gltf_view_bytes(gltf, &view, &bytes, &accessor->stride))
+    if (!field_require(object, "bufferView"))
+        return false;
+    if (!gltf_view_bytes(gltf, &view, &bytes, &accessor->stride))
         return false;
     size_t size = element_bytes(accessor);
-    accessor->stride = accessor->stride ? accessor->stride : size;
+    if (!accessor->stride)
+        accessor->stride = size;
     if (accessor->stride < size)
         return FIELD_FAIL(&view, "byteStride is %zu, less than an element's %zu bytes",
                           accessor->stride, size);
-    if (offset > bytes.size ||
-        (accessor->count &&
-         (offset + size > bytes.size ||
-          accessor->count - 1 > (bytes.size - offset - size) / accessor->stride)))
+    if (!fits_in_view(accessor, offset, bytes.size))
         return FIELD_FAIL(
             count, "%zu elements from byte %llu do not fit in the %zu bytes of bufferViews[%zu]",
             accessor->count, (unsigned long long)offset, bytes.size, view.index);
@@ -77,12 +90,18 @@ static bool materialize(Gltf *gltf, const Field *count, Accessor *accessor)
 static bool apply_sparse(Gltf *gltf, const Field *sparse, Accessor *accessor)
 {
     Field count = field_member(sparse, "count");
-    Field places = field_member(sparse, "indices"), contents = field_member(sparse, "values");
-    Accessor indices = {.count = field_as_whole(&count, 0), .components = 1}, values = *accessor;
+    Field places = field_member(sparse, "indices");
+    Field contents = field_member(sparse, "values");
+    Accessor indices = {.count = field_as_whole(&count, 0), .components = 1};
+    Accessor values = *accessor;
     values.count = indices.count;
-    if (!field_require(sparse, "count") || !read_component_type(&places, &indices) ||
-        !attach_view(gltf, &places, &count, &indices) ||
-        !attach_view(gltf, &contents, &count, &values))
+    if (!field_require(sparse, "count"))
+        return false;
+    if (!read_component_type(&places, &indices))
+        return false;
+    if (!attach_view(gltf, &places, &count, &indices))
+        return false;
+    if (!attach_view(gltf, &contents, &count, &values))
         return false;
     if (!accessor_is_unsigned(&indices))
         return FIELD_FAIL(&places, "expected unsigned integers");
@@ -104,15 +123,24 @@ bool accessor_open(Gltf *gltf, const Field *index, unsigned least, unsigned most
     const Field *field = &accessor->field;
     if (!field->json)
         return field_ok(index);
-    Field count = field_member(field, "count"), sparse = field_member(field, "sparse");
+    Field count = field_member(field, "count");
+    Field sparse = field_member(field, "sparse");
     bool has_view = field_member(field, "bufferView").json != NULL;
     accessor->count = field_as_whole(&count, 0);
     accessor->normalized = field_flag(field, "normalized");
-    return field_require(field, "count") && read_component_type(field, accessor) &&
-           read_shape(accessor, index, least, most) &&
-           (!has_view || attach_view(gltf, field, &count, accessor)) &&
-           ((has_view && !sparse.json) || materialize(gltf, &count, accessor)) &&
-           (!sparse.json || apply_sparse(gltf, &sparse, accessor));
+    if (!field_require(field, "count"))
+        return false;
+    if (!read_component_type(field, accessor))
+        return false;
+    if (!read_shape(accessor, index, least, most))
+        return false;
+    if (has_view && !attach_view(gltf, field, &count, accessor))
+        return false;
+    if (has_view && !sparse.json)
+        return true;
+    if (!materialize(gltf, &count, accessor))
+        return false;
+    return sparse.json ? apply_sparse(gltf, &sparse, accessor) : true;
 }
 
 void accessor_close(Accessor *accessor)
@@ -145,9 +173,8 @@ double accessor_full_scale(const Accessor *accessor)
 {
     if (accessor->component_type == COMPONENT_FLOAT)
         return 1;
-    return (
-        double)((UINT64_C(1) << (8 * accessor->component_bytes - !accessor_is_unsigned(accessor))) -
-                1);
+    unsigned value_bits = 8 * accessor->component_bytes - (accessor_is_unsigned(accessor) ? 0 : 1);
+    return (double)((UINT64_C(1) << value_bits) - 1);
 }
 
 float accessor_float(const Accessor *accessor, size_t element, unsigned component)
@@ -155,15 +182,18 @@ float accessor_float(const Accessor *accessor, size_t element, unsigned componen
     uint32_t bits = accessor_whole(accessor, element, component);
     if (accessor->component_type == COMPONENT_FLOAT)
         return float_from_bits(bits);
-    double full = accessor_full_scale(accessor), value = bits > full ? bits - 2 * (full + 1) : bits;
+    double full = accessor_full_scale(accessor);
+    double value = bits > full ? bits - 2 * (full + 1) : bits; // Two's complement.
     return (float)(accessor->normalized ? MAX_OF(value / full, -1) : value);
 }
 
 bool accessor_read_finite(const Accessor *accessor, size_t element, double *values)
 {
-    for (unsigned c = 0; accessor->data && c < accessor->components; c++)
-        if (!isfinite(values[c] = accessor_float(accessor, element, c)))
+    for (unsigned c = 0; accessor->data && c < accessor->components; c++) {
+        values[c] = accessor_float(accessor, element, c);
+        if (!isfinite(values[c]))
             return FIELD_FAIL(&accessor->field, "element %zu is not a finite number", element);
+    }
     return true;
 }
 

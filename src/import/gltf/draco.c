@@ -12,13 +12,17 @@ bool gltf_open_draco(Gltf *gltf, const Field *primitive, DracoPrimitive *draco)
     Field view = field_follow_member(packing, "bufferView", &gltf->views);
     ByteView bytes;
     size_t stride;
-    if (!packing->json || !field_require(packing, "bufferView") ||
-        !gltf_view_bytes(gltf, &view, &bytes, &stride))
+    if (!packing->json)
         return field_ok(primitive);
+    if (!field_require(packing, "bufferView"))
+        return false;
+    if (!gltf_view_bytes(gltf, &view, &bytes, &stride))
+        return false;
     draco->mesh = draco_mesh_decode(bytes.data, bytes.size);
-    return draco->mesh ? gltf_check_limit(gltf, packing, LIMIT_TRIANGLES,
-                                          draco_mesh_point_count(draco->mesh) / 3)
-                       : FIELD_FAIL(packing, "the compressed data is damaged");
+    if (!draco->mesh)
+        return FIELD_FAIL(packing, "the compressed data is damaged");
+    return gltf_check_limit(gltf, packing, LIMIT_TRIANGLES,
+                            draco_mesh_point_count(draco->mesh) / 3);
 }
 
 void gltf_close_draco(DracoPrimitive *draco)
@@ -26,25 +30,35 @@ void gltf_close_draco(DracoPrimitive *draco)
     draco_mesh_destroy(draco->mesh);
 }
 
-// The accessor only says what the values mean. They are read as floats, and indices as integers.
-static bool unpack(const DracoPrimitive *draco, const Field *id, Accessor *accessor)
+// Replaces the accessor's data by zeroes of a 32-bit type.
+static bool reallocate(const DracoPrimitive *draco, size_t count, unsigned type, Accessor *accessor)
 {
-    double full_scale = accessor->normalized ? accessor_full_scale(accessor) : 1;
     accessor_close(accessor);
-    accessor->count =
-        id ? draco_mesh_point_count(draco->mesh) : 3 * draco_mesh_face_count(draco->mesh);
-    accessor->components = id ? accessor->components : 1;
-    accessor->component_type = id ? COMPONENT_FLOAT : COMPONENT_UINT32;
+    accessor->count = count;
+    accessor->component_type = type;
     accessor->component_bytes = 4;
     accessor->stride = (size_t)4 * accessor->components;
-    accessor->data = accessor->owned = memory_zeroed(accessor->count, accessor->stride);
+    accessor->owned = memory_zeroed(count, accessor->stride);
+    accessor->data = accessor->owned;
+    return accessor->owned || FIELD_FAIL_MEMORY(&draco->extension.own);
+}
+
+static bool unpack_indices(const DracoPrimitive *draco, Accessor *accessor)
+{
+    accessor->components = 1;
+    if (!reallocate(draco, 3 * draco_mesh_face_count(draco->mesh), COMPONENT_UINT32, accessor))
+        return false;
+    draco_mesh_read_faces(draco->mesh, (uint32_t *)accessor->owned);
+    return true;
+}
+
+// The accessor only says what the values mean. They are read as floats.
+static bool unpack_attribute(const DracoPrimitive *draco, const Field *id, Accessor *accessor)
+{
+    double full_scale = accessor->normalized ? accessor_full_scale(accessor) : 1;
+    if (!reallocate(draco, draco_mesh_point_count(draco->mesh), COMPONENT_FLOAT, accessor))
+        return false;
     float *values = (float *)accessor->owned;
-    if (!values)
-        return FIELD_FAIL_MEMORY(&draco->extension.own);
-    if (!id) {
-        draco_mesh_read_faces(draco->mesh, (uint32_t *)accessor->owned);
-        return true;
-    }
     if (!draco_mesh_read_attribute(draco->mesh, (uint32_t)field_as_whole(id, 0),
                                    accessor->components, values))
         return FIELD_FAIL(id, "the compressed data has no such attribute");
@@ -57,7 +71,8 @@ static bool unpack(const DracoPrimitive *draco, const Field *id, Accessor *acces
 
 bool gltf_open_draco(Gltf *gltf, const Field *primitive, DracoPrimitive *draco)
 {
-    (void)gltf, (void)primitive;
+    (void)gltf;
+    (void)primitive;
     draco->mesh = NULL;
     return true;
 }
@@ -78,11 +93,11 @@ bool gltf_open_attribute(Gltf *gltf, const Field *primitive, const DracoPrimitiv
         return false;
 #ifdef TESSERA_HAS_DRACO
     if (draco->mesh && !name)
-        return unpack(draco, NULL, accessor);
+        return unpack_indices(draco, accessor);
     if (draco->mesh && accessor->data) {
-        Field ids = field_member(&draco->extension.own, "attributes"),
-              id = field_member(&ids, name);
-        return id.json ? unpack(draco, &id, accessor) : field_ok(&ids);
+        Field ids = field_member(&draco->extension.own, "attributes");
+        Field id = field_member(&ids, name);
+        return id.json ? unpack_attribute(draco, &id, accessor) : field_ok(&ids);
     }
 #endif
     (void)draco;

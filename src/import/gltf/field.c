@@ -73,12 +73,18 @@ Field field_member(const Field *object, const char *key)
 {
     if (object->json && !json_is_object(object->json))
         field_report(object, "expected an object");
-    return (Field){unless_null(json_object_get(object->json, key)), object->faults, object, key, 0};
+    return (Field){.json = unless_null(json_object_get(object->json, key)),
+                   .faults = object->faults,
+                   .parent = object,
+                   .key = key};
 }
 
 Field field_element(const Field *array, size_t index)
 {
-    return (Field){json_array_get(array->json, index), array->faults, array, NULL, index};
+    return (Field){.json = json_array_get(array->json, index),
+                   .faults = array->faults,
+                   .parent = array,
+                   .index = index};
 }
 
 size_t field_length(const Field *array)

@@ -2,6 +2,7 @@
 #include "import/gltf/gltf.h"
 
 #include "base/file.h"
+#include "base/number.h"
 
 #define GLB_HEADER_BYTES 12
 #define CHUNK_HEADER_BYTES 8
@@ -43,30 +44,54 @@ bool gltf_check_limit(const Gltf *gltf, const Field *place, Limit limit, uint64_
            FIELD_FAIL_WITH(place, &cause);
 }
 
-// A name wins over an index.
-Field gltf_choose(Gltf *gltf, const Field *array, const char *option, const char *choice)
+const char *gltf_name(const Field *object)
 {
-    size_t count = field_length(array), index = SIZE_MAX;
-    if (choice && choice[0] && !choice[strspn(choice, "0123456789")])
-        index = strtoull(choice, NULL, 10);
+    const char *name = json_string_value(json_object_get(object->json, "name"));
+    return name ? name : "";
+}
+
+bool gltf_name_items(const Gltf *gltf, ItemKind kind, size_t first, size_t count,
+                     const Field *object, const char *fallback)
+{
+    const char *name = gltf_name(object);
+    return importer_name_items(gltf->importer, kind, first, count,
+                               word_from(name[0] ? name : fallback)) ||
+           FIELD_FAIL_MEMORY(object);
+}
+
+static void report_unknown_choice(Gltf *gltf, const Field *array, const char *option,
+                                  const char *choice)
+{
+    const size_t most_listed = 12;
     Buffer known = {0};
-    for (size_t i = 0; choice && i < count; i++) {
+    for (size_t i = 0; i < MIN_OF(field_length(array), most_listed); i++) {
         Field entry = field_element(array, i);
-        const char *name = field_string(&entry, "name", "");
-        if (i < 12)
-            buffer_printf(&known, "%s%zu \"%.40s\"", i ? ", " : "", i, name);
-        if (strcmp(name, choice) == 0) {
-            index = i;
-            break;
-        }
+        buffer_printf(&known, "%s%zu \"%.40s\"", i ? ", " : "", i, gltf_name(&entry));
     }
     Error cause;
     error_set(&cause, STATUS_USAGE, "--%s: there is no %s \"%.100s\"; the file has %s", option,
-              option, choice ? choice : "", count ? buffer_text(&known) : "none");
-    if (choice && index >= count)
-        field_adopt(&gltf->root, &cause);
+              option, choice, known.size ? buffer_text(&known) : "none");
+    field_adopt(&gltf->root, &cause);
     buffer_free(&known);
-    return field_element(array, index);
+}
+
+// A name wins over an index.
+Field gltf_choose(Gltf *gltf, const Field *array, const char *option, const char *choice)
+{
+    size_t count = field_length(array);
+    if (!choice)
+        return field_element(array, SIZE_MAX);
+    for (size_t i = 0; i < count; i++) {
+        Field entry = field_element(array, i);
+        if (strcmp(field_string(&entry, "name", ""), choice) == 0)
+            return entry;
+    }
+    uint64_t index;
+    size_t digits = number_scan_whole(choice, strlen(choice), &index);
+    if (digits && !choice[digits] && index < count)
+        return field_element(array, index);
+    report_unknown_choice(gltf, array, option, choice);
+    return field_element(array, SIZE_MAX);
 }
 
 static void list_names(const Field *array, Names *names)
@@ -110,7 +135,8 @@ static bool split_glb(ByteView file, ByteView *json, ByteView *binary, Error *er
                     size);
     *json = (ByteView){0};
     for (size_t at = GLB_HEADER_BYTES; at + CHUNK_HEADER_BYTES <= size;) {
-        ByteView chunk = {file.data + at + CHUNK_HEADER_BYTES, read_u32(file.data + at)};
+        ByteView chunk = {.data = file.data + at + CHUNK_HEADER_BYTES,
+                          .size = read_u32(file.data + at)};
         if (chunk.size > size - at - CHUNK_HEADER_BYTES)
             return FAIL(error, STATUS_INPUT, "byte %zu: a chunk of %zu bytes runs past the end", at,
                         chunk.size);

@@ -68,7 +68,16 @@ bool gltf_check_limit(const Gltf *gltf, const Field *place, Limit limit, uint64_
 // The entry of `array` that a user's name or index chooses. Without a choice, it is absent.
 Field gltf_choose(Gltf *gltf, const Field *array, const char *option, const char *choice);
 
-// Reads a data URI or a neighbouring file.
+// A name is never a fault: one that is not a string counts as none, which is "".
+const char *gltf_name(const Field *object);
+
+// Gives `count` items from `first` on the name of `object`, or else the fallback.
+bool gltf_name_items(const Gltf *gltf, ItemKind kind, size_t first, size_t count,
+                     const Field *object, const char *fallback);
+
+bool gltf_is_data_uri(const char *uri);
+
+// Reads a data URI or an external file.
 bool gltf_read_uri(const Gltf *gltf, const char *uri, Buffer *content, Error *error);
 
 // The bytes of a buffer view; `stride` is 0 where it has none.

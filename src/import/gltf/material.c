@@ -46,7 +46,8 @@ static void read_specular_glossiness(Gltf *gltf, const Field *model, Material *m
     read_base_color(gltf, model, "diffuseFactor", "diffuseTexture", material);
     read_color(model, "specularFactor", values->specular_color, 3, 1);
     values->roughness = 1 - read_factor(model, "glossinessFactor", 1, 1);
-    values->metallic = values->ior = 0;
+    values->metallic = 0;
+    values->ior = 0;
     read_slot(gltf, model, "specularGlossinessTexture", SLOT_SPECULAR_GLOSSINESS, material);
 }
 
@@ -109,7 +110,8 @@ static void read_transmission(Gltf *gltf, const Field *field, Material *material
     const Field *volume = gltf_extension(&extension, field, "KHR_materials_volume");
     if (read_factor(volume, "thicknessFactor", 0, UNBOUNDED) > 0)
         material->flags |= MATERIAL_SOLID;
-    float color[3] = {1, 1, 1}, distance = read_factor(volume, "attenuationDistance", 0, UNBOUNDED);
+    float color[3] = {1, 1, 1};
+    float distance = read_factor(volume, "attenuationDistance", 0, UNBOUNDED);
     read_color(volume, "attenuationColor", color, 3, 1);
     for (int c = 0; distance > 0 && c < 3; c++)
         material->absorption[c] = max_of(-logarithm2(max_of(color[c], 1e-12f)) / distance, 0);
@@ -180,7 +182,8 @@ static Material read_material(Gltf *gltf, const Field *field)
 {
     Material material = material_default();
     Extension extension;
-    material.flags |= field_flag(field, "doubleSided") ? MATERIAL_DOUBLE_SIDED : 0;
+    if (field_flag(field, "doubleSided"))
+        material.flags |= MATERIAL_DOUBLE_SIDED;
     read_alpha(field, &material);
     const Field *older_model =
         gltf_extension(&extension, field, "KHR_materials_pbrSpecularGlossiness");
@@ -211,6 +214,7 @@ bool gltf_read_materials(Gltf *gltf)
         Material material = read_material(gltf, &field);
         if (!LIST_PUSH(gltf->scene->materials, material))
             return FIELD_FAIL_MEMORY(&field);
+        gltf_name_items(gltf, ITEM_MATERIAL, i, 1, &field, "");
     }
     gltf->scene->authored_materials = gltf->scene->materials.count;
     return field_ok(&gltf->root);

@@ -11,7 +11,7 @@ static bool add_to_scene(Gltf *gltf, const Field *field, Mesh *mesh, uint32_t *i
     if (!LIST_PUSH(gltf->scene->meshes, *mesh))
         return FIELD_FAIL_MEMORY(field);
     *mesh = (Mesh){0};
-    return true;
+    return gltf_name_items(gltf, ITEM_MESH, *index, 1, field, "");
 }
 
 // Takes over the binding, and gives it an empty mesh of the scene for the animation to fill.

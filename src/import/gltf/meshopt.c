@@ -22,28 +22,49 @@ static bool apply_filter(const Field *packing, void *data, size_t count, size_t 
     return field_ok(packing);
 }
 
+typedef int Decoder(void *destination, size_t count, size_t stride, const unsigned char *packed,
+                    size_t packed_size);
+
+// NULL on failure.
+static Decoder *choose_decoder(const Field *packing, const char *mode, size_t count, size_t stride)
+{
+    Decoder *decoder = NULL;
+    bool suits = stride == 2 || stride == 4;
+    if (strcmp(mode, "ATTRIBUTES") == 0) {
+        decoder = meshopt_decodeVertexBuffer;
+        suits = stride && stride % 4 == 0 && stride <= 256;
+    } else if (strcmp(mode, "TRIANGLES") == 0) {
+        decoder = meshopt_decodeIndexBuffer;
+        suits = suits && count % 3 == 0;
+    } else if (strcmp(mode, "INDICES") == 0) {
+        decoder = meshopt_decodeIndexSequence;
+    }
+    if (!decoder)
+        field_report(packing, "its mode must be ATTRIBUTES, TRIANGLES or INDICES");
+    else if (!suits)
+        field_report(packing, "its byteStride and count do not suit its mode");
+    return suits ? decoder : NULL;
+}
+
 bool gltf_unpack_meshopt(Gltf *gltf, const Field *packing, ByteView packed, Buffer *unpacked)
 {
     const char *mode = field_string(packing, "mode", "");
-    size_t count = field_whole(packing, "count", 0), stride = field_whole(packing, "byteStride", 0);
-    bool attributes = strcmp(mode, "ATTRIBUTES") == 0, triangles = strcmp(mode, "TRIANGLES") == 0;
-    if (!attributes && !triangles && strcmp(mode, "INDICES") != 0)
-        return FIELD_FAIL(packing, "its mode must be ATTRIBUTES, TRIANGLES or INDICES");
-    if ((attributes ? !stride || stride % 4 || stride > 256 : stride != 2 && stride != 4) ||
-        (triangles && count % 3))
-        return FIELD_FAIL(packing, "its byteStride and count do not suit its mode");
-    if (count * stride / GREATEST_RATIO > packed.size)
-        return FIELD_FAIL(packing, "%zu bytes cannot hold %zu elements", packed.size, count);
-    if (!gltf_check_limit(gltf, packing, LIMIT_FILE_BYTES, gltf->unpacked_bytes += count * stride))
+    size_t count = field_whole(packing, "count", 0);
+    size_t stride = field_whole(packing, "byteStride", 0);
+    Decoder *decode = choose_decoder(packing, mode, count, stride);
+    if (!decode)
         return false;
-    if (!memory_reserve(&unpacked->data, &unpacked->capacity, count * stride + 1, 1))
+    size_t size = count * stride;
+    if (size / GREATEST_RATIO > packed.size)
+        return FIELD_FAIL(packing, "%zu bytes cannot hold %zu elements", packed.size, count);
+    gltf->unpacked_bytes += size;
+    if (!gltf_check_limit(gltf, packing, LIMIT_FILE_BYTES, gltf->unpacked_bytes))
+        return false;
+    if (!memory_reserve(&unpacked->data, &unpacked->capacity, size + 1, 1))
         return FIELD_FAIL_MEMORY(packing);
-    unpacked->size = count * stride;
-    int failure = (attributes  ? meshopt_decodeVertexBuffer
-                   : triangles ? meshopt_decodeIndexBuffer
-                               : meshopt_decodeIndexSequence)(unpacked->data, count, stride,
-                                                              packed.data, packed.size);
-    return failure ? FIELD_FAIL(packing, "the compressed data is damaged")
-                   : apply_filter(packing, unpacked->data, count, stride);
+    unpacked->size = size;
+    if (decode(unpacked->data, count, stride, packed.data, packed.size) != 0)
+        return FIELD_FAIL(packing, "the compressed data is damaged");
+    return apply_filter(packing, unpacked->data, count, stride);
 }
 #endif

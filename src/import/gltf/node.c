@@ -116,7 +116,7 @@ static bool add_light(Gltf *gltf, const Field *node, const Field *field)
         return FIELD_FAIL_MEMORY(field);
     if (!LIST_PUSH(gltf->scene->lights, light))
         return FIELD_FAIL_MEMORY(field);
-    return true;
+    return gltf_name_items(gltf, ITEM_LIGHT, binding.item, 1, node, gltf_name(field));
 }
 
 static bool add_object(Gltf *gltf, const Field *place, const Object *object)
@@ -217,14 +217,17 @@ static bool add_objects(Gltf *gltf, const Field *node, const Field *mesh)
     Field attributes = field_member(instancing, "attributes");
     bool ok = attributes.json ? add_instances(gltf, &attributes, &object, binding)
                               : add_object(gltf, node, &object);
+    if (!ok)
+        return false;
+    uint32_t count = (uint32_t)gltf->scene->objects.count - first;
     for (size_t i = first_mesh_binding; i < animation->meshes.count; i++) {
         MeshBinding *deformed = &animation->meshes.items[i];
         if (deformed->shared_mesh != NO_INDEX) {
             deformed->first_object = first;
-            deformed->object_count = (uint32_t)gltf->scene->objects.count - first;
+            deformed->object_count = count;
         }
     }
-    return ok;
+    return gltf_name_items(gltf, ITEM_OBJECT, first, count, node, gltf_name(mesh));
 }
 
 static bool add_contents(Gltf *gltf, size_t index, NodeCameras *cameras)

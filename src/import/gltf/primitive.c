@@ -8,8 +8,12 @@ enum { POSITION, NORMAL, UV0, UV1, TANGENT, COLOR, ATTRIBUTE_COUNT };
 static const struct {
     const char *name;
     unsigned least, most;
-} attribute_kinds[ATTRIBUTE_COUNT] = {{"POSITION", 3, 3},   {"NORMAL", 3, 3},  {"TEXCOORD_0", 2, 2},
-                                      {"TEXCOORD_1", 2, 2}, {"TANGENT", 4, 4}, {"COLOR_0", 3, 4}};
+} attribute_kinds[ATTRIBUTE_COUNT] = {[POSITION] = {.name = "POSITION", .least = 3, .most = 3},
+                                      [NORMAL] = {.name = "NORMAL", .least = 3, .most = 3},
+                                      [UV0] = {.name = "TEXCOORD_0", .least = 2, .most = 2},
+                                      [UV1] = {.name = "TEXCOORD_1", .least = 2, .most = 2},
+                                      [TANGENT] = {.name = "TANGENT", .least = 4, .most = 4},
+                                      [COLOR] = {.name = "COLOR_0", .least = 3, .most = 4}};
 
 // The vertices of the latest primitive. Those that follow often use the same.
 typedef struct {
@@ -45,8 +49,11 @@ static bool append_vertices(const Accessor *attributes, Mesh *mesh)
     bool has_extras = mesh->extras.count || attributes[UV1].data || attributes[TANGENT].data ||
                       attributes[COLOR].data;
     size_t total = mesh->vertices.count + positions->count;
-    if (!LIST_RESERVE(mesh->vertices, total) ||
-        (has_extras && !(mesh_complete_extras(mesh) && LIST_RESERVE(mesh->extras, total))))
+    if (!LIST_RESERVE(mesh->vertices, total))
+        return FIELD_FAIL_MEMORY(&positions->field);
+    if (has_extras && !LIST_RESERVE(mesh->extras, total))
+        return FIELD_FAIL_MEMORY(&positions->field);
+    if (has_extras && !mesh_complete_extras(mesh))
         return FIELD_FAIL_MEMORY(&positions->field);
     for (size_t i = 0; i < positions->count; i++) {
         Vertex vertex = {0};
@@ -154,7 +161,8 @@ static Field variant_material(Gltf *gltf, const Field *primitive)
     Field mappings =
         field_member(gltf_extension(&extension, primitive, "KHR_materials_variants"), "mappings");
     for (size_t i = 0; gltf->variant != NO_INDEX && i < field_length(&mappings); i++) {
-        Field mapping = field_element(&mappings, i), variants = field_member(&mapping, "variants");
+        Field mapping = field_element(&mappings, i);
+        Field variants = field_member(&mapping, "variants");
         for (size_t v = 0; v < field_length(&variants); v++) {
             Field variant = field_element(&variants, v);
             if (field_as_whole(&variant, NO_INDEX) == gltf->variant)

@@ -7,12 +7,12 @@ enum { GL_NEAREST = 9728, GL_CLAMP_TO_EDGE = 33071, GL_MIRRORED_REPEAT = 33648 }
 static uint8_t read_wrap(const Field *sampler, const char *key)
 {
     uint64_t mode = field_whole(sampler, key, 0);
-    return mode == GL_CLAMP_TO_EDGE     ? WRAP_CLAMP
-           : mode == GL_MIRRORED_REPEAT ? WRAP_MIRROR
-                                        : WRAP_REPEAT;
+    if (mode == GL_CLAMP_TO_EDGE)
+        return WRAP_CLAMP;
+    return mode == GL_MIRRORED_REPEAT ? WRAP_MIRROR : WRAP_REPEAT;
 }
 
-static void read_placement(const Gltf *gltf, const Field *info, Texture *texture)
+static void read_coordinates(const Gltf *gltf, const Field *info, Texture *texture)
 {
     Extension extension;
     const Field *transform = gltf_extension(&extension, info, "KHR_texture_transform");
@@ -31,6 +31,14 @@ static void read_placement(const Gltf *gltf, const Field *info, Texture *texture
     texture->uv_set = set == 1;
 }
 
+// Its own name, or else that of its file.
+static const char *image_name(const Field *image)
+{
+    const char *name = gltf_name(image);
+    const char *uri = json_string_value(json_object_get(image->json, "uri"));
+    return name[0] || !uri || gltf_is_data_uri(uri) ? name : uri;
+}
+
 uint32_t gltf_read_texture(Gltf *gltf, const Field *info)
 {
     Field field = field_follow_member(info, "index", &gltf->textures);
@@ -41,12 +49,17 @@ uint32_t gltf_read_texture(Gltf *gltf, const Field *info)
     Texture texture = {.image = (uint32_t)image.index,
                        .wrap = {read_wrap(&sampler, "wrapS"), read_wrap(&sampler, "wrapT")},
                        .nearest = field_whole(&sampler, "magFilter", 0) == GL_NEAREST};
-    read_placement(gltf, info, &texture);
-    if (!field_require(info, "index") || !image.json ||
-        !(LIST_PUSH(gltf->scene->textures, texture) || FIELD_FAIL_MEMORY(info)))
+    read_coordinates(gltf, info, &texture);
+    if (!field_require(info, "index") || !image.json)
         return NO_INDEX;
+    uint32_t index = (uint32_t)gltf->scene->textures.count;
+    if (!LIST_PUSH(gltf->scene->textures, texture)) {
+        field_report(info, "out of memory");
+        return NO_INDEX;
+    }
     gltf->image_used[image.index] = true;
-    return (uint32_t)gltf->scene->textures.count - 1;
+    gltf_name_items(gltf, ITEM_TEXTURE, index, 1, &field, image_name(&image));
+    return index;
 }
 
 static bool find_encoded(Gltf *gltf, const Field *image, EncodedImage *encoded)
@@ -72,7 +85,7 @@ static bool find_encoded(Gltf *gltf, const Field *image, EncodedImage *encoded)
 
 bool gltf_decode_images(Gltf *gltf)
 {
-    size_t count = field_length(&gltf->images), culprit;
+    size_t count = field_length(&gltf->images);
     EncodedImage *encoded = NEW_ARRAY(EncodedImage, count);
     if (!encoded)
         return FIELD_FAIL_MEMORY(&gltf->images);
@@ -82,6 +95,7 @@ bool gltf_decode_images(Gltf *gltf)
             find_encoded(gltf, &image, &encoded[i]);
     }
     Error cause;
+    size_t culprit;
     if (field_ok(&gltf->root) &&
         !importer_decode_images(gltf->importer, encoded, count, &culprit, &cause)) {
         Field image = field_element(&gltf->images, culprit);

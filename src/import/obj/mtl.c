@@ -7,8 +7,8 @@
 typedef struct {
     Material material;
     float specular[3], filter[3];
-    float exponent, roughness, opacity, transparency, illumination,
-        anisotropy_turns; // Negative: not given.
+    float exponent, roughness, opacity; // These and `specular` are negative if not given.
+    float transparency, illumination, anisotropy_turns;
 } Draft;
 
 static Draft draft_start(void)
@@ -32,25 +32,47 @@ static void set_all(float color[3], float value)
     color[0] = color[1] = color[2] = value;
 }
 
-static void finish_gloss(Draft *draft, int illumination)
+static float draft_roughness(const Draft *draft)
 {
-    MaterialValues *values = &draft->material.values;
+    if (has_map(&draft->material, SLOT_ROUGHNESS))
+        return 1;
+    if (draft->roughness >= 0)
+        return draft->roughness;
+    if (draft->exponent >= 1000)
+        return 0;
     // Walter et al. (2007) match a Phong exponent with alpha = sqrt(2 / (n + 2)).
-    values->roughness = has_map(&draft->material, SLOT_ROUGHNESS) ? 1
-                        : draft->roughness >= 0                   ? draft->roughness
-                        : draft->exponent >= 1000                 ? 0
-                        : draft->exponent >= 0 ? square_root(square_root(2 / (draft->exponent + 2)))
-                                               : values->roughness;
-    float strongest = max_of(max_of(draft->specular[0], draft->specular[1]), draft->specular[2]);
-    if (draft->specular[0] < 0 || has_map(&draft->material, SLOT_SPECULAR_COLOR) ||
-        (illumination == 6 || illumination == 7))
+    if (draft->exponent >= 0)
+        return square_root(square_root(2 / (draft->exponent + 2)));
+    return draft->material.values.roughness;
+}
+
+static float draft_alpha(const Draft *draft)
+{
+    if (has_map(&draft->material, SLOT_ALPHA))
+        return 1;
+    if (draft->opacity >= 0)
+        return draft->opacity;
+    // Tr 1 would hide the surface altogether, so it comes from a program that means opacity by it.
+    return draft->transparency < 1 ? 1 - draft->transparency : 1;
+}
+
+static void finish_specular(Draft *draft, int illumination)
+{
+    if (draft->specular[0] < 0 || has_map(&draft->material, SLOT_SPECULAR_COLOR))
         return;
+    MaterialValues *values = &draft->material.values;
+    float strongest = max_of(max_of(draft->specular[0], draft->specular[1]), draft->specular[2]);
     bool is_mirror =
         (illumination == 3 || illumination == 5) && draft->roughness < 0 && strongest > 0;
-    values->ior = is_mirror ? 0 : values->ior;
-    values->specular = is_mirror ? 1 : min_of(2 * strongest, 1);
+    if (is_mirror) {
+        values->ior = 0;
+        values->specular = 1;
+        memcpy(values->specular_color, draft->specular, sizeof draft->specular);
+        return;
+    }
+    values->specular = min_of(2 * strongest, 1);
     for (int c = 0; strongest > 0 && c < 3; c++)
-        values->specular_color[c] = is_mirror ? draft->specular[c] : draft->specular[c] / strongest;
+        values->specular_color[c] = draft->specular[c] / strongest;
 }
 
 // A map replaces its colour or value, as exporters leave any in its place.
@@ -60,21 +82,18 @@ static Material draft_finish(Draft *draft)
     MaterialValues *values = &material->values;
     int illumination = (int)draft->illumination;
     bool is_glass = illumination == 6 || illumination == 7;
-    values->ior = values->ior > 1 ? values->ior : 1.5f; // Many programs write 0 or 1 for "not set".
-    finish_gloss(draft, illumination);
+    if (values->ior <= 1) // Many programs write 0 or 1 for "not set".
+        values->ior = 1.5f;
+    values->roughness = draft_roughness(draft);
     if (is_glass) {
         memcpy(values->base_color, draft->filter, sizeof draft->filter);
         values->transmission = 1;
         material->flags |= MATERIAL_SOLID;
     } else {
-        // Tr 1 would hide the surface altogether, so it comes from a program that means opacity by
-        // it.
-        values->alpha = has_map(material, SLOT_ALPHA) ? 1
-                        : draft->opacity >= 0         ? draft->opacity
-                        : draft->transparency < 1     ? 1 - draft->transparency
-                                                      : 1;
-        material->flags |=
-            values->alpha < 1 || has_map(material, SLOT_ALPHA) ? MATERIAL_ALPHA_BLEND : 0;
+        finish_specular(draft, illumination);
+        values->alpha = draft_alpha(draft);
+        if (values->alpha < 1 || has_map(material, SLOT_ALPHA))
+            material->flags |= MATERIAL_ALPHA_BLEND;
     }
     if (has_map(material, SLOT_BASE_COLOR))
         set_all(values->base_color, 1);
@@ -82,7 +101,8 @@ static Material draft_finish(Draft *draft)
         set_all(values->emission, 1);
     if (has_map(material, SLOT_SHEEN_COLOR))
         set_all(values->sheen_color, 1);
-    values->metallic = has_map(material, SLOT_METALLIC) ? 1 : values->metallic;
+    if (has_map(material, SLOT_METALLIC))
+        values->metallic = 1;
     values->sheen_roughness = 0.5f;
     SineCosine turn = sine_cosine_of_turns(draft->anisotropy_turns);
     values->anisotropy_direction[0] = turn.cosine;
@@ -116,34 +136,38 @@ static bool read_statement(MtlSet *set, const char *path, Lines *lines, Word key
         float *values;
         size_t count;
         float most;
-    } numbers[] = {{"kd", values->base_color, 3, 1},
-                   {"ks", draft->specular, 3, 1},
-                   {"ke", values->emission, 3, 1e30f},
-                   {"tf", draft->filter, 3, 1},
-                   {"kt", draft->filter, 3, 1},
-                   {"ns", &draft->exponent, 1, 1e9f},
-                   {"ni", &values->ior, 1, 100},
-                   {"d", &draft->opacity, 1, 1},
-                   {"tr", &draft->transparency, 1, 1},
-                   {"illum", &draft->illumination, 1, 100},
-                   {"pr", &draft->roughness, 1, 1},
-                   {"pm", &values->metallic, 1, 1},
-                   {"ps", values->sheen_color, 3, 1},
-                   {"pc", &values->coat, 1, 1},
-                   {"pcr", &values->coat_roughness, 1, 1},
-                   {"aniso", &values->anisotropy, 1, 1},
-                   {"anisor", &draft->anisotropy_turns, 1, 1}};
+    } numbers[] = {{.key = "kd", .values = values->base_color, .count = 3, .most = 1},
+                   {.key = "ks", .values = draft->specular, .count = 3, .most = 1},
+                   {.key = "ke", .values = values->emission, .count = 3, .most = 1e30f},
+                   {.key = "tf", .values = draft->filter, .count = 3, .most = 1},
+                   {.key = "kt", .values = draft->filter, .count = 3, .most = 1},
+                   {.key = "ns", .values = &draft->exponent, .count = 1, .most = 1e9f},
+                   {.key = "ni", .values = &values->ior, .count = 1, .most = 100},
+                   {.key = "d", .values = &draft->opacity, .count = 1, .most = 1},
+                   {.key = "tr", .values = &draft->transparency, .count = 1, .most = 1},
+                   {.key = "illum", .values = &draft->illumination, .count = 1, .most = 100},
+                   {.key = "pr", .values = &draft->roughness, .count = 1, .most = 1},
+                   {.key = "pm", .values = &values->metallic, .count = 1, .most = 1},
+                   {.key = "ps", .values = values->sheen_color, .count = 3, .most = 1},
+                   {.key = "pc", .values = &values->coat, .count = 1, .most = 1},
+                   {.key = "pcr", .values = &values->coat_roughness, .count = 1, .most = 1},
+                   {.key = "aniso", .values = &values->anisotropy, .count = 1, .most = 1},
+                   {.key = "anisor", .values = &draft->anisotropy_turns, .count = 1, .most = 1}};
     static const struct {
         const char *key;
         int slot;
         MapUse use;
-    } maps[] = {
-        {"map_kd", SLOT_BASE_COLOR, MAP_AS_IT_IS},  {"map_ks", SLOT_SPECULAR_COLOR, MAP_AS_IT_IS},
-        {"map_ke", SLOT_EMISSION, MAP_AS_IT_IS},    {"map_ns", SLOT_ROUGHNESS, MAP_AS_IT_IS},
-        {"map_pr", SLOT_ROUGHNESS, MAP_AS_IT_IS},   {"map_pm", SLOT_METALLIC, MAP_AS_IT_IS},
-        {"map_ps", SLOT_SHEEN_COLOR, MAP_AS_IT_IS}, {"map_d", SLOT_ALPHA, MAP_OPACITY},
-        {"norm", SLOT_NORMAL, MAP_AS_IT_IS},        {"bump", SLOT_NORMAL, MAP_BUMP},
-        {"map_bump", SLOT_NORMAL, MAP_BUMP}};
+    } maps[] = {{.key = "map_kd", .slot = SLOT_BASE_COLOR, .use = MAP_AS_IT_IS},
+                {.key = "map_ks", .slot = SLOT_SPECULAR_COLOR, .use = MAP_AS_IT_IS},
+                {.key = "map_ke", .slot = SLOT_EMISSION, .use = MAP_AS_IT_IS},
+                {.key = "map_ns", .slot = SLOT_ROUGHNESS, .use = MAP_AS_IT_IS},
+                {.key = "map_pr", .slot = SLOT_ROUGHNESS, .use = MAP_AS_IT_IS},
+                {.key = "map_pm", .slot = SLOT_METALLIC, .use = MAP_AS_IT_IS},
+                {.key = "map_ps", .slot = SLOT_SHEEN_COLOR, .use = MAP_AS_IT_IS},
+                {.key = "map_d", .slot = SLOT_ALPHA, .use = MAP_OPACITY},
+                {.key = "norm", .slot = SLOT_NORMAL, .use = MAP_AS_IT_IS},
+                {.key = "bump", .slot = SLOT_NORMAL, .use = MAP_BUMP},
+                {.key = "map_bump", .slot = SLOT_NORMAL, .use = MAP_BUMP}};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (word_is(key, numbers[i].key))
             return read_values(lines, numbers[i].values, numbers[i].count, numbers[i].most);
@@ -156,13 +180,33 @@ static bool read_statement(MtlSet *set, const char *path, Lines *lines, Word key
 }
 
 // Of two materials with one name, the later counts.
-static bool add_material(MtlSet *set, Word name, Draft *draft)
+static bool add_material(MtlSet *set, Word name, Draft *draft, Error *error)
 {
     Scene *scene = set->importer->scene;
     scene->authored_materials++;
-    return json_object_setn_new_nocheck(set->material_indices, name.text, name.length,
-                                        json_integer((json_int_t)scene->materials.count)) == 0 &&
-           LIST_PUSH(scene->materials, draft_finish(draft));
+    if (!name_table_set(set->material_indices, name, scene->materials.count))
+        return FAIL_MEMORY(error);
+    if (!importer_name_items(set->importer, ITEM_MATERIAL, scene->materials.count, 1, name))
+        return FAIL_MEMORY(error);
+    return LIST_PUSH(scene->materials, draft_finish(draft)) || FAIL_MEMORY(error);
+}
+
+static bool read_materials(MtlSet *set, const char *path, Lines *lines)
+{
+    Draft draft = draft_start();
+    Word name = {0}; // No text before the first material.
+    do {
+        Word key = lines_word(lines);
+        if (word_is(key, "newmtl")) {
+            if (name.text && !add_material(set, name, &draft, lines->error))
+                return false;
+            name = lines_rest(lines);
+            draft = draft_start();
+        } else if (name.text && !read_statement(set, path, lines, key, &draft)) {
+            return false;
+        }
+    } while (lines_next(lines));
+    return name.text ? add_material(set, name, &draft, lines->error) : true;
 }
 
 bool mtl_read_text(MtlSet *set, const char *path, ByteView content, Error *error)
@@ -171,78 +215,85 @@ bool mtl_read_text(MtlSet *set, const char *path, ByteView content, Error *error
     if (!text_to_utf8(content, &text, error))
         return false;
     Lines lines = lines_start(buffer_view(&text), error);
-    lines.continuing = lines.comments = true;
-    Draft draft = draft_start();
-    Word name = {0};
-    bool ok = true;
-    do {
-        Word key = lines_word(&lines);
-        if (word_is(key, "newmtl")) {
-            ok = !name.text || add_material(set, name, &draft) || FAIL_MEMORY(error);
-            name = lines_rest(&lines);
-            draft = draft_start();
-        } else if (name.text) {
-            ok = read_statement(set, path, &lines, key, &draft);
-        }
-    } while (ok && lines_next(&lines));
-    ok = ok && (!name.text || add_material(set, name, &draft) || FAIL_MEMORY(error));
+    lines.continuing = true;
+    lines.comments = true;
+    bool ok = read_materials(set, path, &lines);
     buffer_free(&text);
     return ok;
 }
 
 // Each file is read once, however often it is named.
+static bool read_once(MtlSet *set, const char *path, ByteView content, Error *error)
+{
+    if (name_table_find(set->libraries, word_from(path)) != NO_INDEX)
+        return true;
+    if (!name_table_set(set->libraries, word_from(path), 0))
+        return FAIL_MEMORY(error);
+    return mtl_read_text(set, path, content, error) || FAIL_AT(error, "%s", path);
+}
+
+// STATUS_SYSTEM means that it is missing.
 static bool read_library(MtlSet *set, Word word, Error *error)
 {
-    char *name = strndup(word.text, word.length), *path = NULL;
-    Buffer content = {0};
-    bool ok = name ? importer_read_external(set->importer, set->importer->path, name, &content,
-                                            &path, error)
-                   : FAIL_MEMORY(error);
-    if (ok && !json_object_get(set->libraries, path))
-        ok = (json_object_set_new_nocheck(set->libraries, path, json_true()) == 0 ||
-              FAIL_MEMORY(error)) &&
-             (mtl_read_text(set, path, buffer_view(&content), error) || FAIL_AT(error, "%s", path));
+    char *name = strndup(word.text, word.length);
+    if (!name)
+        return FAIL_MEMORY(error);
+    char *path = NULL;
+    Buffer content;
+    bool ok =
+        importer_read_external(set->importer, set->importer->path, name, &content, &path, error);
+    if (ok)
+        ok = read_once(set, path, buffer_view(&content), error);
     buffer_free(&content);
     free(name);
     free(path);
     return ok;
 }
 
+static void warn_of_missing(const MtlSet *set, const Lines *lines, const Error *cause)
+{
+    importer_warn(set->importer, "line %zu: %s; going on without it", lines->line, cause->message);
+}
+
+static bool fail_at_line(const Lines *lines, const Error *cause)
+{
+    *lines->error = *cause;
+    return FAIL_AT(lines->error, "line %zu", lines->line);
+}
+
+static bool ends_with_mtl(Word name)
+{
+    return name.length > 4 &&
+           word_is((Word){.text = name.text + name.length - 4, .length = 4}, ".mtl");
+}
+
 // Spaces may be within one name or between several.
 bool mtl_read_libraries(MtlSet *set, Lines *lines)
 {
     Word all = lines_rest(lines);
-    Error whole, part;
-    if (!all.length || read_library(set, all, &whole))
+    if (!all.length)
         return true;
-    Lines names = lines_start((ByteView){(const uint8_t *)all.text, all.length}, NULL);
+    Error whole;
+    if (read_library(set, all, &whole))
+        return true;
+    if (whole.status != STATUS_SYSTEM)
+        return fail_at_line(lines, &whole);
+    Lines names =
+        lines_start((ByteView){.data = (const uint8_t *)all.text, .size = all.length}, NULL);
     bool found = false;
-    for (Word name; whole.status == STATUS_SYSTEM && (name = lines_word(&names)).length &&
-                    name.length < all.length;) {
-        bool read = read_library(set, name, &part);
-        if (!read && part.status != STATUS_SYSTEM)
-            whole = part;
-        else if (!read && name.length > 4 &&
-                 word_is((Word){name.text + name.length - 4, 4}, ".mtl") &&
-                 (found || names.at < names.end))
-            importer_warn(set->importer, "line %zu: %s; going on without it", lines->line,
-                          part.message);
-        found |= read;
-    }
-    if (whole.status != STATUS_SYSTEM) {
-        *lines->error = whole;
-        return FAIL_AT(lines->error, "line %zu", lines->line);
+    for (Word name = lines_word(&names); name.length && name.length < all.length;
+         name = lines_word(&names)) {
+        Error part;
+        if (read_library(set, name, &part))
+            found = true;
+        else if (part.status != STATUS_SYSTEM)
+            return fail_at_line(lines, &part);
+        else if (ends_with_mtl(name) && (found || names.at < names.end))
+            warn_of_missing(set, lines, &part);
     }
     if (!found)
-        importer_warn(set->importer, "line %zu: %s; going on without it", lines->line,
-                      whole.message);
+        warn_of_missing(set, lines, &whole);
     return true;
-}
-
-uint32_t mtl_find(const MtlSet *set, Word name)
-{
-    json_t *index = json_object_getn(set->material_indices, name.text, name.length);
-    return index ? (uint32_t)json_integer_value(index) : NO_INDEX;
 }
 
 bool mtl_set_init(MtlSet *set, const Importer *importer)

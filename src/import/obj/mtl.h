@@ -4,7 +4,20 @@
 #include <jansson.h>
 
 #include "import/importer.h"
-#include "import/text/lines.h"
+
+// A JSON object serves as a hash table from names to indices. NO_INDEX for an unknown name.
+static inline uint32_t name_table_find(const json_t *table, Word name)
+{
+    json_t *index = json_object_getn(table, name.text, name.length);
+    return index ? (uint32_t)json_integer_value(index) : NO_INDEX;
+}
+
+// False without memory.
+static inline bool name_table_set(json_t *table, Word name, size_t index)
+{
+    json_t *value = json_integer((json_int_t)index);
+    return json_object_setn_new_nocheck(table, name.text, name.length, value) == 0;
+}
 
 // How an image's pixels are to be understood. One file may be used in several ways.
 typedef enum { MAP_AS_IT_IS, MAP_OPACITY, MAP_BUMP } MapUse;
@@ -17,7 +30,7 @@ typedef struct {
 // All the libraries of one OBJ file. They add their materials and textures to the scene.
 typedef struct {
     const Importer *importer;
-    json_t *material_indices, *image_indices, *libraries; // Objects, as tables by name.
+    json_t *material_indices, *image_indices, *libraries; // Name tables.
     LIST(EncodedImage) images;
     LIST(MapFile) map_files; // One for each image.
 } MtlSet;
@@ -31,9 +44,6 @@ bool mtl_read_libraries(MtlSet *set, Lines *lines);
 
 // Reads a library's text. `path` is where its maps are looked for.
 bool mtl_read_text(MtlSet *set, const char *path, ByteView content, Error *error);
-
-// The scene's index of a material, or NO_INDEX.
-uint32_t mtl_find(const MtlSet *set, Word name);
 
 // Reads a statement such as map_Kd into a slot of the material, unless its file is missing.
 bool mtl_read_map(MtlSet *set, const char *path, Lines *lines, int slot, MapUse use,

@@ -11,55 +11,71 @@ typedef struct {
 
 static void read_optional_numbers(Lines *lines, double *values, size_t most)
 {
-    double value;
-    for (Lines ahead = *lines; most-- && word_to_number(lines_word(&ahead), &value); *lines = ahead)
-        *values++ = fabs(value) <= 1e9 ? value : 0;
+    for (size_t i = 0; i < most; i++) {
+        Lines ahead = *lines;
+        double value;
+        if (!word_to_number(lines_word(&ahead), &value))
+            return;
+        values[i] = fabs(value) <= 1e9 ? value : 0;
+        *lines = ahead;
+    }
+}
+
+// False if the next word is no option.
+static bool read_option(Lines *lines, MapOptions *options)
+{
+    Word word = lines_word(lines);
+    double ignored[3];
+    if (word_is(word, "-clamp"))
+        options->clamps = word_is(lines_word(lines), "on");
+    else if (word_is(word, "-o"))
+        read_optional_numbers(lines, options->offset, 3);
+    else if (word_is(word, "-s"))
+        read_optional_numbers(lines, options->scale, 3);
+    else if (word_is(word, "-bm"))
+        read_optional_numbers(lines, &options->bump_scale, 1);
+    else if (word_is(word, "-t") || word_is(word, "-mm") || word_is(word, "-boost") ||
+             word_is(word, "-texres"))
+        read_optional_numbers(lines, ignored, 3);
+    else if (word_is(word, "-blendu") || word_is(word, "-blendv") || word_is(word, "-cc") ||
+             word_is(word, "-imfchan") || word_is(word, "-type") || word_is(word, "-colorspace"))
+        lines_word(lines);
+    else
+        return false;
+    return true;
 }
 
 static MapOptions read_options(Lines *lines)
 {
-    static const char *const with_a_word[] = {"-blendu",  "-blendv", "-cc",
-                                              "-imfchan", "-type",   "-colorspace"};
     MapOptions options = {.scale = {1, 1, 1}, .bump_scale = 1};
-    double ignored[3];
-    for (Lines ahead = *lines;; *lines = ahead) {
-        Word word = lines_word(&ahead);
-        bool takes_word = false;
-        for (size_t i = 0; i < COUNT_OF(with_a_word); i++)
-            takes_word |= word_is(word, with_a_word[i]);
-        if (takes_word)
-            lines_word(&ahead);
-        else if (word_is(word, "-clamp"))
-            options.clamps = word_is(lines_word(&ahead), "on");
-        else if (word_is(word, "-o") || word_is(word, "-s"))
-            read_optional_numbers(&ahead, word_is(word, "-o") ? options.offset : options.scale, 3);
-        else if (word_is(word, "-bm"))
-            read_optional_numbers(&ahead, &options.bump_scale, 1);
-        else if (word_is(word, "-t") || word_is(word, "-mm") || word_is(word, "-boost") ||
-                 word_is(word, "-texres"))
-            read_optional_numbers(&ahead, ignored, 3);
-        else
-            return options;
-    }
+    Lines ahead = *lines;
+    while (read_option(&ahead, &options))
+        *lines = ahead;
+    return options;
 }
 
-// Takes over `name`. A file that is missing, or in a format that is not read, gives an image
-// without bytes.
-static bool add_image(MtlSet *set, const char *path, const Lines *lines, char *name, MapUse use)
+// With no pixels allowed, decoding only looks at the header.
+static bool is_known_format(ByteView bytes, Error *cause)
 {
-    if (!LIST_RESERVE(set->images, set->images.count + 1) ||
-        !LIST_PUSH(set->map_files, (MapFile){name, use})) {
-        free(name);
-        return FAIL_MEMORY(lines->error);
-    }
-    EncodedImage *image = &set->images.items[set->images.count++];
-    *image = (EncodedImage){0};
-    Error cause;
     ByteImage unused;
+    return image_decode(bytes, 0, &unused, cause) || cause->status != STATUS_UNSUITABLE;
+}
+
+// A file that is missing, or in a format that is not read, gives an image without bytes.
+static bool add_image(MtlSet *set, const char *path, const Lines *lines, Word word, MapUse use)
+{
+    size_t index = set->images.count;
+    if (!LIST_RESERVE(set->images, index + 1) || !LIST_RESERVE(set->map_files, index + 1))
+        return FAIL_MEMORY(lines->error);
+    char *name = strndup(word.text, word.length);
+    if (!name)
+        return FAIL_MEMORY(lines->error);
+    set->map_files.items[set->map_files.count++] = (MapFile){.name = name, .use = use};
+    set->images.items[set->images.count++] = (EncodedImage){0};
+    EncodedImage *image = &set->images.items[index];
+    Error cause;
     if (importer_read_external(set->importer, path, name, &image->owned, NULL, &cause)) {
-        // With no pixels allowed, decoding only looks at the header.
-        if (image_decode(buffer_view(&image->owned), 0, &unused, &cause) ||
-            cause.status != STATUS_UNSUITABLE) {
+        if (is_known_format(buffer_view(&image->owned), &cause)) {
             image->bytes = buffer_view(&image->owned);
             return true;
         }
@@ -75,18 +91,20 @@ static bool add_image(MtlSet *set, const char *path, const Lines *lines, char *n
 static bool find_image(MtlSet *set, const char *path, const Lines *lines, Word name, MapUse use,
                        uint32_t *index)
 {
-    Buffer key = {0};
-    buffer_printf(&key, "%d%s\n%.*s", use, path, (int)MIN_OF(name.length, 4096), name.text);
-    json_t *known = json_object_get(set->image_indices, buffer_text(&key));
-    *index = (uint32_t)(known ? (size_t)json_integer_value(known) : set->images.count);
-    char *copy = known ? NULL : strndup(name.text, name.length);
-    bool ok = known || (copy && !key.failed &&
-                        json_object_set_new_nocheck(set->image_indices, buffer_text(&key),
-                                                    json_integer(*index)) == 0);
-    buffer_free(&key);
-    if (!ok)
-        free(copy);
-    return ok ? known || add_image(set, path, lines, copy, use) : FAIL_MEMORY(lines->error);
+    Buffer text = {0};
+    buffer_printf(&text, "%d%s\n%.*s", use, path, (int)MIN_OF(name.length, 4096), name.text);
+    Word key = word_from(buffer_text(&text));
+    *index = name_table_find(set->image_indices, key);
+    bool ok = true;
+    if (*index == NO_INDEX) {
+        *index = (uint32_t)set->images.count;
+        if (!text.failed && name_table_set(set->image_indices, key, *index))
+            ok = add_image(set, path, lines, name, use);
+        else
+            ok = FAIL_MEMORY(lines->error);
+    }
+    buffer_free(&text);
+    return ok;
 }
 
 bool mtl_read_map(MtlSet *set, const char *path, Lines *lines, int slot, MapUse use,
@@ -110,6 +128,8 @@ bool mtl_read_map(MtlSet *set, const char *path, Lines *lines, int slot, MapUse 
     material->texture_mask |= 1U << slot;
     if (slot == SLOT_NORMAL)
         material->values.normal_scale = (float)CLAMPED(options.bump_scale, -1e6, 1e6);
+    if (!importer_name_items(set->importer, ITEM_TEXTURE, material->textures[slot], 1, name))
+        return FAIL_MEMORY(lines->error);
     return LIST_PUSH(set->importer->scene->textures, texture) || FAIL_MEMORY(lines->error);
 }
 
@@ -133,13 +153,14 @@ static void make_normal_map(ByteImage *image)
         blueness += (uint64_t)abs(image->rgba[4 * i + 2] - image->rgba[4 * i + 1]);
     if (blueness > 32 * width * height)
         return;
+    // The heights stay in the alpha channel while the others change.
     for (size_t i = 0; i < width * height; i++)
-        image->rgba[4 * i + 3] =
-            image->rgba[4 * i + 1]; // Heights stay there while the rest changes.
+        image->rgba[4 * i + 3] = image->rgba[4 * i + 1];
     double steepness = BUMP_HEIGHT * (double)width / (2 * 255);
     for (size_t y = 0; y < height; y++) {
         for (size_t x = 0; x < width; x++) {
-            const uint8_t *row = &image->rgba[4 * y * width + 3], *column = &image->rgba[4 * x + 3];
+            const uint8_t *row = &image->rgba[4 * y * width + 3];
+            const uint8_t *column = &image->rgba[4 * x + 3];
             int rightward = row[4 * ((x + 1) % width)] - row[4 * ((x + width - 1) % width)];
             int upward = column[4 * width * ((y + height - 1) % height)] -
                          column[4 * width * ((y + 1) % height)];
@@ -156,9 +177,11 @@ bool mtl_decode_maps(MtlSet *set)
     const Importer *importer = set->importer;
     size_t culprit;
     if (!importer_decode_images(importer, set->images.items, set->images.count, &culprit,
-                                importer->error))
-        return set->images.count &&
-               FAIL_AT(importer->error, "%s", set->map_files.items[culprit].name);
+                                importer->error)) {
+        if (set->images.count)
+            error_locate(importer->error, "%s", set->map_files.items[culprit].name);
+        return false;
+    }
     for (size_t i = 0; i < set->images.count; i++) {
         if (set->map_files.items[i].use == MAP_OPACITY)
             make_opacity_map(&importer->scene->images.items[i].pixels);

@@ -1,4 +1,7 @@
 // Wavefront OBJ. All of a file becomes one mesh.
+#include <inttypes.h>
+
+#include "base/number.h"
 #include "import/index_map.h"
 #include "import/obj/mtl.h"
 #include "import/polygon.h"
@@ -35,117 +38,173 @@ typedef struct {
     json_t *name_indices;
     uint32_t material;
 
+    Word object_name; // Of the latest "o" statement.
+    size_t object_count;
+
     Mesh mesh;
     IndexMap vertex_indices;
     Polygon face;
 } Obj;
 
+static bool add_part(Obj *obj, int part, const double v[3])
+{
+    Triple triple = {.values = {(float)v[0], (float)v[1], (float)v[2]}};
+    return LIST_PUSH(obj->parts[part], triple) || FAIL_MEMORY(obj->lines.error);
+}
+
+// Programs write colours from 0 to 1, or to 255.
+static bool color_position(Obj *obj, size_t index, const double rgb[3])
+{
+    const Color white = {.values = {UINT16_MAX, UINT16_MAX, UINT16_MAX, UINT16_MAX}};
+    while (obj->colors.count <= index)
+        if (!LIST_PUSH(obj->colors, white))
+            return FAIL_MEMORY(obj->lines.error);
+    double full = fmax(fmax(rgb[0], rgb[1]), rgb[2]) > 1.5 ? 255 : 1;
+    store_vertex_color(obj->colors.items[index].values,
+                       (double[4]){rgb[0] / full, rgb[1] / full, rgb[2] / full, 1});
+    return true;
+}
+
 static bool read_position(Obj *obj)
 {
     double v[7];
-    size_t count = lines_numbers(&obj->lines, v, 3, COUNT_OF(v), false),
-           index = obj->parts[POSITION].count;
+    size_t count = lines_numbers(&obj->lines, v, 3, COUNT_OF(v), false);
     if (!count)
         return false;
+    size_t index = obj->parts[POSITION].count;
     if (!import_check_limit(obj->importer->options, LIMIT_TRIANGLES, index / 3, obj->lines.error))
         return FAIL_AT(obj->lines.error, "line %zu", obj->lines.line);
-    bool ok = LIST_PUSH(obj->parts[POSITION], (Triple){{(float)v[0], (float)v[1], (float)v[2]}});
-    while (ok && count >= 6 && obj->colors.count <= index)
-        ok = LIST_PUSH(obj->colors, (Color){{UINT16_MAX, UINT16_MAX, UINT16_MAX, UINT16_MAX}});
-    if (ok && count >= 6) {
-        double white = fmax(fmax(v[3], v[4]), v[5]) > 1.5 ? 255 : 1;
-        store_vertex_color(obj->colors.items[index].values,
-                           (double[4]){v[3] / white, v[4] / white, v[5] / white, 1});
-    }
-    return ok || FAIL_MEMORY(obj->lines.error);
+    if (count >= 6 && !color_position(obj, index, v + 3))
+        return false;
+    return add_part(obj, POSITION, v);
 }
 
 static bool read_part(Obj *obj, int part)
 {
     double v[3] = {0};
-    return lines_numbers(&obj->lines, v, part == NORMAL ? 3 : 1, 3, true) &&
-           (LIST_PUSH(obj->parts[part], (Triple){{(float)v[0], (float)v[1], (float)v[2]}}) ||
-            FAIL_MEMORY(obj->lines.error));
+    if (!lines_numbers(&obj->lines, v, part == NORMAL ? 3 : 1, 3, true))
+        return false;
+    return add_part(obj, part, v);
 }
 
-// Reads "1", "1/2", "1//3" or "1/2/3". FilmFile indices count back from the latest.
-static bool read_corner(Obj *obj, Word word, uint32_t indices[PART_COUNT])
+// Indices count from 1, or back from the latest if they are negative.
+static bool resolve_index(const Obj *obj, int part, bool is_negative, uint64_t number,
+                          uint32_t *index)
 {
     static const char *const names[PART_COUNT] = {"vertex", "texture coordinate", "normal"};
-    const char *at = word.text, *end = at + word.length;
+    size_t count = obj->parts[part].count;
+    // Some programs write an index for a part that the file has none of, or 0 for none.
+    if (part != POSITION && (!number || !count))
+        *index = NO_INDEX;
+    else if (number && number <= count)
+        *index = (uint32_t)(is_negative ? count - number : number - 1);
+    else
+        return LINES_FAIL(&obj->lines, "there is no %s %s%" PRIu64 "; the file has %zu so far",
+                          names[part], is_negative ? "-" : "", number, count);
+    return true;
+}
+
+static bool fail_at_corner(const Obj *obj, Word word)
+{
+    return LINES_FAIL(&obj->lines, "expected a corner such as 1/2/3, not \"%.*s\"",
+                      WORD_TEXT(word));
+}
+
+// Reads "1", "1/2", "1//3" or "1/2/3".
+static bool read_corner(const Obj *obj, Word word, uint32_t indices[PART_COUNT])
+{
+    const char *at = word.text;
+    const char *end = at + word.length;
     for (int part = 0; part < PART_COUNT; part++) {
-        bool negative = at < end && *at == '-';
-        const char *digits = at += at < end && (*at == '-' || *at == '+');
-        int64_t number = 0, count = (int64_t)obj->parts[part].count;
-        for (; at < end && *at >= '0' && *at <= '9'; at++)
-            number = MIN_OF(10 * number + (*at - '0'), INT64_C(1) << 40);
-        if ((at < end && (*at != '/' || part == NORMAL)) || (at == digits && part == POSITION))
-            return LINES_FAIL(&obj->lines, "expected a corner such as 1/2/3, not \"%.*s\"",
-                              WORD_TEXT(word));
-        // Some programs write an index for a part that the file has none of, or 0 for none.
-        bool absent = part != POSITION && (!number || !count);
-        if (!absent && (!number || number > count))
-            return LINES_FAIL(&obj->lines, "there is no %s %s%lld; the file has %lld so far",
-                              names[part], negative ? "-" : "", (long long)number,
-                              (long long)count);
-        indices[part] = absent ? NO_INDEX : (uint32_t)(negative ? count - number : number - 1);
-        at += at < end;
+        bool is_negative = at < end && *at == '-';
+        if (at < end && (*at == '-' || *at == '+'))
+            at++;
+        uint64_t number = 0;
+        size_t digits = at < end ? number_scan_whole(at, (size_t)(end - at), &number) : 0;
+        at += digits;
+        if (at < end && *at == '/' && part != NORMAL)
+            at++;
+        else if (at < end)
+            return fail_at_corner(obj, word);
+        if (!digits && part == POSITION)
+            return fail_at_corner(obj, word);
+        if (!resolve_index(obj, part, is_negative, number, &indices[part]))
+            return false;
     }
     return true;
 }
 
-static bool add_vertex(Obj *obj, const uint32_t indices[PART_COUNT], uint32_t smooth_normal)
+static Vertex make_vertex(const Obj *obj, const uint32_t indices[PART_COUNT])
 {
-    Mesh *mesh = &obj->mesh;
     Vertex vertex = {0};
     memcpy(vertex.position, &obj->parts[POSITION].items[indices[POSITION]], sizeof vertex.position);
     if (indices[NORMAL] != NO_INDEX)
         memcpy(vertex.normal, &obj->parts[NORMAL].items[indices[NORMAL]], sizeof vertex.normal);
     if (indices[COORDINATES] != NO_INDEX) {
-        vertex.uv[0] = obj->parts[COORDINATES].items[indices[COORDINATES]].values[0];
-        vertex.uv[1] = 1 - obj->parts[COORDINATES].items[indices[COORDINATES]].values[1];
+        const float *uv = obj->parts[COORDINATES].items[indices[COORDINATES]].values;
+        vertex.uv[0] = uv[0];
+        vertex.uv[1] = 1 - uv[1];
     }
-    bool colored = indices[POSITION] < obj->colors.count;
-    bool ok = LIST_PUSH(mesh->vertices, vertex) &&
-              (!(colored || mesh->extras.count) || mesh_complete_extras(mesh));
-    if (ok && colored)
-        memcpy(mesh->extras.items[mesh->extras.count - 1].color,
-               &obj->colors.items[indices[POSITION]], sizeof(Color));
-    while (ok && smooth_normal != NO_INDEX &&
-           obj->vertex_smooth_normals.count < mesh->vertices.count)
-        ok = LIST_PUSH(obj->vertex_smooth_normals, NO_INDEX);
-    if (ok && smooth_normal != NO_INDEX)
-        obj->vertex_smooth_normals.items[mesh->vertices.count - 1] = smooth_normal;
-    return ok;
+    return vertex;
+}
+
+// This and the next two are false without memory.
+static bool add_vertex(Obj *obj, const uint32_t indices[PART_COUNT], uint32_t smooth_normal)
+{
+    Mesh *mesh = &obj->mesh;
+    size_t index = mesh->vertices.count;
+    if (!LIST_PUSH(mesh->vertices, make_vertex(obj, indices)))
+        return false;
+    bool is_colored = indices[POSITION] < obj->colors.count;
+    if ((is_colored || mesh->extras.count) && !mesh_complete_extras(mesh))
+        return false;
+    if (is_colored)
+        memcpy(mesh->extras.items[index].color, &obj->colors.items[indices[POSITION]],
+               sizeof(Color));
+    if (smooth_normal == NO_INDEX)
+        return true;
+    while (obj->vertex_smooth_normals.count < index)
+        if (!LIST_PUSH(obj->vertex_smooth_normals, NO_INDEX))
+            return false;
+    return LIST_PUSH(obj->vertex_smooth_normals, smooth_normal);
+}
+
+static bool find_smooth_normal(Obj *obj, uint32_t position, uint32_t *index)
+{
+    const uint32_t key[3] = {position, obj->smoothing_group};
+    *index = (uint32_t)obj->smooth_normals.count;
+    if (!index_map_find_or_add(&obj->smooth_indices, key, index))
+        return false;
+    if (*index < obj->smooth_normals.count)
+        return true;
+    return LIST_PUSH(obj->smooth_normals, (Vec3){0, 0, 0});
 }
 
 static bool add_corner(Obj *obj, const uint32_t indices[PART_COUNT])
 {
-    uint32_t key[3] = {indices[POSITION], indices[COORDINATES], indices[NORMAL]},
-             smooth_normal = NO_INDEX;
+    uint32_t key[3] = {indices[POSITION], indices[COORDINATES], indices[NORMAL]};
+    uint32_t smooth_normal = NO_INDEX;
     if (indices[NORMAL] == NO_INDEX && obj->smoothing_group) {
-        smooth_normal = (uint32_t)obj->smooth_normals.count;
-        if (!index_map_find_or_add(&obj->smooth_indices,
-                                   (uint32_t[3]){indices[POSITION], obj->smoothing_group},
-                                   &smooth_normal) ||
-            (smooth_normal == obj->smooth_normals.count &&
-             !LIST_PUSH(obj->smooth_normals, (Vec3){0, 0, 0})))
+        if (!find_smooth_normal(obj, indices[POSITION], &smooth_normal))
             return false;
         key[NORMAL] = NO_INDEX - 1 - smooth_normal;
     }
     uint32_t vertex = (uint32_t)obj->mesh.vertices.count;
-    return index_map_find_or_add(&obj->vertex_indices, key, &vertex) &&
-           (vertex < obj->mesh.vertices.count || add_vertex(obj, indices, smooth_normal)) &&
-           LIST_PUSH(obj->face.vertices, vertex);
+    if (!index_map_find_or_add(&obj->vertex_indices, key, &vertex))
+        return false;
+    if (vertex == obj->mesh.vertices.count && !add_vertex(obj, indices, smooth_normal))
+        return false;
+    return LIST_PUSH(obj->face.vertices, vertex);
 }
 
 static bool read_face(Obj *obj)
 {
-    for (Word word; (word = lines_word(&obj->lines)).length;) {
+    for (Word word = lines_word(&obj->lines); word.length; word = lines_word(&obj->lines)) {
         uint32_t indices[PART_COUNT];
-        if (!read_corner(obj, word, indices) ||
-            !(add_corner(obj, indices) || FAIL_MEMORY(obj->lines.error)))
+        if (!read_corner(obj, word, indices))
             return false;
+        if (!add_corner(obj, indices))
+            return FAIL_MEMORY(obj->lines.error);
     }
     if (obj->face.vertices.count < 3)
         importer_leave_out(obj->importer, "points and lines");
@@ -156,14 +215,22 @@ static bool read_face(Obj *obj)
 
 static bool use_material(Obj *obj, Word name)
 {
-    json_t *known = json_object_getn(obj->name_indices, name.text, name.length);
-    obj->material =
-        (uint32_t)(known ? (size_t)json_integer_value(known) : obj->material_names.count);
-    return known ||
-           (json_object_setn_new_nocheck(obj->name_indices, name.text, name.length,
-                                         json_integer(obj->material)) == 0 &&
-            LIST_PUSH(obj->material_names, name)) ||
-           FAIL_MEMORY(obj->lines.error);
+    obj->material = name_table_find(obj->name_indices, name);
+    if (obj->material != NO_INDEX)
+        return true;
+    obj->material = (uint32_t)obj->material_names.count;
+    if (!name_table_set(obj->name_indices, name, obj->material))
+        return FAIL_MEMORY(obj->lines.error);
+    return LIST_PUSH(obj->material_names, name) || FAIL_MEMORY(obj->lines.error);
+}
+
+// Zero: none.
+static uint32_t read_smoothing_group(Word word)
+{
+    double group = 0;
+    if (word_to_number(word, &group) && group >= 0 && group <= UINT32_MAX)
+        return (uint32_t)group;
+    return word_is(word, "on");
 }
 
 static bool read_statement(Obj *obj)
@@ -173,18 +240,20 @@ static bool read_statement(Obj *obj)
         return read_position(obj);
     if (word_is(key, "f"))
         return read_face(obj);
-    if (word_is(key, "vt") || word_is(key, "vn"))
-        return read_part(obj, word_is(key, "vt") ? COORDINATES : NORMAL);
+    if (word_is(key, "vt"))
+        return read_part(obj, COORDINATES);
+    if (word_is(key, "vn"))
+        return read_part(obj, NORMAL);
     if (word_is(key, "usemtl"))
         return use_material(obj, lines_rest(&obj->lines));
     if (word_is(key, "mtllib"))
         return mtl_read_libraries(&obj->library, &obj->lines);
     if (word_is(key, "s")) {
-        Word word = lines_word(&obj->lines);
-        double group = 0;
-        obj->smoothing_group = word_to_number(word, &group) && group >= 0 && group <= UINT32_MAX
-                                   ? (uint32_t)group
-                                   : word_is(word, "on");
+        obj->smoothing_group = read_smoothing_group(lines_word(&obj->lines));
+    } else if (word_is(key, "o")) {
+        Lines ahead = obj->lines;
+        obj->object_name = lines_rest(&ahead);
+        obj->object_count++;
     } else if (word_is(key, "l") || word_is(key, "p")) {
         importer_leave_out(obj->importer, "points and lines");
     } else if (word_is(key, "curv") || word_is(key, "surf")) {
@@ -193,25 +262,32 @@ static bool read_statement(Obj *obj)
     return true;
 }
 
-// Weighted by angle, so that the way a face is cut into triangles does not matter.
+// Weighted by the corner's angle, so that the way a face is cut into triangles does not matter.
+static void add_corner_normal(const Mesh *mesh, const Triangle *triangle, int corner, Vec3 *sum)
+{
+    Vec3 positions[3];
+    for (int i = 0; i < 3; i++)
+        positions[i] = vec3_load(mesh->vertices.items[triangle->vertex[(corner + i) % 3]].position);
+    Vec3 first = vec3_normalize(vec3_subtract(positions[1], positions[0]));
+    Vec3 second = vec3_normalize(vec3_subtract(positions[2], positions[0]));
+    Vec3 perpendicular = vec3_cross(first, second);
+    float angle = arc_tangent2((float)vec3_length(perpendicular), (float)vec3_dot(first, second));
+    *sum = vec3_advance(*sum, vec3_normalize(perpendicular), angle);
+}
+
 static void smooth_normals(Obj *obj)
 {
     const Mesh *mesh = &obj->mesh;
     const uint32_t *shared = obj->vertex_smooth_normals.items;
     size_t count = obj->vertex_smooth_normals.count;
-    for (size_t i = 0; count && i < 3 * mesh->triangles.count; i++) {
-        const uint32_t *corners = mesh->triangles.items[i / 3].vertex, own = corners[i % 3];
-        if (own >= count || shared[own] == NO_INDEX)
-            continue;
-        Vec3 position = vec3_load(mesh->vertices.items[own].position), edges[2];
-        for (size_t e = 0; e < 2; e++)
-            edges[e] = vec3_normalize(vec3_subtract(
-                vec3_load(mesh->vertices.items[corners[(i + 1 + e) % 3]].position), position));
-        Vec3 perpendicular = vec3_cross(edges[0], edges[1]),
-             *sum = &obj->smooth_normals.items[shared[own]];
-        *sum = vec3_advance(
-            *sum, vec3_normalize(perpendicular),
-            arc_tangent2((float)vec3_length(perpendicular), (float)vec3_dot(edges[0], edges[1])));
+    for (size_t i = 0; count && i < mesh->triangles.count; i++) {
+        const Triangle *triangle = &mesh->triangles.items[i];
+        for (int corner = 0; corner < 3; corner++) {
+            uint32_t vertex = triangle->vertex[corner];
+            if (vertex < count && shared[vertex] != NO_INDEX)
+                add_corner_normal(mesh, triangle, corner,
+                                  &obj->smooth_normals.items[shared[vertex]]);
+        }
     }
     for (size_t i = 0; i < count; i++)
         if (shared[i] != NO_INDEX)
@@ -222,21 +298,51 @@ static void smooth_normals(Obj *obj)
 static bool resolve_materials(Obj *obj)
 {
     Scene *scene = obj->importer->scene;
-    uint32_t plain = (uint32_t)scene->materials.count,
-             *indices = NEW_ARRAY(uint32_t, obj->material_names.count);
-    bool ok = indices && LIST_PUSH(scene->materials, importer_plain_material(obj->colors.count));
-    for (size_t i = 0, warnings = 0; ok && i < obj->material_names.count; i++) {
+    uint32_t plain = (uint32_t)scene->materials.count;
+    if (!LIST_PUSH(scene->materials, importer_plain_material(obj->colors.count)))
+        return FAIL_MEMORY(obj->lines.error);
+    uint32_t *indices = NEW_ARRAY(uint32_t, obj->material_names.count);
+    if (!indices)
+        return FAIL_MEMORY(obj->lines.error);
+    size_t warnings = 0;
+    for (size_t i = 0; i < obj->material_names.count; i++) {
         Word name = obj->material_names.items[i];
-        indices[i] = MIN_OF(mtl_find(&obj->library, name), plain);
-        if (indices[i] == plain && name.length && warnings++ < MOST_NAME_WARNINGS)
-            importer_warn(obj->importer,
-                          "the material \"%.*s\" is not defined, so a plain one stands in",
-                          WORD_TEXT(name));
+        uint32_t defined = name_table_find(obj->library.material_indices, name);
+        indices[i] = defined == NO_INDEX ? plain : defined;
+        if (defined != NO_INDEX || !name.length || warnings == MOST_NAME_WARNINGS)
+            continue;
+        warnings++;
+        importer_warn(obj->importer,
+                      "the material \"%.*s\" is not defined, so a plain one stands in",
+                      WORD_TEXT(name));
     }
-    for (size_t i = 0; ok && i < obj->mesh.triangles.count; i++)
+    for (size_t i = 0; i < obj->mesh.triangles.count; i++)
         obj->mesh.triangles.items[i].material = indices[obj->mesh.triangles.items[i].material];
     free(indices);
-    return ok || FAIL_MEMORY(obj->lines.error);
+    return true;
+}
+
+static bool read_obj(Obj *obj)
+{
+    const Importer *importer = obj->importer;
+    if (!mtl_set_init(&obj->library, importer))
+        return false;
+    if (!use_material(obj, word_from("")))
+        return false;
+    do {
+        if (!read_statement(obj))
+            return false;
+    } while (lines_next(&obj->lines));
+    if (!obj->parts[POSITION].count)
+        return FAIL(importer->error, STATUS_INPUT,
+                    "not an OBJ file: none of its %zu lines is a vertex", obj->lines.line);
+    smooth_normals(obj);
+    if (!resolve_materials(obj))
+        return false;
+    if (!mtl_decode_maps(&obj->library))
+        return false;
+    return importer_add_mesh(importer, &obj->mesh,
+                             obj->object_count == 1 ? obj->object_name : (Word){0});
 }
 
 static void obj_free(Obj *obj)
@@ -262,19 +368,12 @@ bool import_obj(const Importer *importer)
         return false;
     Obj obj = {.importer = importer,
                .lines = lines_start(buffer_view(&text), importer->error),
-               .name_indices = json_object()};
-    obj.smooth_indices.dense = obj.vertex_indices.dense = true;
-    obj.lines.continuing = obj.lines.comments = true;
-    bool ok = mtl_set_init(&obj.library, importer) && use_material(&obj, (Word){"", 0});
-    for (bool more = true; ok && more; more = lines_next(&obj.lines))
-        ok = read_statement(&obj);
-    if (ok && !obj.parts[POSITION].count)
-        ok = FAIL(importer->error, STATUS_INPUT,
-                  "not an OBJ file: none of its %zu lines is a vertex", obj.lines.line);
-    if (ok)
-        smooth_normals(&obj);
-    ok = ok && resolve_materials(&obj) && mtl_decode_maps(&obj.library) &&
-         importer_add_mesh(importer, &obj.mesh);
+               .smooth_indices = {.dense = true},
+               .name_indices = json_object(),
+               .vertex_indices = {.dense = true}};
+    obj.lines.continuing = true;
+    obj.lines.comments = true;
+    bool ok = read_obj(&obj);
     obj_free(&obj);
     buffer_free(&text);
     return ok;

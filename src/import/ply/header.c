@@ -1,5 +1,4 @@
-#include <math.h>
-
+// A PLY file's header.
 #include "import/ply/ply.h"
 
 static bool read_type(Lines *lines, Word word, PlyType *type)
@@ -7,10 +6,18 @@ static bool read_type(Lines *lines, Word word, PlyType *type)
     static const struct {
         const char *name, *other_name;
         PlyType type;
-    } types[] = {{"char", "int8", {1, true, false}},    {"uchar", "uint8", {1, false, false}},
-                 {"short", "int16", {2, true, false}},  {"ushort", "uint16", {2, false, false}},
-                 {"int", "int32", {4, true, false}},    {"uint", "uint32", {4, false, false}},
-                 {"float", "float32", {4, true, true}}, {"double", "float64", {8, true, true}}};
+    } types[] = {{.name = "char", .other_name = "int8", .type = {.bytes = 1, .is_signed = true}},
+                 {.name = "uchar", .other_name = "uint8", .type = {.bytes = 1}},
+                 {.name = "short", .other_name = "int16", .type = {.bytes = 2, .is_signed = true}},
+                 {.name = "ushort", .other_name = "uint16", .type = {.bytes = 2}},
+                 {.name = "int", .other_name = "int32", .type = {.bytes = 4, .is_signed = true}},
+                 {.name = "uint", .other_name = "uint32", .type = {.bytes = 4}},
+                 {.name = "float",
+                  .other_name = "float32",
+                  .type = {.bytes = 4, .is_signed = true, .is_float = true}},
+                 {.name = "double",
+                  .other_name = "float64",
+                  .type = {.bytes = 8, .is_signed = true, .is_float = true}}};
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         if (word_is(word, types[i].name) || word_is(word, types[i].other_name)) {
             *type = types[i].type;
@@ -22,19 +29,20 @@ static bool read_type(Lines *lines, Word word, PlyType *type)
 
 static PlyRole role_of(Word name, bool is_list)
 {
-    static const char *const names[PLY_ROLE_COUNT][4] = {[PLY_X] = {"x"},
-                                                         {"y"},
-                                                         {"z"},
-                                                         {"nx", "normal_x"},
-                                                         {"ny", "normal_y"},
-                                                         {"nz", "normal_z"},
-                                                         {"u", "s", "texture_u", "texture_s"},
-                                                         {"v", "t", "texture_v", "texture_t"},
-                                                         {"red", "r", "diffuse_red"},
-                                                         {"green", "g", "diffuse_green"},
-                                                         {"blue", "b", "diffuse_blue"},
-                                                         {"vertex_indices", "vertex_index"},
-                                                         {"texcoord"}};
+    static const char *const names[PLY_ROLE_COUNT][4] = {
+        [PLY_X] = {"x"},
+        [PLY_Y] = {"y"},
+        [PLY_Z] = {"z"},
+        [PLY_NX] = {"nx", "normal_x"},
+        [PLY_NY] = {"ny", "normal_y"},
+        [PLY_NZ] = {"nz", "normal_z"},
+        [PLY_U] = {"u", "s", "texture_u", "texture_s"},
+        [PLY_V] = {"v", "t", "texture_v", "texture_t"},
+        [PLY_RED] = {"red", "r", "diffuse_red"},
+        [PLY_GREEN] = {"green", "g", "diffuse_green"},
+        [PLY_BLUE] = {"blue", "b", "diffuse_blue"},
+        [PLY_INDICES] = {"vertex_indices", "vertex_index"},
+        [PLY_CORNER_UVS] = {"texcoord"}};
     for (PlyRole role = PLY_X; role < PLY_ROLE_COUNT; role++)
         for (size_t i = 0; i < 4 && names[role][i]; i++)
             if (word_is(name, names[role][i]) && is_list == (role >= PLY_INDICES))
@@ -51,8 +59,12 @@ static bool read_property(PlyFile *file)
     PlyProperty property = {0};
     Word word = lines_word(lines);
     bool is_list = word_is(word, "list");
-    if ((is_list && !read_type(lines, lines_word(lines), &property.length_type)) ||
-        !read_type(lines, is_list ? lines_word(lines) : word, &property.type))
+    if (is_list) {
+        if (!read_type(lines, lines_word(lines), &property.length_type))
+            return false;
+        word = lines_word(lines);
+    }
+    if (!read_type(lines, word, &property.type))
         return false;
     property.role = role_of(lines_word(lines), is_list);
     element->roles |= 1U << property.role;
@@ -82,6 +94,32 @@ static bool read_format(PlyFile *file)
            LINES_FAIL(&file->lines, "\"%.*s\" is not one of PLY's formats", WORD_TEXT(word));
 }
 
+static bool read_statement(PlyFile *file, Word key)
+{
+    if (word_is(key, "format"))
+        return read_format(file);
+    if (word_is(key, "element"))
+        return read_element(file);
+    if (word_is(key, "property"))
+        return read_property(file);
+    if (word_is(key, "comment")) {
+        Word subject = lines_word(&file->lines);
+        if (word_is(subject, "texturefile"))
+            file->texture_name = lines_rest(&file->lines);
+    }
+    return true;
+}
+
+// Where lines end with a lone carriage return, a line feed after it is the first byte of the data.
+static void start_data(PlyFile *file, const char *first_ending)
+{
+    Lines *lines = &file->lines;
+    lines_next(lines);
+    bool lone_returns = first_ending[0] == '\r' && first_ending[1] != '\n';
+    if (file->binary && lone_returns && lines->at[-1] == '\n' && lines->at[-2] == '\r')
+        lines->at--;
+}
+
 bool ply_read_header(PlyFile *file)
 {
     Lines *lines = &file->lines;
@@ -90,55 +128,13 @@ bool ply_read_header(PlyFile *file)
         return LINES_FAIL(lines, "not a PLY file, which starts with \"ply\"");
     const char *first_ending = lines->at;
     while (lines_next(lines)) {
-        Word word = lines_word(lines);
-        if (word_is(word, "end_header")) {
-            lines_next(lines);
-            // After a lone carriage return, a line feed is the first byte of the data.
-            bool lone_returns = first_ending[0] == '\r' && first_ending[1] != '\n';
-            lines->at -=
-                file->binary && lone_returns && lines->at[-1] == '\n' && lines->at[-2] == '\r';
+        Word key = lines_word(lines);
+        if (word_is(key, "end_header")) {
+            start_data(file, first_ending);
             return true;
         }
-        if (word_is(word, "comment") && word_is(lines_word(lines), "texturefile"))
-            file->texture_name = lines_rest(lines);
-        bool ok = word_is(word, "format")    ? read_format(file)
-                  : word_is(word, "element") ? read_element(file)
-                                             : !word_is(word, "property") || read_property(file);
-        if (!ok)
+        if (!read_statement(file, key))
             return false;
     }
     return LINES_FAIL(lines, "the file ends within its header");
-}
-
-void ply_locate(const PlyFile *file)
-{
-    if (file->binary)
-        error_locate(file->lines.error, "byte %td", file->lines.at - file->start);
-    else
-        error_locate(file->lines.error, "line %zu", file->lines.line);
-}
-
-bool ply_read_value(PlyFile *file, PlyType type, double *value)
-{
-    Lines *lines = &file->lines;
-    Word word = file->binary ? (Word){lines->at, type.bytes} : lines_any_word(lines);
-    if (!word.length || (size_t)(lines->end - word.text) < word.length)
-        return PLY_FAIL(file, "the file is cut short");
-    if (!file->binary)
-        return word_to_number(word, value) || lines_finite(lines, word, value);
-    lines->at += type.bytes;
-    uint64_t bits = 0;
-    for (size_t i = 0; i < type.bytes; i++)
-        bits = bits << 8 | (uint8_t)word.text[file->big_endian ? i : type.bytes - 1 - i];
-    if (type.bytes == 8) {
-        memcpy(value, &bits, sizeof *value);
-    } else if (type.is_float) {
-        float single;
-        memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
-        *value = single;
-    } else {
-        uint64_t range = UINT64_C(1) << 8 * type.bytes;
-        *value = (double)bits - (type.is_signed && bits >= range / 2 ? (double)range : 0);
-    }
-    return true;
 }

@@ -1,27 +1,38 @@
 // STL, as text or binary. Its facets are flat, and their order of corners says which way they face.
+#include <inttypes.h>
+
 #include "import/index_map.h"
 #include "import/polygon.h"
 #include "import/text/lines.h"
 
 #define HEADER_BYTES 84
 #define FACET_BYTES 50
+// Enough to tell text from binary, without converting all of a binary file.
+#define PROBE_BYTES 65536
 
 typedef struct {
     const Importer *importer;
     Mesh mesh;
     IndexMap shared_corners;
     Polygon facet;
+    Buffer text;
+    Word solid_name;
+    size_t solid_count;
 } Stl;
 
 static bool add_corner(Stl *stl, const float position[3])
 {
-    Vertex vertex = {.position = {position[0], position[1], position[2]}};
-    uint32_t key[3], index = (uint32_t)stl->mesh.vertices.count;
+    uint32_t key[3];
     memcpy(key, position, sizeof key);
-    return (index_map_find_or_add(&stl->shared_corners, key, &index) &&
-            (index < stl->mesh.vertices.count || LIST_PUSH(stl->mesh.vertices, vertex)) &&
-            LIST_PUSH(stl->facet.vertices, index)) ||
-           FAIL_MEMORY(stl->importer->error);
+    uint32_t index = (uint32_t)stl->mesh.vertices.count;
+    if (!index_map_find_or_add(&stl->shared_corners, key, &index))
+        return FAIL_MEMORY(stl->importer->error);
+    if (index == stl->mesh.vertices.count) {
+        Vertex vertex = {.position = {position[0], position[1], position[2]}};
+        if (!LIST_PUSH(stl->mesh.vertices, vertex))
+            return FAIL_MEMORY(stl->importer->error);
+    }
+    return LIST_PUSH(stl->facet.vertices, index) || FAIL_MEMORY(stl->importer->error);
 }
 
 static bool end_facet(Stl *stl)
@@ -38,87 +49,135 @@ static uint64_t promised_facets(ByteView file)
     return count;
 }
 
+static bool read_binary_facet(Stl *stl, size_t index)
+{
+    size_t offset = HEADER_BYTES + index * FACET_BYTES;
+    struct {
+        float normal[3], corners[3][3];
+    } facet;
+    memcpy(&facet, stl->importer->content.data + offset, sizeof facet);
+    for (int i = 0; i < 3; i++) {
+        const float *corner = facet.corners[i];
+        if (!isfinite(corner[0]) || !isfinite(corner[1]) || !isfinite(corner[2]))
+            return FAIL(stl->importer->error, STATUS_INPUT,
+                        "byte %zu: a corner of facet %zu is not a finite number", offset,
+                        index + 1);
+        if (!add_corner(stl, corner))
+            return false;
+    }
+    return end_facet(stl);
+}
+
 static bool read_binary(Stl *stl)
 {
     ByteView file = stl->importer->content;
     Error *error = stl->importer->error;
     if (file.size < HEADER_BYTES)
         return FAIL(error, STATUS_INPUT, "byte %zu: the file ends within its header", file.size);
-    uint64_t count = promised_facets(file), present = (file.size - HEADER_BYTES) / FACET_BYTES;
+    uint64_t count = promised_facets(file);
+    uint64_t present = (file.size - HEADER_BYTES) / FACET_BYTES;
     // Programs that write as they go leave the count at zero.
-    count = !count && (file.size - HEADER_BYTES) % FACET_BYTES == 0 ? present : count;
+    if (!count && (file.size - HEADER_BYTES) % FACET_BYTES == 0)
+        count = present;
     if (count > present)
         return FAIL(error, STATUS_INPUT,
-                    "byte %zu: the file is cut short; its header promises %llu facets", file.size,
-                    (unsigned long long)count);
+                    "byte %zu: the file is cut short; its header promises %" PRIu64 " facets",
+                    file.size, count);
     if (!import_check_limit(stl->importer->options, LIMIT_TRIANGLES, count, error))
         return FAIL_AT(error, "byte 80");
-    for (size_t facet = 0; facet < count; facet++) {
-        float rows[4][3]; // The normal comes first.
-        memcpy(rows, file.data + HEADER_BYTES + facet * FACET_BYTES, sizeof rows);
-        for (int corner = 1; corner < 4; corner++) {
-            if (!isfinite(rows[corner][0]) || !isfinite(rows[corner][1]) ||
-                !isfinite(rows[corner][2]))
-                return FAIL(error, STATUS_INPUT,
-                            "byte %zu: a corner of facet %zu is not a finite number",
-                            HEADER_BYTES + facet * FACET_BYTES, facet + 1);
-            if (!add_corner(stl, rows[corner]))
-                return false;
-        }
-        if (!end_facet(stl))
+    for (size_t facet = 0; facet < count; facet++)
+        if (!read_binary_facet(stl, facet))
             return false;
-    }
     return true;
 }
 
-static bool read_text(Stl *stl, Lines lines)
+static bool read_text_corner(Stl *stl, Lines *lines)
 {
+    double v[3];
+    if (!lines_numbers(lines, v, 3, 3, false))
+        return false;
+    return add_corner(stl, (float[3]){(float)v[0], (float)v[1], (float)v[2]});
+}
+
+static bool end_text_facet(Stl *stl, const Lines *lines)
+{
+    if (stl->facet.vertices.count == 1 || stl->facet.vertices.count == 2)
+        return LINES_FAIL(lines, "the facet has under three corners");
+    return end_facet(stl) || FAIL_AT(lines->error, "line %zu", lines->line);
+}
+
+// Some programs write it as two words, of which this takes the second.
+static bool is_end_of_solid(Word word, Lines *lines)
+{
+    if (word_is(word, "end"))
+        return word_is(lines_word(lines), "solid");
+    return word_is(word, "endsolid");
+}
+
+static bool read_text(Stl *stl)
+{
+    if (!text_to_utf8(stl->importer->content, &stl->text, stl->importer->error))
+        return false;
+    Lines lines = lines_start(buffer_view(&stl->text), stl->importer->error);
     bool ended = false;
-    for (Word word; (word = lines_any_word(&lines)).length;) {
-        bool names = word_is(word, "solid") || word_is(word, "endsolid") ||
-                     (word_is(word, "end") && word_is(lines_word(&lines), "solid"));
-        ended = names && !word_is(word, "solid");
-        if (names) {
+    for (Word word = lines_any_word(&lines); word.length; word = lines_any_word(&lines)) {
+        ended = is_end_of_solid(word, &lines);
+        if (ended) {
             lines_rest(&lines);
+        } else if (word_is(word, "solid")) {
+            stl->solid_name = lines_rest(&lines);
+            stl->solid_count++;
         } else if (word_is(word, "vertex")) {
-            double v[3];
-            if (!lines_numbers(&lines, v, 3, 3, false) ||
-                !add_corner(stl, (float[3]){(float)v[0], (float)v[1], (float)v[2]}))
+            if (!read_text_corner(stl, &lines))
                 return false;
         } else if (word_is(word, "endloop") || word_is(word, "endfacet")) {
-            if (stl->facet.vertices.count == 1 || stl->facet.vertices.count == 2)
-                return LINES_FAIL(&lines, "the facet has under three corners");
-            if (!end_facet(stl))
-                return FAIL_AT(lines.error, "line %zu", lines.line);
+            if (!end_text_facet(stl, &lines))
+                return false;
         }
     }
     return ended || LINES_FAIL(&lines, "the file is cut short: \"endsolid\" is missing");
 }
 
 // Binary files may start with "solid" too, so the next line has to tell.
-static bool is_text(Lines lines)
+static bool starts_as_text(Lines lines)
 {
-    Word word = lines_any_word(&lines);
-    if (word.length < 5 || !word_is((Word){word.text, 5}, "solid") || !lines_next(&lines))
+    if (!word_starts_with(lines_any_word(&lines), "solid"))
         return false;
-    word = lines_any_word(&lines);
+    if (!lines_next(&lines))
+        return false;
+    Word word = lines_any_word(&lines);
     return word_is(word, "facet") || word_is(word, "endsolid") || word_is(word, "color");
+}
+
+static bool read_facets(Stl *stl)
+{
+    ByteView file = stl->importer->content;
+    if (file.size == HEADER_BYTES + promised_facets(file) * FACET_BYTES)
+        return read_binary(stl);
+    Buffer head;
+    ByteView probe = {.data = file.data, .size = MIN_OF(file.size, PROBE_BYTES)};
+    if (!text_to_utf8(probe, &head, stl->importer->error))
+        return false;
+    bool is_text = starts_as_text(lines_start(buffer_view(&head), stl->importer->error));
+    buffer_free(&head);
+    return is_text ? read_text(stl) : read_binary(stl);
+}
+
+static bool read_stl(Stl *stl)
+{
+    if (!read_facets(stl))
+        return false;
+    if (!LIST_PUSH(stl->importer->scene->materials, importer_plain_material(false)))
+        return FAIL_MEMORY(stl->importer->error);
+    return importer_add_mesh(stl->importer, &stl->mesh,
+                             stl->solid_count == 1 ? stl->solid_name : (Word){0});
 }
 
 bool import_stl(const Importer *importer)
 {
     Stl stl = {.importer = importer};
-    Buffer text = {0};
-    bool fits_binary =
-        importer->content.size == HEADER_BYTES + promised_facets(importer->content) * FACET_BYTES;
-    bool ok = fits_binary || text_to_utf8(importer->content, &text, importer->error);
-    Lines lines =
-        lines_start(fits_binary ? importer->content : buffer_view(&text), importer->error);
-    ok = ok && (!fits_binary && is_text(lines) ? read_text(&stl, lines) : read_binary(&stl)) &&
-         (LIST_PUSH(importer->scene->materials, importer_plain_material(false)) ||
-          FAIL_MEMORY(importer->error)) &&
-         importer_add_mesh(importer, &stl.mesh);
-    buffer_free(&text);
+    bool ok = read_stl(&stl);
+    buffer_free(&stl.text);
     mesh_free(&stl.mesh);
     index_map_free(&stl.shared_corners);
     polygon_free(&stl.facet);

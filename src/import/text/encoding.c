@@ -1,62 +1,117 @@
-// Text encodings.
+#include "import/text/encoding.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <string.h>
+
 #include "base/text.h"
-#include "import/importer.h"
 
-static void append_code_point(Buffer *text, uint32_t code)
+static bool open_converter(const char *encoding, iconv_t *converter, Error *error)
 {
-    static const uint8_t lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    uint8_t bytes[4];
-    for (size_t i = length - 1; i > 0; i--, code >>= 6)
-        bytes[i] = (uint8_t)(0x80 | (code & 0x3f));
-    bytes[0] = (uint8_t)(lead[length] | code);
-    buffer_append(text, bytes, length);
+    *converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)*converter == -1)
+        return FAIL_SYSTEM(error, errno, "cannot convert text from %s", encoding);
+    return true;
 }
 
-static void append_utf16(Buffer *text, ByteView bytes, size_t high_byte)
+// Half a surrogate pair becomes '?', and a character that the end cuts short is dropped.
+static void append_converted(Buffer *text, iconv_t converter, const uint8_t *bytes, size_t size)
 {
-    uint32_t pending = 0; // The first of a surrogate pair.
-    for (size_t i = 0; i + 1 < bytes.size; i += 2) {
-        uint32_t unit = (uint32_t)bytes.data[i + high_byte] << 8 | bytes.data[i + 1 - high_byte];
-        if (unit >> 10 == 0x37)
-            append_code_point(text,
-                              pending ? 0x10000 + ((pending & 1023) << 10 | (unit & 1023)) : '?');
-        else if (unit >> 10 != 0x36 && (i || unit != 0xfeff))
-            append_code_point(text, unit);
-        pending = unit >> 10 == 0x36 ? unit : 0;
-    }
-}
-
-static void append_utf8_or_latin1(Buffer *text, ByteView bytes)
-{
-    size_t start = bytes.size >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    for (size_t at = start; at < bytes.size;) {
-        size_t length =
-            bytes.data[at] < 0x80 ? 1 : text_utf8_length(bytes.data + at, bytes.size - at);
-        at += length;
-        if (!length) {
-            buffer_append(text, bytes.data + start, at - start);
-            append_code_point(text, bytes.data[at++]);
-            start = at;
+    char *input = (char *)bytes;
+    while (size && !text->failed) {
+        char chunk[4096];
+        char *output = chunk;
+        size_t room = sizeof chunk;
+        int fault = iconv(converter, &input, &size, &output, &room) == (size_t)-1 ? errno : 0;
+        buffer_append(text, chunk, sizeof chunk - room);
+        if (fault == EILSEQ) {
+            size_t unit = MIN_OF(size, 2);
+            buffer_append_text(text, "?");
+            input += unit;
+            size -= unit;
+        } else if (fault != E2BIG) {
+            return;
         }
     }
-    buffer_append(text, bytes.data + start, bytes.size - start);
+}
+
+static bool append_utf16(Buffer *text, ByteView bytes, const char *encoding, Error *error)
+{
+    iconv_t converter;
+    if (!open_converter(encoding, &converter, error))
+        return false;
+    append_converted(text, converter, bytes.data, bytes.size);
+    iconv_close(converter);
+    return true;
+}
+
+static size_t valid_utf8_end(ByteView bytes, size_t at)
+{
+    while (at < bytes.size) {
+        size_t length =
+            bytes.data[at] < 0x80 ? 1 : text_utf8_length(bytes.data + at, bytes.size - at);
+        if (!length)
+            break;
+        at += length;
+    }
+    return at;
+}
+
+// Files mix the two, as where one program wrote the names and another a comment.
+static bool append_utf8_or_latin1(Buffer *text, ByteView bytes, Error *error)
+{
+    size_t at = valid_utf8_end(bytes, 0);
+    buffer_append(text, bytes.data, at);
+    if (at == bytes.size)
+        return true;
+    iconv_t converter;
+    if (!open_converter("ISO-8859-1", &converter, error))
+        return false;
+    while (at < bytes.size) {
+        append_converted(text, converter, bytes.data + at, 1);
+        size_t start = at + 1;
+        at = valid_utf8_end(bytes, start);
+        buffer_append(text, bytes.data + start, at - start);
+    }
+    iconv_close(converter);
+    return true;
+}
+
+static bool skip_prefix(ByteView *bytes, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    if (bytes->size < length || memcmp(bytes->data, prefix, length) != 0)
+        return false;
+    bytes->data += length;
+    bytes->size -= length;
+    return true;
+}
+
+// Skips a byte-order mark. NULL unless the text is UTF-16.
+static const char *find_utf16(ByteView *bytes)
+{
+    if (skip_prefix(bytes, "\xff\xfe"))
+        return "UTF-16LE";
+    if (skip_prefix(bytes, "\xfe\xff"))
+        return "UTF-16BE";
+    if (skip_prefix(bytes, "\xef\xbb\xbf") || bytes->size < 2)
+        return NULL;
+    // Every format starts with an ASCII character, so a zero byte shows UTF-16 without a mark.
+    if (bytes->data[0] && !bytes->data[1])
+        return "UTF-16LE";
+    return !bytes->data[0] && bytes->data[1] ? "UTF-16BE" : NULL;
 }
 
 bool text_to_utf8(ByteView bytes, Buffer *text, Error *error)
 {
     *text = (Buffer){0};
     buffer_append(text, "", 0);
-    // Every format starts with an ASCII character, so a zero byte shows UTF-16 without a mark.
-    const uint8_t *head = bytes.size >= 2 ? bytes.data : (const uint8_t *)"  ";
-    if ((head[0] == 0xff && head[1] == 0xfe) || (head[0] && !head[1]))
-        append_utf16(text, bytes, 1);
-    else if ((head[0] == 0xfe && head[1] == 0xff) || (!head[0] && head[1]))
-        append_utf16(text, bytes, 0);
-    else
-        append_utf8_or_latin1(text, bytes);
-    if (!text->failed)
-        return true;
-    buffer_free(text);
-    return FAIL_MEMORY(error);
+    const char *utf16 = find_utf16(&bytes);
+    bool ok =
+        utf16 ? append_utf16(text, bytes, utf16, error) : append_utf8_or_latin1(text, bytes, error);
+    if (ok && text->failed)
+        ok = FAIL_MEMORY(error);
+    if (!ok)
+        buffer_free(text);
+    return ok;
 }

@@ -1,16 +1,30 @@
 // Reading text formats by lines and words, whatever the line endings and the locale.
 #pragma once
 
+#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 
+// A piece of text that it does not own, with no terminator.
 typedef struct {
     const char *text;
     size_t length; // Zero: there is none.
 } Word;
 
+static inline Word word_from(const char *text)
+{
+    return (Word){.text = text, .length = strlen(text)};
+}
+
+// False for not-a-number too.
+static inline bool fits_float(double value)
+{
+    return fabs(value) <= 3.4e38;
+}
+
+// A place in a text, which must outlive it. A copy can read ahead.
 typedef struct {
     const char *at, *end;
     size_t line;     // From 1.
@@ -46,10 +60,11 @@ void lines_report(const Lines *lines, const char *format, ...) PRINTF_LIKE(2);
 // For "%.*s".
 #define WORD_TEXT(word) (int)MIN_OF((word).length, 80), (word).text
 
-// Ignores the case of letters. `lower` must have only small ones.
+// These ignore the case of letters. `lower` must have only small ones.
 bool word_is(Word word, const char *lower);
+bool word_starts_with(Word word, const char *lower);
 
-// A point or a comma may mark the decimals. Not-a-number and infinity are read as such.
+// A point or a comma may mark the decimals. The spellings of not-a-number and infinity give NAN.
 bool word_to_number(Word word, double *value);
 
 // Fails, naming the word, unless it is a number that a float can hold.
