@@ -200,7 +200,7 @@ static bool add_corner(Obj *obj, const uint32_t indices[PART_COUNT])
 static bool read_face(Obj *obj)
 {
     for (Word word = lines_word(&obj->lines); word.length; word = lines_word(&obj->lines)) {
-        uint32_t indices[PART_COUNT];
+        uint32_t indices[PART_COUNT] = {0};
         if (!read_corner(obj, word, indices))
             return false;
         if (!add_corner(obj, indices))
