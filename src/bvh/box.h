@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/geometry.h"
+
 #ifdef __SSE__
 #include <xmmintrin.h>
 #endif
@@ -68,6 +70,21 @@ static inline Box box_with_point(Box box, Lanes point)
 static inline bool box_is_empty(Box box)
 {
     return box.low[0] > box.high[0] || box.low[1] > box.high[1] || box.low[2] > box.high[2];
+}
+
+static inline Vec3 lanes_vec3(Lanes v)
+{
+    return (Vec3){v[0], v[1], v[2]};
+}
+
+static inline Bounds box_bounds(Box box)
+{
+    return (Bounds){.low = lanes_vec3(box.low), .high = lanes_vec3(box.high)};
+}
+
+static inline bool boxes_meet(Box a, Box b)
+{
+    return !box_is_empty(box_overlap(a, b));
 }
 
 // Half the surface area; zero for box_empty().

@@ -1,14 +1,11 @@
 // Drives the splits: threads take large nodes from a shared stack and finish small ones alone.
 #include <stdatomic.h>
 
-#include "base/geometry.h"
 #include "base/thread.h"
 #include "bvh/split.h"
 
 #define SHARED_SPAN 4096    // Nodes with more references than this are offered to other threads.
 #define SPLIT_OVERLAP 1e-5f // Stich's alpha: a share of the root's area.
-// About 16 ulps of the coordinates and of the triangle's size: see cl/lib/triangle.cl.
-#define BOX_PADDING 0x1p-20f
 
 typedef struct {
     Span span;
@@ -17,6 +14,7 @@ typedef struct {
 
 typedef struct {
     SplitRules rules;
+    uint32_t most_levels;
     Bvh *bvh;
     Reference *references;
     atomic_uint node_count;
@@ -34,13 +32,13 @@ static void make_leaf(Builder *builder, const Task *task)
     for (uint32_t i = 0; i < node->count; i++) {
         uint32_t item = reference_item(task->span.references[i]);
         builder->bvh->items[node->first + i] = item;
-        Box whole = box_empty();
-        for (int corner = 0; builder->rules.geometry && corner < 3; corner++)
-            whole = box_with_point(whole,
-                                   lanes_load3(bvh_corner(builder->rules.geometry, item, corner)));
-        size = MAX_OF(size, box_longest_edge(whole));
+        if (builder->rules.geometry) {
+            Lanes corners[3];
+            bvh_load_corners(builder->rules.geometry, item, corners);
+            size = MAX_OF(size, box_longest_edge(bvh_triangle_box(corners)));
+        }
     }
-    bvh_node_set_box(node, box_padded(task->span.bounds, size, BOX_PADDING));
+    bvh_node_set_box(node, bvh_leaf_box(task->span.bounds, size));
 }
 
 static bool offer(Builder *builder, const Task *task)
@@ -53,16 +51,19 @@ static bool offer(Builder *builder, const Task *task)
     return offered;
 }
 
-static void build_subtree(Builder *builder, Task root)
+// Returns the depth of the deepest leaf that it made.
+static uint32_t build_subtree(Builder *builder, Task root)
 {
+    uint32_t deepest = 0;
     Task stack[BVH_MAX_DEPTH + 2] = {root};
     for (size_t height = 1; height;) {
         Task task = stack[--height];
-        uint32_t levels_needed = 32 - (uint32_t)__builtin_clz(task.span.capacity);
+        uint32_t levels_needed = bvh_balanced_levels(task.span.capacity);
         Span halves[2];
         if (!split_span(&builder->rules, &task.span,
-                        task.depth + levels_needed >= BVH_MAX_DEPTH - 1, halves)) {
+                        task.depth + levels_needed >= builder->most_levels, halves)) {
             make_leaf(builder, &task);
+            deepest = MAX_OF(deepest, task.depth);
             continue;
         }
         uint32_t first = atomic_fetch_add_explicit(&builder->node_count, 2, memory_order_relaxed);
@@ -72,6 +73,7 @@ static void build_subtree(Builder *builder, Task root)
             stack[height++] = second;
         stack[height++] = (Task){halves[0], first, task.depth + 1};
     }
+    return deepest;
 }
 
 static void run_builder(void *context, size_t thread)
@@ -86,8 +88,9 @@ static void run_builder(void *context, size_t thread)
         }
         Task task = builder->waiting.items[--builder->waiting.count];
         monitor_unlock(&builder->monitor);
-        build_subtree(builder, task);
+        uint32_t deepest = build_subtree(builder, task);
         monitor_lock(&builder->monitor);
+        builder->bvh->levels = MAX_OF(builder->bvh->levels, deepest);
         builder->unfinished--;
     }
     monitor_notify(&builder->monitor);
@@ -105,7 +108,7 @@ static void fit_inner_boxes(Bvh *bvh)
 }
 
 // Takes over the span's references.
-static bool build(Bvh *bvh, SplitRules rules, Span span, Error *error)
+static bool build(Bvh *bvh, SplitRules rules, Span span, uint32_t most_levels)
 {
     *bvh = (Bvh){0};
     bool ok = span.references != NULL;
@@ -115,8 +118,11 @@ static bool build(Bvh *bvh, SplitRules rules, Span span, Error *error)
         rules.least_overlap = SPLIT_OVERLAP * box_area(span.bounds);
         bvh->nodes = NEW_ARRAY(BvhNode, 2 * (size_t)span.capacity);
         bvh->items = NEW_ARRAY(uint32_t, span.capacity);
-        Builder builder = {
-            .rules = rules, .bvh = bvh, .references = span.references, .node_count = 1};
+        Builder builder = {.rules = rules,
+                           .most_levels = most_levels,
+                           .bvh = bvh,
+                           .references = span.references,
+                           .node_count = 1};
         monitor_init(&builder.monitor);
         ok = bvh->nodes && bvh->items && offer(&builder, &(Task){.span = span});
         if (ok) {
@@ -130,7 +136,7 @@ static bool build(Bvh *bvh, SplitRules rules, Span span, Error *error)
     free(span.references);
     if (!ok)
         bvh_free(bvh);
-    return ok || FAIL_MEMORY(error);
+    return ok;
 }
 
 static Span span_create(uint32_t capacity)
@@ -138,33 +144,35 @@ static Span span_create(uint32_t capacity)
     return (Span){NEW_ARRAY(Reference, capacity), 0, capacity, box_empty()};
 }
 
-bool bvh_build_triangles(Bvh *bvh, const BvhGeometry *geometry, uint32_t first, uint32_t count,
-                         Error *error)
+bool bvh_build_triangles(Bvh *bvh, const BvhTriangles *triangles)
 {
+    const TriangleRun *runs_end = triangles->runs + triangles->run_count;
+    uint32_t count = 0;
+    for (const TriangleRun *run = triangles->runs; run < runs_end; run++)
+        count += run->count;
     // Huge meshes are scans of small, even triangles, which gain little from being cut.
     const uint32_t ample_room = 1 << 20;
-    Span span = span_create(count + MAX_OF(count / 8, MIN_OF(count, ample_room)));
-    for (uint32_t triangle = first; span.references && triangle < first + count; triangle++) {
-        Box box = box_empty();
-        Vec3 corners[3];
-        for (int i = 0; i < 3; i++) {
-            box = box_with_point(box, lanes_load3(bvh_corner(geometry, triangle, i)));
-            corners[i] = vec3_load(bvh_corner(geometry, triangle, i));
+    uint32_t room_to_cut = triangles->refittable ? 0 : MAX_OF(count / 8, MIN_OF(count, ample_room));
+    Span span = span_create(count + room_to_cut);
+    for (const TriangleRun *run = triangles->runs; span.references && run < runs_end; run++) {
+        for (uint32_t triangle = run->first; triangle < run->first + run->count; triangle++) {
+            Lanes corners[3];
+            bvh_load_corners(triangles->geometry, triangle, corners);
+            if (triangles->refittable || bvh_has_area(corners))
+                span.references[span.count++] = reference_make(bvh_triangle_box(corners), triangle);
         }
-        Vec3 normal = triangle_perpendicular(corners);
-        if (vec3_dot(normal, normal) > 0)
-            span.references[span.count++] = reference_make(box, triangle);
     }
-    return build(bvh, (SplitRules){.geometry = geometry, .leaf_size = BVH_LEAF_SIZE}, span, error);
+    SplitRules rules = {.geometry = triangles->geometry, .leaf_size = BVH_LEAF_SIZE};
+    return build(bvh, rules, span, triangles->most_levels);
 }
 
-bool bvh_build_boxes(Bvh *bvh, const Box *boxes, uint32_t count, Error *error)
+bool bvh_build_boxes(Bvh *bvh, const Box *boxes, uint32_t count, uint32_t most_levels)
 {
     Span span = span_create(count);
     for (uint32_t i = 0; span.references && i < count; i++)
         if (!box_is_empty(boxes[i]))
             span.references[span.count++] = reference_make(boxes[i], i);
-    return build(bvh, (SplitRules){.leaf_size = 1}, span, error);
+    return build(bvh, (SplitRules){.leaf_size = 1}, span, most_levels);
 }
 
 void bvh_free(Bvh *bvh)

@@ -2,8 +2,7 @@
 // (Stich, Friedrich and Dietrich, 2009). Its shape never changes what a ray hits.
 #pragma once
 
-#include "base/error.h"
-#include "base/memory.h"
+#include "base/chunked_array.h"
 #include "bvh/box.h"
 #include "shared/bvh_types.h"
 #include "shared/scene_types.h"
@@ -22,21 +21,41 @@ typedef struct {
     BvhNode *nodes;
     size_t node_count;
     uint32_t *items; // Triangles or boxes by index. A split triangle is in several leaves.
+    uint32_t levels; // The most inner nodes on a way down.
 } Bvh;
 
 typedef struct {
-    const Vertex *vertices;
-    const Triangle *triangles;
+    const ChunkedArray *vertices, *triangles;
     const Material *materials;
 } BvhGeometry;
 
-// Builds over a run of triangles, on all cores if it is long. Those without area are left out.
-// Boxes are padded by more than the triangle test's error.
-bool bvh_build_triangles(Bvh *bvh, const BvhGeometry *geometry, uint32_t first, uint32_t count,
-                         Error *error);
+typedef struct {
+    uint32_t first, count;
+} TriangleRun;
 
-// Builds over boxes, one to a leaf. Empty ones are left out.
-bool bvh_build_boxes(Bvh *bvh, const Box *boxes, uint32_t count, Error *error);
+// One less than kernels can take, which leaves room for a node that joins two trees.
+#define BVH_MOST_LEVELS (BVH_MAX_DEPTH - 1)
+
+typedef struct {
+    const BvhGeometry *geometry;
+    const TriangleRun *runs;
+    size_t run_count;
+    uint32_t most_levels; // Over 30.
+    // Each triangle is then in just one leaf. Otherwise those without area are left out.
+    bool refittable;
+} BvhTriangles;
+
+// Uses all cores for many triangles. False without memory.
+bool bvh_build_triangles(Bvh *bvh, const BvhTriangles *triangles);
+
+// Builds over boxes, one to a leaf. Empty ones are left out. `most_levels` must be at least
+// bvh_balanced_levels(count). False without memory.
+bool bvh_build_boxes(Bvh *bvh, const Box *boxes, uint32_t count, uint32_t most_levels);
+
+static inline uint32_t bvh_balanced_levels(uint32_t count)
+{
+    return 32 - (uint32_t)__builtin_clz(count | 1);
+}
 
 void bvh_free(Bvh *bvh);
 
@@ -53,7 +72,35 @@ static inline void bvh_node_set_box(BvhNode *node, Box box)
     }
 }
 
-static inline const float *bvh_corner(const BvhGeometry *geometry, uint32_t triangle, int corner)
+static inline void bvh_load_corners(const BvhGeometry *geometry, uint32_t index, Lanes corners[3])
 {
-    return geometry->vertices[geometry->triangles[triangle].vertex[corner]].position;
+    const Triangle *triangle = CHUNKED_ITEM(geometry->triangles, Triangle, index);
+    for (int i = 0; i < 3; i++)
+        corners[i] =
+            lanes_load3(CHUNKED_ITEM(geometry->vertices, Vertex, triangle->vertex[i])->position);
+}
+
+static inline Box bvh_triangle_box(const Lanes corners[3])
+{
+    return box_with_point(box_with_point((Box){corners[0], corners[0]}, corners[1]), corners[2]);
+}
+
+static inline Vec3 bvh_perpendicular(const Lanes corners[3])
+{
+    const Vec3 points[3] = {lanes_vec3(corners[0]), lanes_vec3(corners[1]), lanes_vec3(corners[2])};
+    return triangle_perpendicular(points);
+}
+
+// Rounding could let a ray hit a triangle without area, so no tree may offer one.
+static inline bool bvh_has_area(const Lanes corners[3])
+{
+    Vec3 normal = bvh_perpendicular(corners);
+    return vec3_dot(normal, normal) > 0;
+}
+
+// Pads by more than the triangle test's error: about 16 ulps of the coordinates and of the size of
+// the largest triangle within.
+static inline Box bvh_leaf_box(Box box, float triangle_size)
+{
+    return box_padded(box, triangle_size, 0x1p-20f);
 }

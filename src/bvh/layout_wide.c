@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     Forest *forest;
     const Bvh *bvh;
-    const BvhGeometry *geometry;
+    LayoutItems items;
     Plan *plans;
 } Writer;
 
@@ -44,7 +44,7 @@ static void plan_node(const Writer *writer, size_t index)
     const Plan *children = &writer->plans[node->first];
     int first_slots;
     plan->references = (uint8_t)MIN_OF(children[0].references + children[1].references, 100);
-    plan->is_leaf = writer->geometry && plan->references <= BVH_LEAF_SIZE;
+    plan->is_leaf = writer->items.geometry && plan->references <= BVH_LEAF_SIZE;
     plan->cost[0] =
         plan->is_leaf ? area * PACKET_COST : area + share_slots(children, BVH_WIDTH, &first_slots);
     for (int slots = 2; slots < BVH_WIDTH; slots++) {
@@ -77,27 +77,25 @@ static void fill_packet(const Writer *writer, const BvhNode *node, LeafPacket *p
         fill_packet(writer, &writer->bvh->nodes[node->first + side], packet);
     for (uint32_t i = 0; i < node->count; i++) {
         uint32_t triangle = writer->bvh->items[node->first + i];
-        uint32_t id = layout_triangle_id(writer->geometry, triangle);
+        uint32_t id = layout_triangle_id(writer->items.geometry, triangle);
         int lane = 0; // Both parts of a split triangle share one.
         while (lane + 1 < BVH_LEAF_SIZE && packet->ids[lane] != NO_INDEX && packet->ids[lane] != id)
             lane++;
-        packet->ids[lane] = id;
-        for (int corner = 0; corner < 3; corner++)
-            for (int axis = 0; axis < 3; axis++)
-                packet->corners[axis][corner][lane] =
-                    bvh_corner(writer->geometry, triangle, corner)[axis];
+        Lanes corners[3];
+        bvh_load_corners(writer->items.geometry, triangle, corners);
+        wide_set_triangle(packet, (size_t)lane, id, corners);
     }
 }
 
 static uint32_t write_leaf(const Writer *writer, const BvhNode *node)
 {
-    if (!writer->geometry)
-        return CHILD_INSTANCE | writer->bvh->items[node->first];
+    if (!writer->items.geometry)
+        return layout_link(writer->items, writer->bvh->items[node->first]);
     LeafPacket packet = {.ids = {NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX}};
     fill_packet(writer, node, &packet);
     uint32_t index = (uint32_t)(writer->forest->leaves.size / sizeof packet);
     buffer_append(&writer->forest->leaves, &packet, sizeof packet);
-    return CHILD_LEAF | index;
+    return CHILD_LEAF | (writer->forest->first_leaf + index);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): at most BVH_MAX_DEPTH deep
@@ -111,30 +109,29 @@ static uint32_t write_node(const Writer *writer, uint32_t index)
     size_t offset = nodes->size;
     WideNode node = {0};
     buffer_append(nodes, &node, sizeof node);
-    for (int lane = 0; lane < BVH_WIDTH; lane++) {
-        const BvhNode *child = lane < count ? &writer->bvh->nodes[children[lane]] : NULL;
-        for (int axis = 0; axis < 3; axis++) {
-            node.bounds[axis][0][lane] = child ? child->low[axis] : 1e18f;
-            node.bounds[axis][1][lane] = child ? child->high[axis] : -1e18f;
-        }
-        node.children[lane] = !child ? CHILD_LEAF
-                              : writer->plans[children[lane]].is_leaf
-                                  ? write_leaf(writer, child)
-                                  : write_node(writer, children[lane]);
+    for (size_t lane = 0; lane < (size_t)count; lane++) {
+        const BvhNode *child = &writer->bvh->nodes[children[lane]];
+        uint32_t written = writer->plans[children[lane]].is_leaf
+                               ? write_leaf(writer, child)
+                               : write_node(writer, children[lane]);
+        wide_set_child(&node, lane, written, bvh_node_box(child));
     }
+    for (size_t lane = (size_t)count; lane < BVH_WIDTH; lane++)
+        wide_set_child(&node, lane, CHILD_MISSING, box_empty());
     if (!nodes->failed)
         memcpy(nodes->data + offset, &node, sizeof node);
-    return (uint32_t)(offset / sizeof node);
+    return writer->forest->first_node + (uint32_t)(offset / sizeof node);
 }
 
-bool layout_append_wide(Forest *forest, const Bvh *bvh, const BvhGeometry *geometry, uint32_t *root)
+bool layout_append_wide(Forest *forest, const Bvh *bvh, LayoutItems items, uint32_t *root)
 {
     // Leaf 0 is an empty packet, for missing children to point at.
-    if (!forest->leaves.size) {
+    if (!forest->first_leaf && !forest->leaves.size) {
         LeafPacket nothing = {.ids = {NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX}};
         buffer_append(&forest->leaves, &nothing, sizeof nothing);
     }
-    Writer writer = {forest, bvh, geometry, NEW_ARRAY(Plan, bvh->node_count)};
+    Writer writer = {
+        .forest = forest, .bvh = bvh, .items = items, .plans = NEW_ARRAY(Plan, bvh->node_count)};
     if (!writer.plans)
         return false;
     for (size_t i = bvh->node_count; i-- > 0;)

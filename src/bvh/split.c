@@ -114,8 +114,7 @@ static inline Lanes slope_between(Lanes from, Lanes to, int axis)
 static inline Cutter cutter_for(const BvhGeometry *geometry, uint32_t triangle, int axis)
 {
     Lanes corners[3];
-    for (int i = 0; i < 3; i++)
-        corners[i] = lanes_load3(bvh_corner(geometry, triangle, i));
+    bvh_load_corners(geometry, triangle, corners);
     int low = corners[1][axis] < corners[0][axis], high = 1 - low, middle = 2;
     if (corners[2][axis] < corners[low][axis]) {
         middle = low;

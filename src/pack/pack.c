@@ -1,14 +1,4 @@
-#include "pack/parts.h"
-
-// Sections start on this boundary, which suits every cache line and vector load.
-#define SECTION_ALIGNMENT_BYTES 256
-
-void *section_allocate(Section *section, size_t count, size_t item_bytes)
-{
-    section->data = memory_zeroed(count, item_bytes);
-    section->bytes = section->data ? count * item_bytes : 0;
-    return section->data;
-}
+#include "pack/materials/materials.h"
 
 double normalizing_scale(double size)
 {
@@ -17,41 +7,24 @@ double normalizing_scale(double size)
     return ldexp(1, -exponent);
 }
 
-void packing_note_brightness(Packing *packing, double radiance)
+Transform transform_from_rows(const float rows[3][4])
 {
-    if (radiance > 0) {
-        packing->brightest = fmax(packing->brightest, radiance);
-        packing->dimmest = fmin(packing->dimmest, radiance);
-    }
+    Vec3 columns[4];
+    for (int i = 0; i < 4; i++)
+        columns[i] = (Vec3){rows[0][i], rows[1][i], rows[2][i]};
+    return (Transform){.x = columns[0], .y = columns[1], .z = columns[2], .origin = columns[3]};
 }
 
-// A film step is 2^-36 of the dimmest light, which leaves a 64-bit sum room for 2^28 samples that
-// see it directly. Where lights differ greatly, the brightest keeps room for 2^22 at least.
-static float choose_film_scale(const Packing *packing)
+void packed_triangle_corners(const PackedScene *packed, uint32_t instance, uint32_t triangle,
+                             Vec3 corners[3])
 {
-    double step = 0x1p-36;
-    if (packing->brightest > 0)
-        step = fmax(packing->dimmest * 0x1p-36, packing->brightest * 0x1p-42);
-    return (float)normalizing_scale(CLAMPED(step, 0x1p-100, 0x1p100));
-}
-
-static bool choose_space(const Scene *scene, PackedScene *packed, Error *error)
-{
-    SceneSummary summary;
-    if (!scene_summarize(scene, &summary))
-        return FAIL_MEMORY(error);
-    if (summary.emissive_triangles > BVH_MAX_ITEMS / 16)
-        return FAIL(error, STATUS_INPUT, "over %u triangles emit light", BVH_MAX_ITEMS / 16);
-    packed->scale = 1;
-    if (!bounds_is_empty(summary.bounds) && bounds_radius(summary.bounds) > 1e-100) {
-        double radius = bounds_radius(summary.bounds);
-        Vec3 center = bounds_center(summary.bounds);
-        // Detail is usually finest near the author's origin, unless the model is far from it.
-        if (vec3_length(center) > 2 * radius)
-            packed->origin = center;
-        packed->scale = normalizing_scale(radius);
+    const uint32_t *vertices = PACKED_ITEM(packed, Triangle, SECTION_TRIANGLES, triangle)->vertex;
+    Transform to_world =
+        transform_from_rows(PACKED_ARRAY(packed, Instance, SECTION_INSTANCES)[instance].to_world);
+    for (int i = 0; i < 3; i++) {
+        const Vertex *vertex = PACKED_ITEM(packed, Vertex, SECTION_VERTICES, vertices[i]);
+        corners[i] = transform_point(&to_world, vec3_load(vertex->position));
     }
-    return true;
 }
 
 uint32_t pack_features(const Scene *scene)
@@ -75,28 +48,74 @@ uint32_t pack_features(const Scene *scene)
     return features;
 }
 
-PackedScene *pack_scene(const Scene *scene, unsigned layouts, Error *error)
+void packed_scene_init(PackedScene *packed)
 {
-    PackedScene *packed = NEW(PackedScene);
-    if (!packed) {
-        error_set(error, STATUS_MEMORY, "out of memory");
+    *packed = (PackedScene){
+        .common = {[SECTION_INSTANCES] = CHUNKED_ARRAY_OF(Instance),
+                   [SECTION_OBJECTS] = CHUNKED_ARRAY_OF(WorldObject),
+                   [SECTION_TRIANGLES] = CHUNKED_ARRAY_OF(Triangle),
+                   [SECTION_VERTICES] = CHUNKED_ARRAY_OF(Vertex),
+                   [SECTION_EXTRAS] = CHUNKED_ARRAY_OF(VertexExtra),
+                   [SECTION_LIGHTS] = CHUNKED_ARRAY_OF(Light),
+                   [SECTION_LIGHT_TREE] = CHUNKED_ARRAY_OF(LightNode),
+                   [SECTION_PORTALS] = CHUNKED_ARRAY_OF(Portal),
+                   [SECTION_MATERIALS] = CHUNKED_ARRAY_OF(Material),
+                   [SECTION_TEXTURES] = CHUNKED_ARRAY_OF(Texture),
+                   [SECTION_TEXELS] = CHUNKED_ARRAY_OF(uint8_t[4]),
+                   [SECTION_TABLES] = CHUNKED_ARRAY_OF(float),
+                   [SECTION_ENVIRONMENT] = CHUNKED_ARRAY_OF(float[4]),
+                   [SECTION_ENVIRONMENT_CDF] = CHUNKED_ARRAY_OF(float)},
+        .trees = {[LAYOUT_BINARY] = {[SECTION_NODES] = CHUNKED_ARRAY_OF(BinaryNode),
+                                     [SECTION_LEAVES] = CHUNKED_ARRAY_OF(LeafTriangle),
+                                     [SECTION_ROOTS] = CHUNKED_ARRAY_OF(uint32_t)},
+                  [LAYOUT_WIDE] = {[SECTION_NODES] = CHUNKED_ARRAY_OF(WideNode),
+                                   [SECTION_LEAVES] = CHUNKED_ARRAY_OF(LeafPacket),
+                                   [SECTION_ROOTS] = CHUNKED_ARRAY_OF(uint32_t)}}};
+}
+
+// Counts through the sections of all layouts, and then the common ones.
+#define ALL_SECTIONS (SECTION_COUNT + (LAYOUT_COUNT - 1) * LAYOUT_SECTIONS)
+
+static Section *nth_section(PackedScene *packed, int n)
+{
+    const int of_trees = LAYOUT_COUNT * LAYOUT_SECTIONS;
+    return n < of_trees ? &packed->trees[n / LAYOUT_SECTIONS][n % LAYOUT_SECTIONS]
+                        : &packed->common[LAYOUT_SECTIONS + n - of_trees];
+}
+
+void packed_scene_free_sections(PackedScene *packed)
+{
+    for (int n = 0; n < ALL_SECTIONS; n++)
+        chunked_free(nth_section(packed, n));
+}
+
+bool packed_scene_has_changed_sections(const PackedScene *packed)
+{
+    for (int n = 0; n < ALL_SECTIONS; n++)
+        if (chunked_has_changed(nth_section((PackedScene *)packed, n)))
+            return true;
+    return false;
+}
+
+PackedScene *packed_scene_snapshot(PackedScene *packed)
+{
+    PackedScene *snapshot = NEW(PackedScene);
+    if (!snapshot)
         return NULL;
+    *snapshot = (PackedScene){.references = 1,
+                              .header = packed->header,
+                              .features = packed->features,
+                              .origin = packed->origin,
+                              .scale = packed->scale,
+                              .film_scale = packed->film_scale,
+                              .series = packed->series};
+    for (int n = 0; n < ALL_SECTIONS; n++) {
+        if (!chunked_snapshot(nth_section(snapshot, n), nth_section(packed, n))) {
+            packed_scene_release(snapshot);
+            return NULL;
+        }
     }
-    atomic_init(&packed->references, 1);
-    packed->features = pack_features(scene);
-    Packing packing = {.scene = scene, .packed = packed, .dimmest = INFINITY};
-    bool ok = choose_space(scene, packed, error) && pack_materials(&packing, error) &&
-              pack_geometry(&packing, error) && pack_trees(&packing, layouts, error) &&
-              pack_tables(&packing, error) && pack_environment(&packing, error) &&
-              pack_lights(&packing, error) && pack_portals(&packing, error);
-    packed->header.length_unit = (float)CLAMPED(1 / packed->scale, 1e-30, 1e30);
-    packed->film_scale = choose_film_scale(&packing);
-    free(packing.groups.items);
-    free(packing.instance_groups);
-    if (ok)
-        return packed;
-    packed_scene_release(packed);
-    return NULL;
+    return snapshot;
 }
 
 PackedScene *packed_scene_retain(PackedScene *packed)
@@ -109,11 +128,7 @@ void packed_scene_release(PackedScene *packed)
 {
     if (!packed || atomic_fetch_sub(&packed->references, 1) > 1)
         return;
-    for (int section = 0; section < SECTION_COUNT; section++)
-        free(packed->common[section].data);
-    for (int layout = 0; layout < LAYOUT_COUNT; layout++)
-        for (int section = 0; section < LAYOUT_SECTIONS; section++)
-            free(packed->trees[layout][section].data);
+    packed_scene_free_sections(packed);
     free(packed);
 }
 
@@ -126,7 +141,7 @@ SceneHeader packed_scene_header(const PackedScene *packed, Layout layout, uint64
 {
     SceneHeader header = packed->header;
     *total_bytes = 0;
-    // Last first, so that what an animation leaves as it is also stays where it is.
+    // The nodes come last. They are never empty, so every section starts within the bytes.
     for (int section = SECTION_COUNT; section-- > 0;) {
         header.section[section] = (uint32_t)(*total_bytes / SCENE_WORD_BYTES);
         *total_bytes +=

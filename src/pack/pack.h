@@ -1,4 +1,4 @@
-// A scene as immutable flat arrays, ready for any device.
+// A scene as immutable arrays, ready for any device.
 //
 // Its space is the scene's, moved and scaled by a power of two so that the geometry is about 1 in
 // size. Tolerances then hold at any scene scale, and nothing comes near the denormals.
@@ -6,14 +6,13 @@
 
 #include <stdatomic.h>
 
+#include "base/error.h"
 #include "bvh/layout.h"
 #include "scene/scene.h"
 #include "shared/frame_types.h"
 
-typedef struct {
-    void *data;
-    size_t bytes;
-} Section;
+// Those of a scene that has been packed again share the chunks that have not changed.
+typedef ChunkedArray Section;
 
 // The first sections differ between the tree layouts.
 #define LAYOUT_SECTIONS (SECTION_ROOTS + 1)
@@ -27,6 +26,7 @@ typedef struct {
     Vec3 origin; // packed = (scene - origin) * scale
     double scale;
     float film_scale;
+    uint64_t series; // The same for the versions of a scene that one packer makes.
 } PackedScene;
 
 #define ALL_LAYOUTS ((1U << LAYOUT_COUNT) - 1)
@@ -42,6 +42,9 @@ PackedScene *packed_scene_retain(PackedScene *packed);
 void packed_scene_release(PackedScene *packed);
 
 const Section *packed_scene_section(const PackedScene *packed, Layout layout, int section);
+
+// Sections start on this boundary, which suits every cache line and vector load.
+#define SECTION_ALIGNMENT_BYTES 256
 
 // The header for a device that lays the sections end to end, and the bytes that takes.
 SceneHeader packed_scene_header(const PackedScene *packed, Layout layout, uint64_t *total_bytes);

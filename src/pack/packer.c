@@ -1,20 +1,127 @@
 #include "pack/packer.h"
 
+#include "pack/lights/lights.h"
+
 struct Packer {
     unsigned layouts;
+    PackedScene packed;
+    PackedScene *latest; // The last snapshot of that.
+    Materials materials;
+    Tables tables;
+    Geometry geometry;
+    EnvironmentLight environment;
+    Lights lights;
+    Portals portals;
 };
+
+static void start_afresh(Packer *packer, unsigned layouts)
+{
+    static _Atomic uint64_t last_series;
+    *packer = (Packer){.layouts = layouts};
+    packed_scene_init(&packer->packed);
+    packer->packed.series = ++last_series;
+}
+
+static void free_state(Packer *packer)
+{
+    packed_scene_free_sections(&packer->packed);
+    packed_scene_release(packer->latest);
+    materials_free(&packer->materials);
+    tables_free(&packer->tables);
+    geometry_free(&packer->geometry);
+    lights_free(&packer->lights);
+    portals_free(&packer->portals);
+}
 
 Packer *packer_create(unsigned layouts)
 {
-    return memory_copy(&(Packer){.layouts = layouts}, 1, sizeof(Packer));
+    Packer *packer = NEW(Packer);
+    if (packer)
+        start_afresh(packer, layouts);
+    return packer;
 }
 
 void packer_destroy(Packer *packer)
 {
+    if (packer)
+        free_state(packer);
     free(packer);
+}
+
+// A film step is 2^-36 of the dimmest light, which leaves a 64-bit sum room for 2^28 samples that
+// see it directly. Where lights differ greatly, the brightest keeps room for 2^22 at least.
+static float choose_film_scale(const Packer *packer)
+{
+    const Brightness sources[] = {packer->environment.brightness, packer->lights.local_brightness,
+                                  packer->lights.directional_brightness};
+    Brightness all = {0};
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        brightness_add(&all, sources[i].dimmest);
+        brightness_add(&all, sources[i].brightest);
+    }
+    if (packer->packed.features & FEATURE_UNLIT)
+        brightness_add(&all, 1);
+    double step = 0x1p-36;
+    if (all.brightest > 0)
+        step = fmax(all.dimmest * 0x1p-36, all.brightest * 0x1p-42);
+    return (float)normalizing_scale(CLAMPED(step, 0x1p-100, 0x1p100));
+}
+
+static bool run_steps(Packer *packer, const Scene *scene, Error *error)
+{
+    Packing packing = {.scene = scene, .packed = &packer->packed, .layouts = packer->layouts};
+    packer->packed.features = pack_features(scene);
+    if (!geometry_choose_space(&packer->geometry, &packing))
+        return FAIL_MEMORY(error);
+    if (!materials_update(&packer->materials, &packing))
+        return FAIL_MEMORY(error);
+    if (!geometry_update(&packer->geometry, &packing, &packer->materials.changes, error))
+        return false;
+    if (!tables_update(&packer->tables, &packing))
+        return FAIL_MEMORY(error);
+    if (!environment_update(&packer->environment, &packing))
+        return FAIL_MEMORY(error);
+    if (!lights_update(&packer->lights, &packing, &packer->geometry.arrangement,
+                       packer->environment.irradiance))
+        return FAIL_MEMORY(error);
+    if (!portals_update(&packer->portals, &packing, packer->geometry.arrangement.world_triangles))
+        return FAIL_MEMORY(error);
+    packer->packed.film_scale = choose_film_scale(packer);
+    return true;
+}
+
+static bool has_changed(const Packer *packer)
+{
+    const PackedScene *now = &packer->packed, *before = packer->latest;
+    return !before || packed_scene_has_changed_sections(now) ||
+           !IS_SAME(now->header, before->header) || !IS_SAME(now->origin, before->origin) ||
+           now->scale != before->scale || now->features != before->features ||
+           now->film_scale != before->film_scale;
+}
+
+static bool publish(Packer *packer, Error *error)
+{
+    if (!has_changed(packer))
+        return true;
+    packed_scene_release(packer->latest);
+    packer->latest = packed_scene_snapshot(&packer->packed);
+    return packer->latest || FAIL_MEMORY(error);
 }
 
 PackedScene *packer_update(Packer *packer, const Scene *scene, Error *error)
 {
-    return pack_scene(scene, packer->layouts, error);
+    if (run_steps(packer, scene, error) && publish(packer, error))
+        return packed_scene_retain(packer->latest);
+    free_state(packer);
+    start_afresh(packer, packer->layouts);
+    return NULL;
+}
+
+PackedScene *pack_scene(const Scene *scene, unsigned layouts, Error *error)
+{
+    Packer packer;
+    start_afresh(&packer, layouts);
+    PackedScene *packed = packer_update(&packer, scene, error);
+    free_state(&packer);
+    return packed;
 }

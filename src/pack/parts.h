@@ -1,36 +1,93 @@
-// The steps of packing, which fill a PackedScene in turn.
+// What the steps of packing share. Each step keeps the inputs that it last saw, brings its own
+// sections up to date, and notes here what that means for later steps. All zeroes is the state of a
+// step that has packed nothing yet; after a failure, that state can only be freed.
 #pragma once
 
 #include "pack/pack.h"
 
-// A run of triangles with a tree of its own: the world, or a mesh that is instanced.
+// Where single rays may now give other answers, in the packed space.
 typedef struct {
-    uint32_t first_triangle, triangle_count;
-    uint32_t emissive_count; // These come first.
-} Group;
+    Box boxes[16];
+    size_t count;
+    bool is_everywhere;
+} ChangedRegion;
 
+// One update.
 typedef struct {
     const Scene *scene;
-    PackedScene *packed;
-    LIST(Group) groups; // The world is the first.
-    uint32_t *instance_groups;
-    uint32_t instance_count;
-    // Radiances that the lights will cause, roughly, for choosing the film's scale.
-    double dimmest, brightest;
-    double environment_irradiance;
+    PackedScene *packed; // The packer's own copy, which it hands out snapshots of.
+    unsigned layouts;
+    bool space_changed, emitters_changed;
+    ChangedRegion region;
 } Packing;
 
-// Allocates a zeroed section and returns it, or NULL.
-void *section_allocate(Section *section, size_t count, size_t item_bytes);
-#define PACKED_ARRAY(packing, type, which) ((type *)(packing)->packed->common[which].data)
-#define ALLOCATE_SECTION(packing, type, which, count)                                              \
-    ((type *)section_allocate(&(packing)->packed->common[which], count, sizeof(type)))
+// Only for sections that are always replaced as a whole.
+#define PACKED_ARRAY(packed, type, which) ((const type *)(packed)->common[which].data)
+#define PACKED_ITEM(packed, type, which, index) CHUNKED_ITEM(&(packed)->common[which], type, index)
 
-void packing_note_brightness(Packing *packing, double radiance);
+// Sets up the sections of a scene without content.
+void packed_scene_init(PackedScene *packed);
+void packed_scene_free_sections(PackedScene *packed);
+bool packed_scene_has_changed_sections(const PackedScene *packed);
+
+// With one reference. NULL without memory.
+PackedScene *packed_scene_snapshot(PackedScene *packed);
+
+static inline void region_add(ChangedRegion *region, Box box)
+{
+    if (region->count < COUNT_OF(region->boxes))
+        region->boxes[region->count++] = box;
+    else
+        region->boxes[region->count - 1] = box_union(region->boxes[region->count - 1], box);
+}
+
+static inline bool region_is_empty(const ChangedRegion *region)
+{
+    return !region->count && !region->is_everywhere;
+}
+
+// Radiances that the lights will cause, roughly, for choosing the film's scale. Zero: none.
+typedef struct {
+    double dimmest, brightest;
+} Brightness;
+
+static inline void brightness_add(Brightness *brightness, double radiance)
+{
+    if (radiance > 0) {
+        brightness->dimmest =
+            brightness->brightest > 0 ? fmin(brightness->dimmest, radiance) : radiance;
+        brightness->brightest = fmax(brightness->brightest, radiance);
+    }
+}
+
+// Zero for arrays that are not sealed.
+static inline uint64_t serial_of(const Shared *shared)
+{
+    return shared ? shared->serial : 0;
+}
+
+static inline bool is_same_serial(uint64_t first, uint64_t second)
+{
+    return first && first == second;
+}
+
+// Stricter than equality of floats, which does no harm in telling what has changed.
+static inline bool is_same_bytes(const void *first, const void *second, size_t bytes)
+{
+    return bytes == 0 || memcmp(first, second, bytes) == 0;
+}
+#define IS_SAME(first, second) is_same_bytes(&(first), &(second), sizeof(first))
 
 static inline Vec3 packed_point(const PackedScene *packed, Vec3 point)
 {
     return vec3_scale(vec3_subtract(point, packed->origin), packed->scale);
+}
+
+static inline const float *packed_vertex_uv(const PackedScene *packed, uint32_t vertex, uint8_t set)
+{
+    return set && packed->header.has_extras
+               ? PACKED_ITEM(packed, VertexExtra, SECTION_EXTRAS, vertex)->uv
+               : PACKED_ITEM(packed, Vertex, SECTION_VERTICES, vertex)->uv;
 }
 
 // The power of two that brings `size` to between 1/2 and 1.
@@ -39,14 +96,3 @@ double normalizing_scale(double size);
 Transform transform_from_rows(const float rows[3][4]);
 void packed_triangle_corners(const PackedScene *packed, uint32_t instance, uint32_t triangle,
                              Vec3 corners[3]);
-
-// The FEATURE_ bits that kernels need for it.
-uint32_t material_features(const Material *material);
-
-bool pack_materials(Packing *packing, Error *error);
-bool pack_geometry(Packing *packing, Error *error);
-bool pack_trees(Packing *packing, unsigned layouts, Error *error);
-bool pack_environment(Packing *packing, Error *error);
-bool pack_lights(Packing *packing, Error *error);
-bool pack_portals(Packing *packing, Error *error);
-bool pack_tables(Packing *packing, Error *error);

@@ -215,9 +215,9 @@ TEST(boxes_that_double_in_size_do_not_outgrow_the_stack)
     for (int i = 0; i < COUNT; i++)
         boxes[i] = (Box){lanes_all(0), lanes_all(ldexpf(1, i % 100 - 60))};
     Bvh bvh;
-    Error error;
-    CHECK_OK(bvh_build_boxes(&bvh, boxes, COUNT, &error), error);
+    REQUIRE(bvh_build_boxes(&bvh, boxes, COUNT, BVH_MOST_LEVELS));
     REQUIRE(bvh.node_count == 2 * COUNT - 1 && depth_below(&bvh, 0) < BVH_MAX_DEPTH);
+    REQUIRE(bvh.levels == depth_below(&bvh, 0));
     bvh_free(&bvh);
 }
 
@@ -244,16 +244,21 @@ TEST(cutting_the_triangles_of_the_staircase_leaves_no_hole)
                  stage_pack(&stage, 0, &error),
              error);
     const Section *sections = stage.packed->common;
-    BvhGeometry geometry = {sections[SECTION_VERTICES].data, sections[SECTION_TRIANGLES].data,
-                            NULL};
+    BvhGeometry geometry = {.vertices = &sections[SECTION_VERTICES],
+                            .triangles = &sections[SECTION_TRIANGLES]};
     uint32_t count = (uint32_t)(sections[SECTION_TRIANGLES].bytes / sizeof(Triangle));
     Bvh bvh;
-    CHECK_OK(bvh_build_triangles(&bvh, &geometry, 0, count, &error), error);
+    REQUIRE(bvh_build_triangles(&bvh, &(BvhTriangles){.geometry = &geometry,
+                                                      .runs = &(TriangleRun){.count = count},
+                                                      .run_count = 1,
+                                                      .most_levels = BVH_MOST_LEVELS}));
     uint64_t random = 3;
     for (uint32_t triangle = 0; triangle < count; triangle++) {
         Vec3 corners[3];
+        Lanes loaded[3];
+        bvh_load_corners(&geometry, triangle, loaded);
         for (int i = 0; i < 3; i++)
-            corners[i] = vec3_load(bvh_corner(&geometry, triangle, i));
+            corners[i] = lanes_vec3(loaded[i]);
         for (size_t left = (size_t)(2e5 * vec3_length(triangle_perpendicular(corners))); left > 0;
              left--) {
             Vec3 point = corners[0];

@@ -7,6 +7,39 @@
 
 #define PAGE_ALIGNMENT_BYTES 4096
 #define ADDRESS_SPACE_BYTES ((uint64_t)UINT32_MAX * SCENE_WORD_BYTES)
+// Chunks that lie apart on the host are gathered up to this size, since each write is a wait.
+#define GATHER_BYTES MEBIBYTE
+
+static uint64_t aligned_down(uint64_t bytes)
+{
+    return bytes / SECTION_ALIGNMENT_BYTES * SECTION_ALIGNMENT_BYTES;
+}
+
+static uint64_t needed_bytes(const PackedScene *packed, Layout layout, int which)
+{
+    return round_up(packed_scene_section(packed, layout, which)->bytes, SECTION_ALIGNMENT_BYTES);
+}
+
+// Half of the spare room goes to the sections, by their sizes, and the rest to any that outgrow it.
+static void place_sections(DeviceScene *scene, const DeviceInfo *device, const PackedScene *packed,
+                           Layout layout, uint64_t working_bytes, uint64_t spare_bytes)
+{
+    uint64_t reach_bytes =
+        scene->page_bytes ? scene->page_bytes * SCENE_MAX_PAGES : device->max_buffer_bytes;
+    reach_bytes = MIN_OF(reach_bytes, ADDRESS_SPACE_BYTES);
+    reach_bytes = MIN_OF(reach_bytes, device->memory_bytes - working_bytes);
+    spare_bytes = MIN_OF(spare_bytes, reach_bytes - scene->bytes);
+    scene->capacity_bytes = scene->bytes + spare_bytes;
+    double share = 0.5 * (double)spare_bytes / (double)scene->bytes;
+    scene->free_from_byte = 0;
+    for (int which = SECTION_COUNT; which-- > 0;) {
+        SectionSlot *slot = &scene->slots[which];
+        uint64_t bytes = needed_bytes(packed, layout, which);
+        slot->first_byte = scene->free_from_byte;
+        slot->bytes = bytes + aligned_down((uint64_t)(share * (double)bytes));
+        scene->free_from_byte += slot->bytes;
+    }
+}
 
 bool device_scene_plan(DeviceScene *scene, const DeviceInfo *device, const PackedScene *packed,
                        Layout layout, uint64_t working_bytes, Error *error)
@@ -30,57 +63,165 @@ bool device_scene_plan(DeviceScene *scene, const DeviceInfo *device, const Packe
                     text_bytes(scene->bytes).text,
                     text_bytes(MIN_OF(reach_bytes, ADDRESS_SPACE_BYTES)).text,
                     text_bytes(device->max_buffer_bytes).text);
+    // A scene that needs pages is near the device's limits, and gets spare room only once it grows.
+    uint64_t spare_bytes = scene->page_bytes ? 0 : scene->bytes / 8;
+    place_sections(scene, device, packed, layout, working_bytes, spare_bytes);
     return true;
 }
 
-bool device_scene_can_update(const DeviceScene *scene, const PackedScene *packed, Layout layout)
+void device_scene_expect_growth(DeviceScene *scene, const DeviceInfo *device,
+                                const PackedScene *packed, Layout layout, uint64_t working_bytes)
 {
-    uint64_t bytes;
-    packed_scene_header(packed, layout, &bytes);
-    return scene->held && packed->features == scene->held->features &&
-           bytes <= scene->capacity_bytes;
+    uint64_t left_bytes = device->memory_bytes - working_bytes - scene->bytes;
+    uint64_t spare_bytes = MIN_OF(scene->bytes / 2 + MEBIBYTE, left_bytes / 4);
+    place_sections(scene, device, packed, layout, working_bytes, spare_bytes);
 }
 
-static bool is_unchanged(const DeviceScene *scene, const SceneHeader *before,
-                         const Section *section, Layout layout, int which)
+bool device_scene_make_room(DeviceScene *scene, const PackedScene *packed, Layout layout)
 {
-    const Section *old = scene->held ? packed_scene_section(scene->held, layout, which) : NULL;
-    return old && before->section[which] == scene->header.section[which] &&
-           old->bytes == section->bytes && memcmp(old->data, section->data, old->bytes) == 0;
+    if (!scene->pages[0])
+        return false;
+    for (int which = 0; which < SECTION_COUNT; which++) {
+        SectionSlot *slot = &scene->slots[which];
+        uint64_t bytes = needed_bytes(packed, layout, which);
+        if (bytes <= slot->bytes)
+            continue;
+        if (slot->first_byte + slot->bytes != scene->free_from_byte) {
+            slot->first_byte = scene->free_from_byte;
+            slot->serials.count = 0;
+        }
+        uint64_t left_bytes = scene->capacity_bytes - slot->first_byte;
+        if (bytes > left_bytes)
+            return false;
+        slot->bytes = bytes + aligned_down(MIN_OF(bytes, left_bytes - bytes) / 2);
+        scene->free_from_byte = slot->first_byte + slot->bytes;
+    }
+    packed_scene_header(packed, layout, &scene->bytes);
+    return true;
+}
+
+typedef struct {
+    uint64_t first, end;
+} ByteRange;
+
+// Empty for a page that is not needed.
+static ByteRange page_range(const DeviceScene *scene, uint64_t page)
+{
+    uint64_t page_bytes = scene->page_bytes ? scene->page_bytes : scene->capacity_bytes;
+    uint64_t first = page * page_bytes, end = first + page_bytes + SCENE_PAGE_OVERLAP_BYTES;
+    return (ByteRange){.first = MIN_OF(first, scene->capacity_bytes),
+                       .end = MIN_OF(end, scene->capacity_bytes)};
+}
+
+static bool create_pages(DeviceScene *scene, const DeviceContext *device, Error *error)
+{
+    for (uint64_t page = 0; page < SCENE_MAX_PAGES; page++) {
+        ByteRange range = page_range(scene, page);
+        uint64_t bytes = range.end - range.first;
+        if (!bytes)
+            break;
+        scene->pages[page] = device_create_buffer(device, CL_MEM_READ_ONLY, bytes, error);
+        if (!scene->pages[page])
+            return false;
+        if (!device_prefer_huge_pages(device, scene->pages[page], bytes, error))
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    DeviceScene *scene;
+    const DeviceContext *device;
+    Buffer gathered;
+    uint64_t gathered_first_byte;
+    Error *error;
+} Upload;
+
+static bool write_bytes(Upload *upload, uint64_t first_byte, const uint8_t *data, size_t bytes)
+{
+    DeviceScene *scene = upload->scene;
+    scene->uploaded_bytes += bytes;
+    for (uint64_t page = 0; page < SCENE_MAX_PAGES; page++) {
+        ByteRange range = page_range(scene, page);
+        uint64_t from = MAX_OF(first_byte, range.first), to = MIN_OF(first_byte + bytes, range.end);
+        if (from < to && !OPENCL_CALL(upload->error, clEnqueueWriteBuffer, upload->device->queue,
+                                      scene->pages[page], CL_TRUE, from - range.first, to - from,
+                                      data + (from - first_byte), 0, NULL, NULL))
+            return false;
+    }
+    return true;
+}
+
+static bool write_gathered(Upload *upload)
+{
+    size_t bytes = upload->gathered.size;
+    upload->gathered.size = 0;
+    return write_bytes(upload, upload->gathered_first_byte, upload->gathered.data, bytes);
+}
+
+static bool write_or_gather(Upload *upload, uint64_t first_byte, const uint8_t *data, size_t bytes)
+{
+    Buffer *gathered = &upload->gathered;
+    if (bytes >= GATHER_BYTES)
+        return write_bytes(upload, first_byte, data, bytes);
+    bool follows = first_byte == upload->gathered_first_byte + gathered->size;
+    if (!follows || gathered->size + bytes > GATHER_BYTES) {
+        if (!write_gathered(upload))
+            return false;
+        upload->gathered_first_byte = first_byte;
+    }
+    buffer_append(gathered, data, bytes);
+    return !gathered->failed || FAIL_MEMORY(upload->error);
+}
+
+static bool holds_chunk(const SectionSlot *slot, const Section *section, size_t chunk)
+{
+    return chunk < slot->serials.count &&
+           slot->serials.items[chunk] == section->chunks.items[chunk].serial;
+}
+
+static bool upload_section(Upload *upload, SectionSlot *slot, const Section *section)
+{
+    const Chunk *chunks = section->chunks.items;
+    size_t count = section->chunks.count;
+    for (size_t first = 0, end; first < count; first = end) {
+        end = first + 1;
+        if (holds_chunk(slot, section, first))
+            continue;
+        // Within a block, they lie in a row.
+        while (end < count && chunks[end].block == chunks[first].block &&
+               !holds_chunk(slot, section, end))
+            end++;
+        size_t offset = chunked_offset(section, first);
+        if (!write_or_gather(upload, slot->first_byte + offset, chunks[first].data,
+                             chunked_offset(section, end) - offset))
+            return false;
+    }
+    if (!LIST_RESERVE(slot->serials, count))
+        return FAIL_MEMORY(upload->error);
+    for (size_t i = 0; i < count; i++)
+        slot->serials.items[i] = chunks[i].serial;
+    slot->serials.count = count;
+    return true;
 }
 
 bool device_scene_upload(DeviceScene *scene, const DeviceContext *device, const PackedScene *packed,
                          Layout layout, Error *error)
 {
-    SceneHeader before = scene->header;
-    if (scene->held)
-        scene->header = packed_scene_header(packed, layout, &scene->bytes);
-    else if (!scene->page_bytes) // The trees of other poses may be larger.
-        scene->capacity_bytes =
-            MIN_OF(scene->bytes + scene->bytes / 8, device->info.max_buffer_bytes);
-    uint64_t page_bytes = scene->page_bytes ? scene->page_bytes : scene->bytes;
-    for (uint64_t page = 0; page * page_bytes < scene->bytes; page++) {
-        uint64_t start = page * page_bytes;
-        uint64_t end = MIN_OF(start + page_bytes + SCENE_PAGE_OVERLAP_BYTES, scene->bytes);
-        uint64_t bytes = MAX_OF(end - start, scene->capacity_bytes);
-        if (!scene->held &&
-            !((scene->pages[page] = device_create_buffer(device, CL_MEM_READ_ONLY, bytes, error)) &&
-              device_prefer_huge_pages(device, scene->pages[page], bytes, error)))
-            return false;
-        for (int which = 0; which < SECTION_COUNT; which++) {
-            const Section *section = packed_scene_section(packed, layout, which);
-            uint64_t place = (uint64_t)scene->header.section[which] * SCENE_WORD_BYTES;
-            uint64_t from = MAX_OF(place, start), to = MIN_OF(place + section->bytes, end);
-            if (from < to && !is_unchanged(scene, &before, section, layout, which) &&
-                !OPENCL_CALL(error, clEnqueueWriteBuffer, device->queue, scene->pages[page],
-                             CL_TRUE, from - start, to - from,
-                             (const char *)section->data + (from - place), 0, NULL, NULL))
-                return false;
-        }
+    if (!scene->pages[0] && !create_pages(scene, device, error))
+        return false;
+    scene->header = packed->header;
+    scene->uploaded_bytes = 0;
+    Upload upload = {.scene = scene, .device = device, .error = error};
+    bool ok = true;
+    for (int which = 0; ok && which < SECTION_COUNT; which++) {
+        SectionSlot *slot = &scene->slots[which];
+        scene->header.section[which] = (uint32_t)(slot->first_byte / SCENE_WORD_BYTES);
+        ok = upload_section(&upload, slot, packed_scene_section(packed, layout, which));
     }
-    packed_scene_release(scene->held);
-    scene->held = scene->capacity_bytes ? packed_scene_retain((PackedScene *)packed) : NULL;
-    return true;
+    ok = ok && write_gathered(&upload);
+    buffer_free(&upload.gathered);
+    return ok;
 }
 
 bool device_scene_bind(const DeviceScene *scene, cl_kernel kernel, Error *error)
@@ -95,8 +236,9 @@ void device_scene_free(DeviceScene *scene)
 {
     for (int page = 0; page < SCENE_MAX_PAGES; page++)
         device_release_buffer(&scene->pages[page]);
-    packed_scene_release(scene->held);
-    scene->held = NULL;
+    for (int which = 0; which < SECTION_COUNT; which++)
+        free(scene->slots[which].serials.items);
+    *scene = (DeviceScene){0};
 }
 
 SceneDefines scene_defines(uint32_t features, uint64_t page_bytes)

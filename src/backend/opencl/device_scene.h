@@ -1,4 +1,6 @@
-// A packed scene in a device's memory.
+// A packed scene in a device's memory. It keeps no reference to the scene: it remembers which
+// chunks it holds, so any other version, earlier or later, costs only those that differ. One thread
+// at a time may use it. All zeroes holds nothing.
 #pragma once
 
 #include "device/context.h"
@@ -7,20 +9,37 @@
 // SCENE_PARAMETERS in the kernels: the pages and the header.
 #define SCENE_ARGUMENT_COUNT (SCENE_MAX_PAGES + 1)
 
+// The room that a section has.
+typedef struct {
+    uint64_t first_byte, bytes;
+    LIST(uint64_t) serials; // Of the chunks that are there.
+} SectionSlot;
+
 typedef struct {
     SceneHeader header;
-    uint64_t bytes;
-    uint64_t page_bytes; // Zero where one buffer holds it all.
+    uint64_t bytes;          // That the scene needs.
+    uint64_t capacity_bytes; // With the room to grow.
+    uint64_t free_from_byte; // No slot lies behind this.
+    uint64_t page_bytes;     // Zero where one buffer holds it all.
     cl_mem pages[SCENE_MAX_PAGES];
-    uint64_t capacity_bytes;
-    PackedScene *held; // What is on the device, while it can be updated in place.
+    SectionSlot slots[SECTION_COUNT];
+    uint64_t uploaded_bytes; // By the last upload.
 } DeviceScene;
 
-// Works out the sizes. Fails with STATUS_UNSUITABLE, naming them, unless the device can hold the
-// scene with `working_bytes` to spare.
+// Works out the sizes for a `scene` that holds nothing. Fails with STATUS_UNSUITABLE, naming them,
+// unless the device can hold the scene with `working_bytes` to spare.
 bool device_scene_plan(DeviceScene *scene, const DeviceInfo *device, const PackedScene *packed,
                        Layout layout, uint64_t working_bytes, Error *error);
 
+// Between that and the upload: takes more spare room, as far as the device has it.
+void device_scene_expect_growth(DeviceScene *scene, const DeviceInfo *device,
+                                const PackedScene *packed, Layout layout, uint64_t working_bytes);
+
+// Finds room for another version in the buffers that there are. If it cannot, free the scene.
+bool device_scene_make_room(DeviceScene *scene, const PackedScene *packed, Layout layout);
+
+// Sends what the device lacks of the version that was planned or given room, and waits for that.
+// Kernels must then be bound again. After a failure, free the scene.
 bool device_scene_upload(DeviceScene *scene, const DeviceContext *device, const PackedScene *packed,
                          Layout layout, Error *error);
 
@@ -35,7 +54,3 @@ typedef struct {
 } SceneDefines;
 
 SceneDefines scene_defines(uint32_t features, uint64_t page_bytes);
-
-// Whether this is another pose of the scene that it holds, and fits its buffer. Uploading then
-// sends only what differs.
-bool device_scene_can_update(const DeviceScene *scene, const PackedScene *packed, Layout layout);

@@ -11,7 +11,8 @@ typedef struct {
     BackendParams params;
     DeviceContext device;
     DeviceScene scene;
-    uint32_t features; // Of the loaded scene and its job.
+    uint64_t series;  // Of that scene.
+    bool is_attached; // The kernels have their working memory, and are warm.
     Pipeline pipeline;
     UnitBuffers buffers;
     Submission submissions[SCHED_UNITS_PER_DEVICE];
@@ -51,6 +52,7 @@ static bool build_kernels(OpenclBackend *self, SceneDefines defines, Error *erro
 {
     if (self->pipeline.program && strcmp(defines.text, self->pipeline.defines.text) == 0)
         return true;
+    self->is_attached = false;
     announce(self, "building kernels", self->params.build.timeout_ns);
     int64_t start_ns = clock_now_ns();
     bool ok = pipeline_build(&self->pipeline, &self->device, defines, &self->params.build, error);
@@ -120,31 +122,32 @@ static void set_limits(const OpenclBackend *self, uint64_t spare_bytes, size_t c
                    .most_pixels = (uint32_t)MIN_OF(MIN_OF(wanted_pixels, fitting_pixels), 1 << 20)};
 }
 
-static bool opencl_load(Backend *backend, const SceneOrder *order, Pace *pace, Error *error)
+// Finds room for the scene. What the device holds of an earlier version stays, if there is enough.
+static bool place_scene(OpenclBackend *self, const PackedScene *packed, Layout layout, Error *error)
 {
-    const PackedScene *packed = order->packed;
-    uint32_t features = packed->features | order->job_features;
-    OpenclBackend *self = (OpenclBackend *)backend;
     const DeviceInfo *info = &self->device.info;
-    Layout layout = layout_for(info, self->params.kernel);
-    if (features == self->features && device_scene_can_update(&self->scene, packed, layout)) {
-        announce(self, "uploading the scene",
-                 ns_from_seconds((double)self->scene.bytes / UPLOAD_BYTES_PER_SECOND));
-        return device_scene_upload(&self->scene, &self->device, packed, layout, error) &&
-               pipeline_bind_scene(&self->pipeline, &self->scene, error);
-    }
-    self->features = features;
+    const uint64_t working_bytes = 2 * PIPELINE_LEAST_BYTES;
+    bool is_version = packed->series == self->series;
+    self->series = packed->series;
+    if (is_version && device_scene_make_room(&self->scene, packed, layout))
+        return true;
     device_scene_free(&self->scene);
+    // Large new buffers must not have to fit beside the working memory.
+    self->is_attached = false;
     pipeline_detach(&self->pipeline);
-    if (!device_scene_plan(&self->scene, info, packed, layout, 2 * PIPELINE_LEAST_BYTES, error) ||
-        !build_kernels(self, scene_defines(features, self->scene.page_bytes), error))
+    if (!device_scene_plan(&self->scene, info, packed, layout, working_bytes, error))
         return false;
-    announce(self, "uploading the scene",
-             ns_from_seconds((double)self->scene.bytes / UPLOAD_BYTES_PER_SECOND));
+    if (is_version)
+        device_scene_expect_growth(&self->scene, info, packed, layout, working_bytes);
+    return true;
+}
+
+static bool start_pipeline(OpenclBackend *self, uint32_t features, Pace *pace, Error *error)
+{
     // Half of what the scene leaves stays free, for the display and other programs.
-    uint64_t spare_bytes = (info->memory_bytes - self->scene.bytes) / 2;
-    if (!device_scene_upload(&self->scene, &self->device, packed, layout, error) ||
-        !pipeline_attach(&self->pipeline, &self->device, &self->scene, spare_bytes / 2,
+    uint64_t spare_bytes = (self->device.info.memory_bytes - self->scene.bytes) / 2;
+    pipeline_detach(&self->pipeline);
+    if (!pipeline_attach(&self->pipeline, &self->device, &self->scene, spare_bytes / 2,
                          self->params.cpu_threads, error))
         return false;
     // With a channel to spare for the variance.
@@ -158,7 +161,27 @@ static bool opencl_load(Backend *backend, const SceneOrder *order, Pace *pace, E
         if (!submission_reserve(&self->submissions[slot], &self->buffers, &self->device,
                                 pace->most_pixels * channels, tile_count, error))
             return false;
+    self->is_attached = true;
     return warm_up(self, error);
+}
+
+static bool opencl_load(Backend *backend, const SceneOrder *order, Pace *pace, Error *error)
+{
+    OpenclBackend *self = (OpenclBackend *)backend;
+    const PackedScene *packed = order->packed;
+    uint32_t features = packed->features | order->job_features;
+    Layout layout = layout_for(&self->device.info, self->params.kernel);
+    if (!place_scene(self, packed, layout, error))
+        return false;
+    if (!build_kernels(self, scene_defines(features, self->scene.page_bytes), error))
+        return false;
+    announce(self, "uploading the scene",
+             ns_from_seconds((double)self->scene.bytes / UPLOAD_BYTES_PER_SECOND));
+    if (!device_scene_upload(&self->scene, &self->device, packed, layout, error))
+        return false;
+    if (self->is_attached)
+        return pipeline_bind_scene(&self->pipeline, &self->scene, error);
+    return start_pipeline(self, features, pace, error);
 }
 
 static void opencl_destroy(Backend *backend)

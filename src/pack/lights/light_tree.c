@@ -1,4 +1,4 @@
-#include "pack/light_tree.h"
+#include "pack/lights/light_tree.h"
 
 #include "base/memory.h"
 
@@ -114,7 +114,8 @@ static void build_node(TreeBuilder *builder, uint32_t index, Emitter *emitters, 
 
 bool light_tree_build(Emitter *emitters, uint32_t count, LightNode *nodes, Light *lights)
 {
-    TreeBuilder builder = {nodes, 1, lights, NEW_ARRAY(double, count)};
+    TreeBuilder builder = {
+        .nodes = nodes, .node_count = 1, .lights = lights, .costs = NEW_ARRAY(double, count)};
     if (!builder.costs)
         return false;
     // Only ratios matter, and relative intensities cannot overflow a float.

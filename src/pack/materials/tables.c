@@ -1,7 +1,7 @@
 // The albedo tables of shared/tables.h, by quadrature over the visible normals.
 #include "shared/tables.h"
 #include "base/thread.h"
-#include "pack/parts.h"
+#include "pack/materials/materials.h"
 #include "shared/fresnel.h"
 #include "shared/sheen.h"
 
@@ -167,19 +167,72 @@ static bool has_rough_glass(const Scene *scene)
     return false;
 }
 
-bool pack_tables(Packing *packing, Error *error)
+static void fill_srgb_cell(void *context, size_t code)
 {
-    float *tables = ALLOCATE_SECTION(packing, float, SECTION_TABLES, TABLE_FLOATS);
-    if (!tables)
-        return FAIL_MEMORY(error);
-    for (int code = 0; code < 256; code++)
-        tables[TABLE_SRGB + code] = linear_from_srgb((float)code / 255);
-    parallel_for((size_t)GGX_TABLE_SIZE * GGX_TABLE_SIZE, fill_ggx_cell, tables);
-    if (packing->packed->features & FEATURE_SHEEN)
-        parallel_for((size_t)SHEEN_TABLE_SIZE * SHEEN_TABLE_SIZE, fill_sheen_cell, tables);
-    if (packing->packed->features & FEATURE_ANISOTROPY)
-        parallel_for((size_t)ANISOTROPY_TABLE_FLOATS, fill_anisotropy_cell, tables);
-    if (has_rough_glass(packing->scene))
-        parallel_for((size_t)GLASS_TABLE_SLICE, fill_glass_cell, tables);
-    return true;
+    ((float *)context)[TABLE_SRGB + code] = linear_from_srgb((float)code / 255);
+}
+
+enum { SRGB, GGX, GLASS, SHEEN, ANISOTROPY, TABLE_COUNT };
+
+static const struct {
+    size_t first, end; // Floats.
+    size_t cells;
+    void (*fill_cell)(void *tables, size_t cell);
+} recipes[TABLE_COUNT] = {
+    [SRGB] = {.first = TABLE_SRGB,
+              .end = TABLE_GGX_ALBEDO,
+              .cells = 256,
+              .fill_cell = fill_srgb_cell},
+    [GGX] = {.first = TABLE_GGX_ALBEDO,
+             .end = TABLE_GLASS_ALBEDO,
+             .cells = (size_t)GGX_TABLE_SIZE * GGX_TABLE_SIZE,
+             .fill_cell = fill_ggx_cell},
+    [GLASS] = {.first = TABLE_GLASS_ALBEDO,
+               .end = TABLE_SHEEN_ALBEDO,
+               .cells = (size_t)GLASS_TABLE_SLICE,
+               .fill_cell = fill_glass_cell},
+    [SHEEN] = {.first = TABLE_SHEEN_ALBEDO,
+               .end = TABLE_ANISOTROPY,
+               .cells = (size_t)SHEEN_TABLE_SIZE * SHEEN_TABLE_SIZE,
+               .fill_cell = fill_sheen_cell},
+    [ANISOTROPY] = {.first = TABLE_ANISOTROPY,
+                    .end = TABLE_FLOATS,
+                    .cells = (size_t)ANISOTROPY_TABLE_FLOATS,
+                    .fill_cell = fill_anisotropy_cell},
+};
+
+static unsigned needed_tables(const Packing *packing)
+{
+    unsigned needed = 1U << SRGB | 1U << GGX;
+    needed |= has_rough_glass(packing->scene) ? 1U << GLASS : 0;
+    needed |= packing->packed->features & FEATURE_SHEEN ? 1U << SHEEN : 0;
+    needed |= packing->packed->features & FEATURE_ANISOTROPY ? 1U << ANISOTROPY : 0;
+    return needed;
+}
+
+bool tables_update(Tables *tables, Packing *packing)
+{
+    unsigned needed = needed_tables(packing);
+    if (needed == tables->packed)
+        return true;
+    if (!tables->values)
+        tables->values = NEW_ARRAY(float, TABLE_FLOATS);
+    float *packed = tables->values ? NEW_ARRAY(float, TABLE_FLOATS) : NULL;
+    for (int table = 0; packed && table < TABLE_COUNT; table++) {
+        if (!(needed >> table & 1))
+            continue;
+        if (!(tables->computed >> table & 1))
+            parallel_for(recipes[table].cells, recipes[table].fill_cell, tables->values);
+        size_t first = recipes[table].first;
+        memcpy(packed + first, tables->values + first,
+               (recipes[table].end - first) * sizeof(float));
+    }
+    tables->computed |= needed;
+    tables->packed = needed;
+    return chunked_replace(&packing->packed->common[SECTION_TABLES], packed, TABLE_FLOATS);
+}
+
+void tables_free(Tables *tables)
+{
+    free(tables->values);
 }

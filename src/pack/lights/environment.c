@@ -1,5 +1,5 @@
 // The environment map and the distribution that samples it.
-#include "pack/parts.h"
+#include "pack/lights/lights.h"
 #include "shared/exact_math.h"
 
 // Random numbers have 24 bits. On this grid, a cell's stated chance is exactly its real one.
@@ -46,24 +46,17 @@ static double accumulate(const double *weights, size_t count, float *cdf)
     return total;
 }
 
-// Returns the map's mean luminance over the sphere, or -1 without memory.
-static double pack_map(Packing *packing, const FloatImage *map, double *peak)
+// `weights` is scratch for a row and a column.
+static void fill_map(EnvironmentLight *light, const FloatImage *map, Texel *texels, float *cdf,
+                     double *weights)
 {
     size_t width = map->width, height = map->height;
-    Texel *texels = ALLOCATE_SECTION(packing, Texel, SECTION_ENVIRONMENT, width * height);
-    float *cdf = ALLOCATE_SECTION(packing, float, SECTION_ENVIRONMENT_CDF,
-                                  height + 1 + height * (width + 1));
-    double *weights = NEW_ARRAY(double, width + height);
-    if (!texels || !cdf || !weights) {
-        free(weights);
-        return -1;
-    }
     for (size_t i = 0; i < width * height; i++) {
         for (size_t c = 0; c < 3; c++) {
             float value = clamp_to(map->rgb[3 * i + c], 0, MAX_RADIANCE);
             texels[i].radiance[c] = value < 0x1p-60f ? 0 : value;
         }
-        *peak = MAX_OF(*peak, texel_luminance(&texels[i]));
+        light->map_peak = MAX_OF(light->map_peak, texel_luminance(&texels[i]));
     }
     double *row_weights = weights + width, sphere = 0;
     for (size_t y = 0; y < height; y++) {
@@ -73,18 +66,35 @@ static double pack_map(Packing *packing, const FloatImage *map, double *peak)
         row_weights[y] = sine * accumulate(weights, width, cdf + height + 1 + y * (width + 1));
         sphere += sine * (double)width;
     }
-    double mean = accumulate(row_weights, height, cdf) / sphere;
+    light->map_mean = accumulate(row_weights, height, cdf) / sphere;
     for (size_t y = 0; y < height; y++) {
         const float *row = cdf + height + 1 + y * (width + 1);
         for (size_t x = 0; x < width; x++)
             texels[y * width + x].density =
                 (cdf[y + 1] - cdf[y]) * (row[x + 1] - row[x]) * (float)(width * height);
     }
-    free(weights);
-    return mean;
 }
 
-bool pack_environment(Packing *packing, Error *error)
+static bool pack_map(EnvironmentLight *light, const FloatImage *map, Section *sections)
+{
+    size_t width = map->width, height = map->height;
+    size_t texel_count = map->rgb ? width * height : 0;
+    size_t cdf_count = map->rgb ? height + 1 + height * (width + 1) : 0;
+    Texel *texels = NEW_ARRAY(Texel, texel_count);
+    float *cdf = NEW_ARRAY(float, cdf_count);
+    double *weights = NEW_ARRAY(double, width + height);
+    bool ok = texels && cdf && weights;
+    light->map_mean = 1;
+    light->map_peak = 0;
+    if (ok && map->rgb)
+        fill_map(light, map, texels, cdf, weights);
+    free(weights);
+    ok &= chunked_replace(&sections[SECTION_ENVIRONMENT], texels, texel_count);
+    ok &= chunked_replace(&sections[SECTION_ENVIRONMENT_CDF], cdf, cdf_count);
+    return ok;
+}
+
+bool environment_update(EnvironmentLight *light, const Packing *packing)
 {
     const Environment *environment = &packing->scene->environment;
     SceneHeader *header = &packing->packed->header;
@@ -93,12 +103,16 @@ bool pack_environment(Packing *packing, Error *error)
     header->environment_height = environment->map.height;
     header->environment_turns =
         (float)(environment->rotation_turns - floor(environment->rotation_turns));
-    double peak = 0, mean = environment->map.rgb ? pack_map(packing, &environment->map, &peak) : 1;
-    if (mean < 0)
-        return FAIL_MEMORY(error);
+    // A seal from before there was a map says nothing of one.
+    uint64_t serial = environment->map.rgb ? serial_of(environment->shared) : 0;
+    if (!is_same_serial(light->map_serial, serial) &&
+        !pack_map(light, &environment->map, packing->packed->common))
+        return false;
+    light->map_serial = serial;
     double strength = fmax(fmax(environment->color.x, environment->color.y), environment->color.z);
-    packing_note_brightness(packing, mean * strength);
-    packing_note_brightness(packing, peak * strength);
-    packing->environment_irradiance = PI * mean * strength;
+    light->brightness = (Brightness){0};
+    brightness_add(&light->brightness, light->map_mean * strength);
+    brightness_add(&light->brightness, light->map_peak * strength);
+    light->irradiance = PI * light->map_mean * strength;
     return true;
 }

@@ -1,0 +1,34 @@
+// The environment, the lamps, and the portals. Updates are false without memory.
+#pragma once
+
+#include "pack/geometry/geometry.h"
+#include "pack/lights/room.h"
+
+typedef struct {
+    uint64_t map_serial;
+    double map_mean, map_peak; // Luminances.
+    double irradiance;
+    Brightness brightness;
+} EnvironmentLight;
+
+bool environment_update(EnvironmentLight *light, const Packing *packing);
+
+typedef struct {
+    LIST(PunctualLight) point_lights; // Those that were last packed.
+    double local_intensity;
+    Brightness local_brightness, directional_brightness;
+} Lights;
+
+// After the geometry and the tables.
+bool lights_update(Lights *lights, const Packing *packing, const Arrangement *arrangement,
+                   double environment_irradiance);
+void lights_free(Lights *lights);
+
+typedef struct {
+    RoomSearch search;
+    Room room; // That the portals were fitted to.
+} Portals;
+
+// After the lights.
+bool portals_update(Portals *portals, const Packing *packing, uint32_t world_triangles);
+void portals_free(Portals *portals);
