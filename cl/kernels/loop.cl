@@ -1,102 +1,90 @@
 // The kernel for CPUs: one work-item for each core, taking pixels until none is left. It keeps a
-// few dozen paths going, so that their rays can be traced together, and replaces each that ends.
-// Drivers hand out work-groups in large runs, which would leave cores idle.
-#define BUNDLE_SIZE 8
-#include "lib/shade_lanes.cl"
+// pool of paths going, so that their rays can be traced together, and replaces each that ends.
+#define SIMD_WIDTH 8
+#include "lib/cpu/shade_pool.cl"
+#include "lib/cpu/traverse_wide.cl"
+#include "lib/film/loop_check.cl"
 
 #define TRAVERSE traverse_wide
-#include "lib/first_hit.cl"
+#include "lib/cpu/sample_queue.cl"
 
-// The samples that a work-item has claimed and not yet started.
-typedef struct {
-    uint index, end_index; // Of pixels.
-    uint samples_left;     // Of the pixel before `index`.
-    Pixel pixel;
-    bool is_dry;
-} Supply;
-
-// `cursor` counts runs of pixels, which are short if each has many samples.
-INLINE bool supply_refill(Supply *supply, const Scene *scene, const FrameConstants *frame,
-                          const Batch *batch, __global const Tile *tiles, __global UnitTally *tally,
-                          __global uint *cursor)
+INLINE void start_sample(PoolEntry *entry, SampleQueue *queue, const FrameConstants *frame,
+                         const Batch *batch)
 {
-    while (!supply->samples_left && !supply->is_dry) {
-        if (supply->index == supply->end_index) {
-            uint run = (batch->sample_count + 31) / batch->sample_count;
-            uint start = min(atomic_add(cursor, run), batch->pixel_count);
-            supply->index = batch->first_pixel + start;
-            supply->end_index = batch->first_pixel + min(start + run, batch->pixel_count);
-            supply->is_dry = start == batch->pixel_count;
-            continue;
-        }
-        supply->pixel = unit_pixel(frame, tiles, supply->index);
-        supply->samples_left = supply->pixel.exists ? batch->sample_count : 0;
-        PixelSum nothing = {0, 0, 0, 0, 0};
-        pixel_store(tally, frame, supply->index, &nothing);
-        if (HAS_FEATURE(FEATURE_FIRST_HITS) && (frame->layers & FIRST_HIT_LAYERS))
-            store_first_hits(scene, frame, batch, supply->pixel, tally, supply->index);
-        supply->index++;
-    }
-    return !supply->is_dry;
+    Pixel pixel = queue->pixel;
+    queue->samples_left--;
+    entry->sampler =
+        sampler_start(frame->seed, pixel.x, pixel.y, batch->first_sample + queue->samples_left);
+    entry->pixel = pixel;
+    entry->radiance = 0.0f;
+    entry->pixel_index = queue->index - 1;
+    entry->bounce = 0;
+    entry->in_use = true;
+    entry->has_ray = true;
+    entry->has_shadow_ray = false;
 }
 
-INLINE void lane_start(Lane *lane, Supply *supply, const FrameConstants *frame, const Batch *batch)
+// Tells whether the entry had a sample to add to its pixel.
+INLINE bool finish_sample(PoolEntry *entry, const FrameConstants *frame, __global UnitTally *tally)
 {
-    Pixel pixel = supply->pixel;
-    lane->sampler =
-        sampler_start(frame->seed, pixel.x, pixel.y, batch->first_sample + --supply->samples_left);
-    lane->pixel = pixel;
-    lane->radiance = 0.0f;
-    lane->pixel_index = supply->index - 1;
-    lane->bounce = 0;
-    lane->in_use = lane->has_ray = true;
-    lane->has_shadow_ray = false;
+    if (!entry->in_use)
+        return false;
+    PixelSum sum = pixel_load(tally, frame, entry->pixel_index);
+    pixel_add_sample(&sum, frame, entry->radiance);
+    pixel_store(tally, frame, entry->pixel_index, &sum);
+    entry->in_use = false;
+    return true;
 }
 
-INLINE void aim_camera_rays(const FrameConstants *frame, Lane *lanes, const LaneList *started)
+INLINE void start_paths(const FrameConstants *frame, PoolEntry *pool, const SlotList *started)
 {
-    draw_for(lanes, started, true);
+    draw_for(pool, started, true);
     for (uint place = 0; place < started->count; place++) {
-        Lane *lane = &lanes[started->items[place]];
-        Pixel pixel = lane->pixel;
-        lane->path =
-            path_start(camera_ray(frame, lane->arrival.random, pixel.x, pixel.y, pixel.eye));
+        uint slot = started->items[place];
+        PoolEntry *entry = &pool[slot];
+        Pixel pixel = entry->pixel;
+        Ray ray = camera_ray(frame, entry->samples.random, pixel.x, pixel.y, pixel.eye);
+        Path path;
+        path_start(&path, ray, slot);
+        path_copy(&entry->path, &path);
     }
 }
 
-// Lane i has the walks 2i for its ray and 2i + 1 for its shadow ray. Overwrites `wanted`.
-INLINE void trace_lanes(const Scene *scene, Lane *lanes, Walk *walks, uint *wanted, uint count)
+// Traces the pool's rays and shadow rays, and returns their number.
+INLINE uint trace_pool(const Scene *scene, PoolEntry *pool, Traversal *traversals)
 {
+    uint wanted[MOST_TRAVERSALS + 1];
+    uint count = 0;
+    for (uint slot = 0; slot < POOL_SIZE; slot++) {
+        const PoolEntry *entry = &pool[slot];
+        traversals[RAY_OF(slot)].query = query_start(entry->path.ray, FAR_AWAY, false);
+        wanted[count] = RAY_OF(slot);
+        count += entry->has_ray;
+        wanted[count] = SHADOW_RAY_OF(slot);
+        count += entry->has_shadow_ray;
+    }
+    uint rays = count;
     while (count) {
-        Walk *list[MOST_WALKS + 1];
+        Traversal *list[MOST_TRAVERSALS + 1];
         for (uint i = 0; i < count; i++)
-            list[i] = &walks[wanted[i]];
+            list[i] = &traversals[wanted[i]];
         traverse_together(scene, list, count);
 
+        // Those that cross a pane go round again.
         uint traced = HAS_FEATURE(FEATURE_PANES) ? count : 0;
         count = 0;
         for (uint i = 0; i < traced; i++) {
-            Walk *walk = &walks[wanted[i]];
-            Lane *lane = &lanes[wanted[i] / 2];
+            Traversal *traversal = &traversals[wanted[i]];
+            PoolEntry *entry = &pool[wanted[i] / 2];
             bool is_shadow = wanted[i] % 2;
-            if (crosses_pane(scene, &walk->query, walk->closest, is_shadow,
-                             is_shadow || lane->path.pdf > 0.0f,
-                             is_shadow ? &lane->direct : &lane->path.throughput))
+            bool after_non_delta = is_shadow || entry->path.pdf > 0.0f;
+            float3 *throughput = is_shadow ? &entry->shadow.light : &entry->path.throughput;
+            if (crosses_pane(scene, &traversal->query, traversal->closest, is_shadow,
+                             after_non_delta, throughput))
                 wanted[count++] = wanted[i];
         }
     }
-}
-
-// Tells whether the lane had a sample to add to its pixel.
-INLINE bool lane_finish(Lane *lane, const FrameConstants *frame, __global UnitTally *tally)
-{
-    if (!lane->in_use)
-        return false;
-    PixelSum sum = pixel_load(tally, frame, lane->pixel_index);
-    pixel_add_sample(&sum, frame, lane->radiance);
-    pixel_store(tally, frame, lane->pixel_index, &sum);
-    lane->in_use = false;
-    return true;
+    return rays;
 }
 
 // `cursor` starts at zero.
@@ -106,42 +94,35 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene.viewpoint = camera_viewpoint(&frame.camera);
-    Supply supply = {0};
-    Lane lanes[LANES];
-    Walk walks[MOST_WALKS];
-    for (uint i = 0; i < LANES; i++) {
-        lanes[i] = (Lane){0};
-        walks[2 * i].closest = walks[2 * i + 1].closest = no_hit_within(0.0f);
+    SampleQueue queue = {0};
+    PoolEntry pool[POOL_SIZE];
+    Traversal traversals[MOST_TRAVERSALS];
+    for (uint slot = 0; slot < POOL_SIZE; slot++) {
+        pool[slot] = (PoolEntry){0};
+        path_reset(&pool[slot].path);
+        shadow_ray_reset(&pool[slot].shadow);
+        traversals[RAY_OF(slot)].closest = no_hit_within(0.0f);
+        traversals[SHADOW_RAY_OF(slot)].closest = no_hit_within(0.0f);
     }
 
-    uint samples = 0, rays = 0, count;
+    uint samples = 0, rays = 0, traced;
     do {
-        LaneList idle, started;
+        SlotList idle, started;
         idle.count = started.count = 0;
-        for (uint i = 0; i < LANES; i++)
-            append_if(&idle, i, !(lanes[i].has_ray | lanes[i].has_shadow_ray));
+        for (uint slot = 0; slot < POOL_SIZE; slot++)
+            append_if(&idle, slot, !(pool[slot].has_ray | pool[slot].has_shadow_ray));
         for (uint place = 0; place < idle.count; place++) {
-            Lane *lane = &lanes[idle.items[place]];
-            samples += lane_finish(lane, &frame, tally);
-            if (supply_refill(&supply, &scene, &frame, &batch, tiles, tally, cursor))
-                lane_start(lane, &supply, &frame, &batch);
-            append_if(&started, idle.items[place], lane->in_use);
+            PoolEntry *entry = &pool[idle.items[place]];
+            samples += finish_sample(entry, &frame, tally);
+            if (sample_queue_refill(&queue, &scene, &frame, &batch, tiles, tally, cursor))
+                start_sample(entry, &queue, &frame, &batch);
+            append_if(&started, idle.items[place], entry->in_use);
         }
-        aim_camera_rays(&frame, lanes, &started);
-        uint wanted[MOST_WALKS + 1];
-        count = 0;
-        for (uint i = 0; i < LANES; i++) {
-            const Lane *lane = &lanes[i];
-            walks[2 * i].query = query_start(lane->path.ray, FAR_AWAY, false);
-            wanted[count] = 2 * i;
-            count += lane->has_ray;
-            wanted[count] = 2 * i + 1;
-            count += lane->has_shadow_ray;
-        }
-        rays += count;
-        trace_lanes(&scene, lanes, walks, wanted, count);
-        advance_lanes(&scene, &frame, lanes, walks);
-    } while (count);
+        start_paths(&frame, pool, &started);
+        traced = trace_pool(&scene, pool, traversals);
+        rays += traced;
+        shade_pool(&scene, &frame, pool, traversals);
+    } while (traced);
     atomic_add(&tally->samples, samples);
     atomic_add(&tally->rays, rays);
     report_if_cut_short(tally, &frame);

@@ -1,9 +1,10 @@
 // Traversal alone, for `tessera bench`. A ray is two float4s; a direction's w is 1 if there is one.
 //
 // Build option: WIDE, for the CPUs' tree and one work-item for each core.
-#include "lib/camera.cl"
-#include "lib/traverse_binary.cl"
-#include "lib/traverse_wide.cl"
+#include "lib/cpu/traverse_wide.cl"
+#include "lib/geometry/traverse_binary.cl"
+#include "lib/integrator/camera.cl"
+#include "lib/math/basis.cl"
 
 #define BENCH_PARAMETERS                                                                           \
     SCENE_PARAMETERS, CameraFrame camera, uint width, uint count, __global float4 *restrict rays,  \
@@ -24,29 +25,33 @@ __kernel void aim_rays(BENCH_PARAMETERS)
         (float4)(normalized(camera.orthographic ? direction : direction + on_plane), 1.0f);
 }
 
-INLINE Query stored_query(__global const float4 *rays, ulong index)
+INLINE RayQuery stored_query(__global const float4 *rays, ulong index)
 {
-    return query_start((Ray){rays[2 * index].xyz, rays[2 * index + 1].xyz}, FAR_AWAY, false);
+    return query_start((Ray){.origin = rays[2 * index].xyz, .direction = rays[2 * index + 1].xyz},
+                       FAR_AWAY, false);
 }
 
 __kernel void find_hits(BENCH_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
 #ifdef WIDE
-    Walk walks[MOST_WALKS], *list[MOST_WALKS + 1];
-    for (uint start; (start = atomic_add(cursor, MOST_WALKS)) < count;) {
-        uint run = min(count - start, (uint)MOST_WALKS);
+    Traversal traversals[MOST_TRAVERSALS], *list[MOST_TRAVERSALS + 1];
+    for (;;) {
+        uint start = atomic_add(cursor, MOST_TRAVERSALS);
+        if (start >= count)
+            break;
+        uint run = min(count - start, (uint)MOST_TRAVERSALS);
         for (uint i = 0; i < run; i++) {
-            list[i] = &walks[i];
-            walks[i].query = stored_query(rays, start + i);
+            list[i] = &traversals[i];
+            traversals[i].query = stored_query(rays, start + i);
         }
         traverse_together(&scene, list, run);
         for (uint i = 0; i < run; i++)
-            hits[start + i] = hit_packed(walks[i].closest);
+            hits[start + i] = hit_packed(traversals[i].closest);
     }
 #else
     if (get_global_id(0) < count) {
-        Query query = stored_query(rays, get_global_id(0));
+        RayQuery query = stored_query(rays, get_global_id(0));
         hits[get_global_id(0)] = hit_packed(traverse_binary(&scene, &query));
     }
 #endif
@@ -60,7 +65,7 @@ __kernel void bounce_rays(BENCH_PARAMETERS)
         return;
     __global float4 *stored = rays + 2 * get_global_id(0);
     float4 hit = hits[get_global_id(0)];
-    Ray ray = {stored[0].xyz, stored[1].xyz};
+    Ray ray = {.origin = stored[0].xyz, .direction = stored[1].xyz};
     stored[1] = 0.0f;
     if (as_uint(hit.z) == NO_INDEX)
         return;
@@ -69,6 +74,6 @@ __kernel void bounce_rays(BENCH_PARAMETERS)
     Basis basis = basis_around(facing);
     uint key = ray_key(ray);
     float2 u = (float2)(unit_from_bits(key), unit_from_bits(mix_bits(key + 1)));
-    stored[0] = (float4)(surface_departure(&surface, facing), 0.0f);
+    stored[0] = (float4)(surface_ray_origin(&surface, facing), 0.0f);
     stored[1] = (float4)(from_local(&basis, sample_cosine_hemisphere(u)), 1.0f);
 }

@@ -3,30 +3,42 @@
 //
 // The host enqueues start_paths; then for each bounce trace_rays, shade_hits and trace_shadows;
 // then sum_samples. Queue lengths stay on the device, so the host never waits in between.
-#include "lib/path.cl"
-#include "lib/traverse_binary.cl"
-#include "lib/unit.cl"
+#include "lib/film/loop_check.cl"
+#include "lib/geometry/traverse_binary.cl"
+#include "lib/integrator/path.cl"
 
 #define TRAVERSE traverse_binary
-#include "lib/first_hit.cl"
+#include "lib/film/first_hit.cl"
 
 #define WAVEFRONT_PARAMETERS                                                                       \
     SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global const Tile *restrict tiles,      \
         __global UnitTally *restrict tally, __global uint *restrict counters,                      \
-        __global float4 *restrict arrays, uint capacity, uint bounce
+        __global uint4 *restrict arrays, uint capacity, uint bounce
 
-// A path's slot is its pixel within the batch times the sample count, plus its sample.
 enum {
-    ARRAY_ORIGIN = 0,     // With the slot, or NO_INDEX. These three alternate with the bounce.
-    ARRAY_DIRECTION = 2,  // With the pdf.
-    ARRAY_THROUGHPUT = 4, // With the medium.
-    ARRAY_HIT = 6,
-    ARRAY_RADIANCE,         // With the pixel's key. The only array indexed by slot.
-    ARRAY_SHADOW_ORIGIN,    // With the slot.
-    ARRAY_SHADOW_DIRECTION, // With the limit.
-    ARRAY_SHADOW_LIGHT,
+    PATH_ARRAYS = STATE_ARRAYS(PATH_FIELDS),
+    SHADOW_RAY_ARRAYS = STATE_ARRAYS(SHADOW_RAY_FIELDS),
+    // Of a path's arrays: those that hold a camera field, and those that hold nothing else.
+    CAMERA_ARRAYS = STATE_ARRAYS(PATH_CAMERA_FIELDS),
+    CAMERA_ONLY_ARRAYS = STATE_WORDS(PATH_CAMERA_FIELDS) / 4,
 };
-#define ELEMENT(array, index) arrays[(ulong)(array)*capacity + (index)]
+
+// `arrays` holds these one after another, each with `capacity` elements.
+enum {
+    ARRAY_PATHS = 0, // Two queues, which alternate with the bounce.
+    ARRAY_HIT = 2 * PATH_ARRAYS,
+    // With the pixel's key. The only array indexed by slot: the pixel within the batch times the
+    // sample count, plus the sample.
+    ARRAY_RADIANCE,
+    ARRAY_SHADOW_RAYS,
+    WAVEFRONT_ARRAYS = ARRAY_SHADOW_RAYS + SHADOW_RAY_ARRAYS,
+};
+#define ADDRESS(array, place)                                                                      \
+    ((StateAddress){                                                                               \
+        .arrays = arrays, .capacity = capacity, .first_array = (array), .index = (place)})
+#define PATH_AT(bounce, place) ADDRESS(ARRAY_PATHS + (bounce) % 2 * PATH_ARRAYS, place)
+#define SHADOW_RAY_AT(place) ADDRESS(ARRAY_SHADOW_RAYS, place)
+#define ELEMENT(array, place) (*(__global float4 *)state_element(ADDRESS(array, place), 0))
 
 enum { COUNTER_RAYS, COUNTER_SHADOWS };
 #define COUNTER(which, bounce) counters[(bounce)*WAVEFRONT_COUNTERS + (which)]
@@ -40,39 +52,44 @@ INLINE uint queue_length(__global const uint *counters, const Batch *batch, uint
     return bounce ? COUNTER(COUNTER_RAYS, bounce) : batch->pixel_count * batch->sample_count;
 }
 
+// Never launched. The host reads the number of arrays from this kernel's work-group size, so that
+// no build option can make the two disagree.
+__kernel __attribute__((reqd_work_group_size(WAVEFRONT_ARRAYS, 1, 1))) void
+count_arrays(__global uint *count)
+{
+    *count = WAVEFRONT_ARRAYS;
+}
+
+// A path of a pixel that does not exist has no slot.
 __kernel void start_paths(WAVEFRONT_PARAMETERS)
 {
     FOR_EACH_BELOW (slot, batch.pixel_count * batch.sample_count) {
         Pixel pixel = unit_pixel(&frame, tiles, batch.first_pixel + slot / batch.sample_count);
         Sampler sampler = sampler_start(frame.seed, pixel.x, pixel.y,
                                         batch.first_sample + slot % batch.sample_count);
-        Ray ray = camera_ray(&frame, sampler_draw(sampler, 0), pixel.x, pixel.y, pixel.eye);
-        ELEMENT(ARRAY_ORIGIN, slot) =
-            (float4)(ray.origin, as_float(pixel.exists ? slot : NO_INDEX));
-        ELEMENT(ARRAY_DIRECTION, slot) = (float4)(ray.direction, 0.0f);
+        SamplePairs random = sampler_draw(sampler, camera_stage(0));
+        Ray ray = camera_ray(&frame, random, pixel.x, pixel.y, pixel.eye);
+        Path path;
+        path_start(&path, ray, pixel.exists ? slot : NO_INDEX);
+        path_store(&path, PATH_AT(0, slot), 0, CAMERA_ARRAYS);
         ELEMENT(ARRAY_RADIANCE, slot) = (float4)(0.0f, 0.0f, 0.0f, as_float(sampler.pixel_key));
     }
     report_if_cut_short(tally, &frame);
 }
 
+// Only panes change a path here. Without them, the compiler drops the loads that are not used.
 __kernel void trace_rays(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene.viewpoint = camera_viewpoint(&frame.camera);
     FOR_EACH_BELOW (index, queue_length(counters, &batch, bounce)) {
-        float4 origin = ELEMENT(ARRAY_ORIGIN + bounce % 2, index);
-        if (as_uint(origin.w) == NO_INDEX)
+        Path path;
+        path_load(&path, PATH_AT(bounce, index), bounce ? PATH_ARRAYS : CAMERA_ARRAYS);
+        if (path.slot == NO_INDEX)
             continue;
-        float4 direction = ELEMENT(ARRAY_DIRECTION + bounce % 2, index);
-        Ray ray = {origin.xyz, direction.xyz};
-        __global float4 *stored = &ELEMENT(ARRAY_THROUGHPUT + bounce % 2, index);
-        float4 throughput = HAS_FEATURE(FEATURE_PANES) && bounce
-                                ? *stored
-                                : (float4)(1.0f, 1.0f, 1.0f, as_float(NO_INDEX));
-        float3 carried = throughput.xyz;
-        Hit hit = trace_ray(&scene, ray, FAR_AWAY, false, direction.w > 0.0f, &carried);
+        Hit hit = trace_ray(&scene, path.ray, FAR_AWAY, false, path.pdf > 0.0f, &path.throughput);
         if (HAS_FEATURE(FEATURE_PANES))
-            *stored = (float4)(carried, throughput.w);
+            path_store(&path, PATH_AT(bounce, index), CAMERA_ONLY_ARRAYS, PATH_ARRAYS);
         ELEMENT(ARRAY_HIT, index) = hit_packed(hit);
     }
     report_if_cut_short(tally, &frame);
@@ -81,42 +98,28 @@ __kernel void trace_rays(WAVEFRONT_PARAMETERS)
 __kernel void shade_hits(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
-    uint now = bounce % 2, next = 1 - now;
+    bool is_stored_whole = bounce || HAS_FEATURE(FEATURE_PANES);
     FOR_EACH_BELOW (index, queue_length(counters, &batch, bounce)) {
-        float4 origin = ELEMENT(ARRAY_ORIGIN + now, index);
-        uint slot = as_uint(origin.w);
-        if (slot == NO_INDEX)
+        Path path;
+        path_load(&path, PATH_AT(bounce, index), is_stored_whole ? PATH_ARRAYS : CAMERA_ARRAYS);
+        if (path.slot == NO_INDEX)
             continue;
-        float4 direction = ELEMENT(ARRAY_DIRECTION + now, index);
-        Ray ray = {origin.xyz, direction.xyz};
-        Path path = path_start(ray);
-        if (bounce || HAS_FEATURE(FEATURE_PANES)) {
-            float4 throughput = ELEMENT(ARRAY_THROUGHPUT + now, index);
-            path.throughput = throughput.xyz;
-            path.medium = as_uint(throughput.w);
-            path.pdf = direction.w;
-        }
-        float4 stored = ELEMENT(ARRAY_HIT, index);
-        Hit hit = {0.0f, stored.xy, as_uint(stored.z), as_uint(stored.w)};
-        float4 radiance = ELEMENT(ARRAY_RADIANCE, slot);
-        Sampler sampler = {as_uint(radiance.w), batch.first_sample + slot % batch.sample_count};
+        Hit hit = hit_unpacked(ELEMENT(ARRAY_HIT, index));
+        float4 radiance = ELEMENT(ARRAY_RADIANCE, path.slot);
+        Sampler sampler = {.pixel_key = as_uint(radiance.w),
+                           .sample = batch.first_sample + path.slot % batch.sample_count};
 
-        Step step = path_step(&scene, &frame, sampler, bounce, hit, &path);
+        PathStep step;
+        path_step(&scene, &frame, sampler, bounce, hit, &path, &step);
         if (step.emitted.x != 0.0f || step.emitted.y != 0.0f || step.emitted.z != 0.0f)
-            ELEMENT(ARRAY_RADIANCE, slot) = (float4)(radiance.xyz + step.emitted, radiance.w);
+            ELEMENT(ARRAY_RADIANCE, path.slot) = (float4)(radiance.xyz + step.emitted, radiance.w);
         if (step.has_shadow_ray) {
             uint place = atomic_inc(&COUNTER(COUNTER_SHADOWS, bounce));
-            ELEMENT(ARRAY_SHADOW_ORIGIN, place) = (float4)(step.shadow_ray.origin, origin.w);
-            ELEMENT(ARRAY_SHADOW_DIRECTION, place) =
-                (float4)(step.shadow_ray.direction, step.shadow_limit);
-            ELEMENT(ARRAY_SHADOW_LIGHT, place) = (float4)(step.direct, 0.0f);
+            shadow_ray_store(&step.shadow, SHADOW_RAY_AT(place), 0, SHADOW_RAY_ARRAYS);
         }
         if (step.continues) {
             uint place = atomic_inc(&COUNTER(COUNTER_RAYS, bounce + 1));
-            ELEMENT(ARRAY_ORIGIN + next, place) = (float4)(path.ray.origin, origin.w);
-            ELEMENT(ARRAY_DIRECTION + next, place) = (float4)(path.ray.direction, path.pdf);
-            ELEMENT(ARRAY_THROUGHPUT + next, place) =
-                (float4)(path.throughput, as_float(path.medium));
+            path_store(&path, PATH_AT(bounce + 1, place), 0, PATH_ARRAYS);
         }
     }
     report_if_cut_short(tally, &frame);
@@ -127,15 +130,14 @@ __kernel void trace_shadows(WAVEFRONT_PARAMETERS)
     Scene scene = SCENE_FROM_PARAMETERS;
     scene.viewpoint = camera_viewpoint(&frame.camera);
     FOR_EACH_BELOW (index, COUNTER(COUNTER_SHADOWS, bounce)) {
-        float4 origin = ELEMENT(ARRAY_SHADOW_ORIGIN, index);
-        float4 direction = ELEMENT(ARRAY_SHADOW_DIRECTION, index);
-        Ray ray = {origin.xyz, direction.xyz};
-        float3 light = ELEMENT(ARRAY_SHADOW_LIGHT, index).xyz;
-        if (trace_ray(&scene, ray, direction.w, true, true, &light).triangle != NO_INDEX)
+        ShadowRay shadow;
+        shadow_ray_load(&shadow, SHADOW_RAY_AT(index), SHADOW_RAY_ARRAYS);
+        Hit blocker = trace_ray(&scene, shadow.ray, shadow.limit, true, true, &shadow.light);
+        if (blocker.triangle != NO_INDEX)
             continue;
-        __global float4 *radiance = &ELEMENT(ARRAY_RADIANCE, as_uint(origin.w));
+        __global float4 *radiance = &ELEMENT(ARRAY_RADIANCE, shadow.slot);
         float4 before = *radiance;
-        *radiance = (float4)(before.xyz + light, before.w);
+        *radiance = (float4)(before.xyz + shadow.light, before.w);
     }
     report_if_cut_short(tally, &frame);
 }
@@ -146,7 +148,7 @@ __kernel void sum_samples(WAVEFRONT_PARAMETERS)
     scene.viewpoint = camera_viewpoint(&frame.camera);
     uint samples = 0;
     FOR_EACH_BELOW (index, batch.pixel_count) {
-        PixelSum sum = {0, 0, 0, 0, 0};
+        PixelSum sum = {0};
         Pixel pixel = unit_pixel(&frame, tiles, batch.first_pixel + index);
         if (pixel.exists)
             for (uint i = 0; i < batch.sample_count; i++, samples++)

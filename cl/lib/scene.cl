@@ -3,7 +3,7 @@
 // Build options: FEATURES, a set of FEATURE_ bits; PAGE_BYTES, only where the scene is split.
 #pragma once
 
-#include "lib/vector.cl"
+#include "lib/math/vector.cl"
 #include "shared/scene_types.h"
 
 #define HAS_FEATURE(feature) ((FEATURES & (feature)) != 0)
@@ -16,7 +16,7 @@ typedef struct {
     float4 viewpoint; // For culling: the camera, or with a w of zero the way to it.
 } Scene;
 
-// Every kernel that reads the scene starts with these parameters, and gathers them with the other.
+// Every kernel that reads the scene starts with these parameters, and makes its Scene of them.
 #define SCENE_PARAMETERS                                                                           \
     __global const uchar *restrict page0, __global const uchar *restrict page1,                    \
         __global const uchar *restrict page2, __global const uchar *restrict page3,                \
@@ -25,7 +25,8 @@ typedef struct {
         SceneHeader header
 #define SCENE_FROM_PARAMETERS                                                                      \
     {                                                                                              \
-        page0, page1, page2, page3, page4, page5, page6, page7, header, (float4)(0.0f)             \
+        .page0 = page0, .page1 = page1, .page2 = page2, .page3 = page3, .page4 = page4,            \
+        .page5 = page5, .page6 = page6, .page7 = page7, .header = header                           \
     }
 
 INLINE ScenePage scene_address(const Scene *scene, uint first_word, ulong offset_bytes)
@@ -62,7 +63,7 @@ INLINE Triangle scene_triangle(const Scene *scene, uint index)
 {
     // As a vector, since copying a whole struct from global memory crashes Rusticl 22.
     uint4 words = *(__global const uint4 *)SCENE_RECORD(scene, Triangle, SECTION_TRIANGLES, index);
-    Triangle triangle = {{words.x, words.y, words.z}, words.w};
+    Triangle triangle = {.vertex = {words.x, words.y, words.z}, .material = words.w};
     return triangle;
 }
 

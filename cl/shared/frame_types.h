@@ -93,7 +93,7 @@ INLINE uint32_t layer_offset(uint32_t layers, int32_t layer)
     return offset;
 }
 
-// The wavefront keeps this many arrays with 16 bytes for each path.
-#define WAVEFRONT_ARRAYS 11
-// For each bounce: the length of the ray queue and of the shadow queue, and a cursor into each.
+// An element of one of the wavefront's arrays. Their number follows from the path state.
+#define WAVEFRONT_ELEMENT_BYTES 16
+// For each bounce: the length of the ray queue and of the shadow queue, with room for two more.
 #define WAVEFRONT_COUNTERS 4

@@ -36,9 +36,12 @@ static bool expand(const EmbeddedFile *file, FileSet *seen, Buffer *source, Erro
             const EmbeddedFile *included = find_file(name, strcspn(name, "\""));
             if (!included)
                 return FAIL(error, STATUS_INPUT, "%s:%u: no such kernel file", file->name, number);
-            if (!contains(seen, included) && !((LIST_PUSH(*seen, included) || FAIL_MEMORY(error)) &&
-                                               expand(included, seen, source, error)))
-                return false;
+            if (!contains(seen, included)) {
+                if (!LIST_PUSH(*seen, included))
+                    return FAIL_MEMORY(error);
+                if (!expand(included, seen, source, error))
+                    return false;
+            }
             buffer_printf(source, "#line %u \"%s\"", number + 1, file->name);
         } else if (strncmp(line, "#pragma once", 12) != 0) {
             buffer_append(source, line, length);
@@ -53,8 +56,9 @@ bool kernel_source_expand(const char *text, Buffer *source, Error *error)
 {
     *source = (Buffer){0};
     FileSet seen = {0};
-    bool ok = expand(&(EmbeddedFile){"program", text}, &seen, source, error) &&
-              (!source->failed || FAIL_MEMORY(error));
+    bool ok = expand(&(EmbeddedFile){.name = "program", .text = text}, &seen, source, error);
+    if (ok && source->failed)
+        ok = FAIL_MEMORY(error);
     free(seen.items);
     if (!ok)
         buffer_free(source);

@@ -1,4 +1,5 @@
-#include "lib/bsdf.cl"
+#include "lib/bsdf/layers.cl"
+#include "lib/bsdf/sample.cl"
 
 #define PROBE __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
 
@@ -42,15 +43,7 @@ PROBE evaluate(SCENE_PARAMETERS, __global const Question *in, __global Answer *o
     in += get_global_id(0);
     out += get_global_id(0);
     Bsdf bsdf = bsdf_in_question(&scene, in);
-    Scattering scattering = bsdf_evaluate(&bsdf, LOAD3(in->numbers));
+    BsdfEval scattering = bsdf_evaluate(&bsdf, LOAD3(in->numbers));
     vstore3(scattering.value, 0, out->value);
     out->pdf = scattering.pdf;
-}
-
-// The input is a pixel and a sample.
-PROBE draw(SCENE_PARAMETERS, __global const uint2 *in, __global float8 *out)
-{
-    uint2 place = in[get_global_id(0)];
-    SamplePairs pairs = sampler_draw(sampler_start(7, place.x, 3, place.y), 2);
-    out[get_global_id(0)] = (float8)(pairs.u, pairs.v);
 }

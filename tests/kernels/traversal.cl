@@ -1,5 +1,5 @@
-#include "lib/traverse_binary.cl"
-#include "lib/traverse_wide.cl"
+#include "lib/cpu/traverse_wide.cl"
+#include "lib/geometry/traverse_binary.cl"
 
 #define PROBE __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
 
@@ -14,8 +14,8 @@ typedef struct {
 
 INLINE void answer(const Scene *scene, __global const Question *in, __global Answer *out, bool wide)
 {
-    Ray ray = {LOAD3(in->origin), LOAD3(in->direction)};
-    Query closest = query_start(ray, FAR_AWAY, false), first = query_start(ray, 1.0f, true);
+    Ray ray = {.origin = LOAD3(in->origin), .direction = LOAD3(in->direction)};
+    RayQuery closest = query_start(ray, FAR_AWAY, false), first = query_start(ray, 1.0f, true);
     Hit hit = wide ? traverse_wide(scene, &closest) : traverse_binary(scene, &closest);
     Hit any = wide ? traverse_wide(scene, &first) : traverse_binary(scene, &first);
     out->distance = hit.distance;
@@ -43,8 +43,8 @@ PROBE through_all(SCENE_PARAMETERS, __global const Question *in, __global Answer
     Scene scene = SCENE_FROM_PARAMETERS;
     in += get_global_id(0);
     out += get_global_id(0);
-    Ray ray = {LOAD3(in->origin), LOAD3(in->direction)};
-    Query query = query_start(ray, FAR_AWAY, false);
+    Ray ray = {.origin = LOAD3(in->origin), .direction = LOAD3(in->direction)};
+    RayQuery query = query_start(ray, FAR_AWAY, false);
     ShearedRay sheared = shear_ray(ray);
     Hit closest = no_hit_within(FAR_AWAY);
     for (uint index = header.padding[0]; index-- > 0;) {

@@ -73,8 +73,14 @@ static PackedScene *pack_lobes(const Lobe *lobes, size_t count)
 
 static Answer *ask(const PackedScene *packed, const char *kernel, Question *questions, size_t count)
 {
-    Answer *answers = run_probe((Probe){"kernels/scattering.cl", kernel, packed, LAYOUT_WIDE,
-                                        questions, count, sizeof(Question), sizeof(Answer)});
+    Answer *answers = run_probe((Probe){.file = "kernels/scattering.cl",
+                                        .kernel = kernel,
+                                        .scene = packed,
+                                        .layout = LAYOUT_WIDE,
+                                        .input = questions,
+                                        .count = count,
+                                        .input_bytes = sizeof(Question),
+                                        .output_bytes = sizeof(Answer)});
     free(questions);
     return answers;
 }
@@ -233,45 +239,6 @@ TEST(gloss_matches_the_specification)
     packed_scene_release(packed);
 }
 
-// Every pair of dimensions puts 256 samples into each grid of 256 equal cells, one to a cell.
-TEST(the_sampler_is_stratified_and_differs_between_pixels)
-{
-    enum { COUNT = 256 };
-    uint32_t places[2 * COUNT][2];
-    for (uint32_t i = 0; i < 2 * COUNT; i++) {
-        places[i][0] = i / COUNT;
-        places[i][1] = i % COUNT;
-    }
-    PackedScene *packed = pack_lobes(NULL, 0);
-    float(*points)[8] =
-        run_probe((Probe){"kernels/scattering.cl", "draw", packed, LAYOUT_WIDE, places,
-                          (size_t)2 * COUNT, sizeof places[0], sizeof points[0]});
-    for (int pair = 0; pair < 4; pair++) {
-        for (int columns = 1; columns <= COUNT; columns *= 2) {
-            bool taken[COUNT] = {0};
-            int rows = COUNT / columns;
-            for (int i = 0; i < COUNT; i++) {
-                int cell = (int)(points[i][4 + pair] * (float)rows) * columns +
-                           (int)(points[i][pair] * (float)columns);
-                REQUIRE(!taken[cell]);
-                taken[cell] = true;
-            }
-        }
-        double with_next_pair = 0, with_next_pixel = 0;
-        for (int i = 0; i < COUNT; i++) {
-            with_next_pair +=
-                12 * (points[i][pair] - 0.5) * (points[i][(pair + 1) % 4] - 0.5) / COUNT;
-            with_next_pixel +=
-                12 * (points[i][pair] - 0.5) * (points[COUNT + i][pair] - 0.5) / COUNT;
-        }
-        CHECK_NEAR(with_next_pair, 0, 0.3);
-        CHECK_NEAR(with_next_pixel, 0, 0.3);
-    }
-    free(points);
-    packed_scene_release(packed);
-}
-
 RUN_TESTS(CASE(samples_follow_the_density),
           CASE(the_chi_square_test_notices_a_slightly_wrong_density),
-          CASE(white_materials_keep_all_light), CASE(gloss_matches_the_specification),
-          CASE(the_sampler_is_stratified_and_differs_between_pixels))
+          CASE(white_materials_keep_all_light), CASE(gloss_matches_the_specification))

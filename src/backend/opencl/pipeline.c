@@ -2,7 +2,6 @@
 
 #include "sched/sched.h"
 
-#define PATH_BYTES ((uint64_t)WAVEFRONT_ARRAYS * 16)
 #define COUNTER_BYTES(bounces) (((size_t)(bounces) + 2) * WAVEFRONT_COUNTERS * sizeof(cl_uint))
 // Each stage ends with a few long rays on an otherwise idle device; this many paths hide that.
 #define PATHS_PER_COMPUTE_UNIT 65536
@@ -32,32 +31,64 @@ static void release_program(Pipeline *pipeline)
     device_release_program(&pipeline->program);
 }
 
+static bool create_kernel(Pipeline *pipeline, const DeviceContext *device, int stage, Error *error)
+{
+    static const char *const names[STAGE_COUNT] = {
+        [STAGE_START] = "start_paths", [STAGE_TRACE] = "trace_rays",
+        [STAGE_SHADE] = "shade_hits",  [STAGE_SHADOW] = "trace_shadows",
+        [STAGE_SUM] = "sum_samples",
+    };
+    const char *name = pipeline->is_loop ? "render_pixels" : names[stage];
+    pipeline->kernels[stage] = device_create_kernel(pipeline->program, name, error);
+    if (!pipeline->kernels[stage])
+        return false;
+    size_t most;
+    if (!OPENCL_CALL(error, clGetKernelWorkGroupInfo, pipeline->kernels[stage], device->info.handle,
+                     CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL))
+        return false;
+    pipeline->group_sizes[stage] = pipeline->is_loop ? 1 : CLAMPED(most, 1, GROUP_SIZE);
+    return true;
+}
+
+// The path state depends on the features that the kernels were built with, so they are asked.
+static bool read_path_bytes(Pipeline *pipeline, const DeviceContext *device, Error *error)
+{
+    cl_kernel kernel = device_create_kernel(pipeline->program, "count_arrays", error);
+    if (!kernel)
+        return false;
+    size_t sizes[3] = {0};
+    bool ok = OPENCL_CALL(error, clGetKernelWorkGroupInfo, kernel, device->info.handle,
+                          CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof sizes, sizes, NULL);
+    device_release_kernel(&kernel);
+    if (!ok)
+        return false;
+    if (!sizes[0])
+        return FAIL(error, STATUS_DEVICE,
+                    "its driver does not report a kernel's required work-group size");
+    pipeline->path_bytes = sizes[0] * WAVEFRONT_ELEMENT_BYTES;
+    return true;
+}
+
 bool pipeline_build(Pipeline *pipeline, const DeviceContext *device, SceneDefines defines,
                     const BuildPolicy *policy, Error *error)
 {
-    static const char *const names[STAGE_COUNT] = {"start_paths", "trace_rays", "shade_hits",
-                                                   "trace_shadows", "sum_samples"};
     if (pipeline->program && strcmp(defines.text, pipeline->defines.text) == 0)
         return true;
     release_program(pipeline);
     pipeline->defines = defines;
-    pipeline->program = program_build(device,
-                                      pipeline->is_loop ? "#include \"kernels/loop.cl\""
-                                                        : "#include \"kernels/wavefront.cl\"",
-                                      defines.text, policy, error);
+    const char *text =
+        pipeline->is_loop ? "#include \"kernels/loop.cl\"" : "#include \"kernels/wavefront.cl\"";
+    pipeline->program = program_build(device, text, defines.text, policy, error);
     if (!pipeline->program)
         return false;
-    for (int stage = 0; stage < kernel_count(pipeline); stage++) {
-        cl_kernel kernel = device_create_kernel(
-            pipeline->program, pipeline->is_loop ? "render_pixels" : names[stage], error);
-        pipeline->kernels[stage] = kernel;
-        size_t most;
-        if (!kernel || !OPENCL_CALL(error, clGetKernelWorkGroupInfo, kernel, device->info.handle,
-                                    CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL))
-            return false;
-        pipeline->group_sizes[stage] = pipeline->is_loop ? 1 : CLAMPED(most, 1, GROUP_SIZE);
-    }
-    return true;
+    bool ok = true;
+    for (int stage = 0; ok && stage < kernel_count(pipeline); stage++)
+        ok = create_kernel(pipeline, device, stage, error);
+    if (ok && !pipeline->is_loop)
+        ok = read_path_bytes(pipeline, device, error);
+    if (!ok)
+        release_program(pipeline);
+    return ok;
 }
 
 bool pipeline_bind_scene(const Pipeline *pipeline, const DeviceScene *scene, Error *error)
@@ -79,14 +110,14 @@ bool pipeline_attach(Pipeline *pipeline, const DeviceContext *device, const Devi
     pipeline->capacity = 1 << 24;
     pipeline->grid_size = MIN_OF(info->compute_units, cpu_threads);
     if (!pipeline->is_loop) {
-        uint64_t fitting = MIN_OF(spare_bytes, info->max_buffer_bytes) / PATH_BYTES;
+        uint64_t fitting = MIN_OF(spare_bytes, info->max_buffer_bytes) / pipeline->path_bytes;
         uint64_t wanted = MIN_OF((uint64_t)info->compute_units * PATHS_PER_COMPUTE_UNIT, 1 << 25);
         // A simulator's race detector pays for every byte of memory at every launch.
         wanted = info->type == DEVICE_SIMULATOR ? SCHED_MAX_PASS_DEPTH : wanted;
         pipeline->capacity = (uint32_t)CLAMPED(fitting / 64 * 64, SCHED_MAX_PASS_DEPTH, wanted);
         pipeline->grid_size = (size_t)info->compute_units * ITEMS_PER_COMPUTE_UNIT;
-        pipeline->arrays =
-            device_create_buffer(device, CL_MEM_READ_WRITE, pipeline->capacity * PATH_BYTES, error);
+        pipeline->arrays = device_create_buffer(device, CL_MEM_READ_WRITE,
+                                                pipeline->capacity * pipeline->path_bytes, error);
         if (!pipeline->arrays)
             return false;
     }
@@ -95,10 +126,13 @@ bool pipeline_attach(Pipeline *pipeline, const DeviceContext *device, const Devi
         cl_kernel kernel = pipeline->kernels[stage];
         if (!set_buffer_argument(kernel, ARGUMENT_COUNTERS, pipeline->counters, error))
             return false;
-        if (!pipeline->is_loop &&
-            !(set_buffer_argument(kernel, ARGUMENT_ARRAYS, pipeline->arrays, error) &&
-              SET_KERNEL_ARGUMENT(kernel, ARGUMENT_CAPACITY, pipeline->capacity, error) &&
-              SET_KERNEL_ARGUMENT(kernel, ARGUMENT_BOUNCE, first_bounce, error)))
+        if (pipeline->is_loop)
+            continue;
+        if (!set_buffer_argument(kernel, ARGUMENT_ARRAYS, pipeline->arrays, error))
+            return false;
+        if (!SET_KERNEL_ARGUMENT(kernel, ARGUMENT_CAPACITY, pipeline->capacity, error))
+            return false;
+        if (!SET_KERNEL_ARGUMENT(kernel, ARGUMENT_BOUNCE, first_bounce, error))
             return false;
     }
     return pipeline_bind_scene(pipeline, scene, error);
@@ -116,12 +150,15 @@ static bool launch(const Pipeline *pipeline, const DeviceContext *device, int st
 static bool launch_bounces(const Pipeline *pipeline, const DeviceContext *device, uint32_t bounces,
                            size_t paths, Error *error)
 {
-    for (cl_uint bounce = 0; bounce <= bounces; bounce++)
-        for (int stage = STAGE_TRACE; stage <= (bounce < bounces ? STAGE_SHADOW : STAGE_SHADE);
-             stage++)
-            if (!SET_KERNEL_ARGUMENT(pipeline->kernels[stage], ARGUMENT_BOUNCE, bounce, error) ||
-                !launch(pipeline, device, stage, paths, NULL, NULL, error))
+    for (cl_uint bounce = 0; bounce <= bounces; bounce++) {
+        int last_stage = bounce < bounces ? STAGE_SHADOW : STAGE_SHADE;
+        for (int stage = STAGE_TRACE; stage <= last_stage; stage++) {
+            if (!SET_KERNEL_ARGUMENT(pipeline->kernels[stage], ARGUMENT_BOUNCE, bounce, error))
                 return false;
+            if (!launch(pipeline, device, stage, paths, NULL, NULL, error))
+                return false;
+        }
+    }
     return true;
 }
 
@@ -141,12 +178,15 @@ bool pipeline_enqueue(const Pipeline *pipeline, const DeviceContext *device,
     uint32_t bounces = order->constants->bounces;
     size_t paths = (size_t)order->batch.pixel_count * order->batch.sample_count;
     if (!OPENCL_CALL(error, clEnqueueFillBuffer, device->queue, pipeline->counters, &zero,
-                     sizeof zero, 0, COUNTER_BYTES(bounces), 0, NULL, NULL) ||
-        !launch(pipeline, device, STAGE_START, paths, after, first, error))
+                     sizeof zero, 0, COUNTER_BYTES(bounces), 0, NULL, NULL))
         return false;
-    if (!pipeline->is_loop)
-        return launch_bounces(pipeline, device, bounces, paths, error) &&
-               launch(pipeline, device, STAGE_SUM, order->batch.pixel_count, NULL, last, error);
+    if (!launch(pipeline, device, STAGE_START, paths, after, first, error))
+        return false;
+    if (!pipeline->is_loop) {
+        if (!launch_bounces(pipeline, device, bounces, paths, error))
+            return false;
+        return launch(pipeline, device, STAGE_SUM, order->batch.pixel_count, NULL, last, error);
+    }
     if (!OPENCL_CALL(error, clRetainEvent, *first))
         return false;
     *last = *first;

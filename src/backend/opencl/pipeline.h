@@ -1,4 +1,5 @@
 // The kernels that render a batch of pixels, in either structure, and their working memory.
+// A pipeline belongs to the thread of its device, and must be freed before that device is closed.
 #pragma once
 
 #include "backend/opencl/device_scene.h"
@@ -14,6 +15,7 @@ typedef struct {
     cl_kernel kernels[STAGE_COUNT];
     size_t group_sizes[STAGE_COUNT];
     size_t grid_size;  // The most work-items of a launch.
+    size_t path_bytes; // Of the wavefront's working memory.
     uint32_t capacity; // The most paths of a batch.
     cl_mem counters, arrays;
 } Pipeline;

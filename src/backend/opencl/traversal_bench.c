@@ -53,6 +53,23 @@ static bool bind_kernels(Bench *bench, const TraversalJob *job, Error *error)
     return true;
 }
 
+static bool create_buffers(Bench *bench, Error *error)
+{
+    const DeviceContext *device = &bench->device;
+    size_t count = bench->count;
+    bench->host_rays = NEW_ARRAY(StoredRay, count);
+    if (!bench->host_rays)
+        return FAIL_MEMORY(error);
+    bench->rays = device_create_buffer(device, CL_MEM_READ_WRITE, count * sizeof(StoredRay), error);
+    if (!bench->rays)
+        return false;
+    bench->hits = device_create_buffer(device, CL_MEM_READ_WRITE, count * HIT_BYTES, error);
+    if (!bench->hits)
+        return false;
+    bench->cursor = device_create_buffer(device, CL_MEM_READ_WRITE, sizeof(cl_uint), error);
+    return bench->cursor != NULL;
+}
+
 static bool set_up(Bench *bench, const TraversalJob *job, Error *error)
 {
     const DeviceContext *device = &bench->device;
@@ -66,17 +83,15 @@ static bool set_up(Bench *bench, const TraversalJob *job, Error *error)
     snprintf(defines, sizeof defines, "%s%s",
              scene_defines(job->scene->features & FEATURE_INSTANCES, bench->scene.page_bytes).text,
              bench->is_wide ? " -DWIDE" : "");
-    return ((bench->host_rays = NEW_ARRAY(StoredRay, count)) || FAIL_MEMORY(error)) &&
-           (bench->program = program_build(device, "#include \"kernels/traversal_bench.cl\"",
-                                           defines, &job->build, error)) &&
-           device_scene_upload(&bench->scene, device, job->scene, layout, error) &&
-           (bench->rays = device_create_buffer(device, CL_MEM_READ_WRITE, count * sizeof(StoredRay),
-                                               error)) &&
-           (bench->hits =
-                device_create_buffer(device, CL_MEM_READ_WRITE, count * HIT_BYTES, error)) &&
-           (bench->cursor =
-                device_create_buffer(device, CL_MEM_READ_WRITE, sizeof(cl_uint), error)) &&
-           bind_kernels(bench, job, error);
+    bench->program = program_build(device, "#include \"kernels/traversal_bench.cl\"", defines,
+                                   &job->build, error);
+    if (!bench->program)
+        return false;
+    if (!device_scene_upload(&bench->scene, device, job->scene, layout, error))
+        return false;
+    if (!create_buffers(bench, error))
+        return false;
+    return bind_kernels(bench, job, error);
 }
 
 // Runs a kernel to its end. Where the driver does not time it, the host's clock does.
@@ -121,7 +136,8 @@ static bool time_rays(const Bench *bench, RaySetSpeed *speed, Error *error)
             sorted_ns[place] = sorted_ns[place - 1];
         sorted_ns[place] = duration_ns;
     }
-    *speed = (RaySetSpeed){bench->count, bench->count / seconds_from_ns(sorted_ns[(runs - 1) / 2])};
+    double median_seconds = seconds_from_ns(sorted_ns[(runs - 1) / 2]);
+    *speed = (RaySetSpeed){.rays = bench->count, .rays_per_second = bench->count / median_seconds};
     return true;
 }
 

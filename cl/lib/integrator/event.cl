@@ -1,0 +1,42 @@
+// Taking a path through a scattering event. Nothing here knows what kind of event it was.
+//
+// Russian roulette: a path survives with the chance s = min(1, sqrt(t)), where t is its
+// throughput's largest channel, and its throughput is divided by s.
+#pragma once
+
+#include "lib/integrator/path_state.cl"
+
+// Roulette starts with this scattering event, counted from 0.
+#define FIRST_ROULETTE_BOUNCE 1
+
+typedef struct {
+    Ray ray;
+    float3 weight; // On the throughput. Zero: the path ends.
+    float pdf;     // For the MIS weight of what the ray finds. Zero for a delta lobe.
+    uint medium;   // What the ray is inside.
+    bool skips_roulette;
+} ScatterEvent;
+
+// Tells whether the path goes on. `u` is the roulette's random number.
+INLINE bool path_continue(const Scene *scene, Path *path, const ScatterEvent *event, uint bounce,
+                          float u)
+{
+    path->throughput *= event->weight;
+    float strength = max_component(path->throughput);
+    if (!(strength > 0x1p-40f))
+        return false;
+    path->ray = event->ray;
+    path->pdf = event->pdf;
+    path->medium = event->medium;
+    if (bounce < FIRST_ROULETTE_BOUNCE || event->skips_roulette)
+        return true;
+
+    // Inside a solid the throughput is low by the square of its index, until the path leaves.
+    if (path->medium != NO_INDEX)
+        strength *= squared(max_of(scene_material(scene, path->medium)->values.ior, 1.0f));
+
+    // With 1.3 times this, rooms take 9 to 21% more rays, and have 19 to 26% less error.
+    float survival = min_of(square_root(strength), 1.0f);
+    path->throughput *= reciprocal(survival);
+    return u < survival;
+}

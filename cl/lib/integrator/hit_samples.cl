@@ -1,0 +1,47 @@
+// A hit, and what is sampled for it before its BSDF is made. That way the light sample and the BSDF
+// do not hold a GPU's registers at once, and a CPU can sample for many hits together.
+#pragma once
+
+#include "lib/integrator/dimensions.cl"
+#include "lib/integrator/path_state.cl"
+#include "lib/light/lamp.cl"
+#include "lib/light/sky_lanes.cl"
+
+typedef struct {
+    Surface surface;
+    SamplePairs random;
+    LightSample light;
+    PortalSample portal;
+} HitSamples;
+
+typedef enum { CHOOSE_NO_LIGHT, CHOOSE_SKY, CHOOSE_LAMPS } LightChoice;
+
+INLINE LightChoice hit_choose_light(const Scene *scene, const FrameConstants *frame, uint bounce,
+                                    const HitSamples *samples)
+{
+    if (is_at_bounce_limit(frame, bounce))
+        return CHOOSE_NO_LIGHT;
+    if (scene_material(scene, samples->surface.triangle.material)->flags & MATERIAL_SHARP)
+        return CHOOSE_NO_LIGHT;
+    float choice = random_light_choice(&samples->random);
+    return choice < scene->header.environment_chance ? CHOOSE_SKY : CHOOSE_LAMPS;
+}
+
+INLINE void hit_request_sky(const Scene *scene, const HitSamples *samples, Ray ray,
+                            SkyRequests *requests, uint lane)
+{
+    const Surface *surface = &samples->surface;
+    float3 facing =
+        dot3(ray.direction, surface->normal) > 0.0f ? -surface->normal : surface->normal;
+    bool transmits = scene_material(scene, surface->triangle.material)->flags & MATERIAL_TRANSMITS;
+    light_request_sky(scene, surface->position, transmits ? 0.0f : facing,
+                      random_on_light(&samples->random), random_light_choice(&samples->random),
+                      requests, lane);
+}
+
+INLINE void hit_sample_lamps(const Scene *scene, HitSamples *samples)
+{
+    samples->light =
+        light_from_lamps(scene, samples->surface.position, random_on_light(&samples->random),
+                         random_light_choice(&samples->random));
+}

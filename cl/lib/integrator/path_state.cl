@@ -1,0 +1,52 @@
+// All that a path carries from one event to the next, for both kernel structures. To add a field,
+// add a row: see state.cl. The host asks the built kernels how much memory a path takes.
+//
+// Beside it, functions take `bounce`: the number of scattering events of any kind before the path's
+// ray. It picks the random numbers, and is the same for all paths in a round of the wavefront. A
+// count of one kind of event is a field.
+#pragma once
+
+#include "lib/integrator/state.cl"
+#include "shared/frame_types.h"
+
+// clang-format off
+
+// What the camera sets, and tracing does not change. A wavefront starts by writing only these.
+#define PATH_CAMERA_FIELDS(FIELD)                                                                  \
+    /* The sample that it adds to, in the wavefront's batch or the loop's pool. */                 \
+    FIELD(uint,   slot,       ALWAYS, NO_INDEX)                                                    \
+    FIELD(Ray,    ray,        ALWAYS, (Ray){0})                                                    \
+    /* Of the event that made the ray; zero from the camera or a delta lobe. */                    \
+    FIELD(float,  pdf,        ALWAYS, 0.0f)
+
+#define PATH_FIELDS(FIELD)                                                                         \
+    PATH_CAMERA_FIELDS(FIELD)                                                                      \
+    /* The material that the ray is inside, if any. */                                             \
+    FIELD(uint,   medium,     ALWAYS, NO_INDEX)                                                    \
+    FIELD(float3, throughput, ALWAYS, 1.0f)
+
+#define SHADOW_RAY_FIELDS(FIELD)                                                                   \
+    FIELD(uint,   slot,       ALWAYS, 0)                                                           \
+    FIELD(Ray,    ray,        ALWAYS, (Ray){0})                                                    \
+    /* In lengths of the ray's direction. */                                                       \
+    FIELD(float,  limit,      ALWAYS, 0.0f)                                                        \
+    /* What it adds to the sample, if nothing blocks it. */                                        \
+    FIELD(float3, light,      ALWAYS, 0.0f)
+
+// clang-format on
+
+DEFINE_STATE(Path, path, PATH_FIELDS)
+DEFINE_STATE(ShadowRay, shadow_ray, SHADOW_RAY_FIELDS)
+
+INLINE void path_start(Path *path, Ray ray, uint slot)
+{
+    path_reset(path);
+    path->ray = ray;
+    path->slot = slot;
+}
+
+// Whether the path may only collect emission where its ray ends.
+INLINE bool is_at_bounce_limit(const FrameConstants *frame, uint bounce)
+{
+    return bounce == frame->bounces;
+}

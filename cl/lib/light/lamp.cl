@@ -1,0 +1,90 @@
+// Sampling lamps: emissive triangles, and point, spot and directional lights.
+#pragma once
+
+#include "lib/geometry/ray.cl"
+#include "lib/light/light_sample.cl"
+#include "lib/light/light_tree.cl"
+#include "lib/material/emission.cl"
+#include "lib/material/opacity.cl"
+
+INLINE __global const Light *scene_light(const Scene *scene, uint index)
+{
+    return SCENE_RECORD(scene, Light, SECTION_LIGHTS, index);
+}
+
+INLINE void sample_triangle_light(const Scene *scene, __global const Light *light, float3 point,
+                                  float2 u, float chance, LightSample *sample)
+{
+    Surface surface = surface_at(scene, light->instance, light->triangle, sample_triangle(u));
+    __global const Material *material = scene_material(scene, surface.triangle.material);
+    float3 offset = surface.position - point;
+    float distance2 = dot3(offset, offset);
+    sample->direction = normalized(offset);
+    float cosine = -dot3(sample->direction, surface.normal);
+    float projected_area = magnitude(cosine) * surface.area;
+    if (!emits_toward(material, cosine) || projected_area <= distance2 * 0x1p-60f ||
+        distance2 < 0x1p-80f)
+        return;
+    sample->target = surface_ray_origin(&surface, -offset);
+    sample->pdf = chance * divide(distance2, projected_area);
+    sample->weight = material_emission(scene, material, &surface) *
+                     divide(surface_coverage(scene, material, &surface), sample->pdf);
+}
+
+// The cone and range fall off as KHR_lights_punctual recommends.
+INLINE void sample_point_light(__global const Light *light, float3 point, float chance,
+                               LightSample *sample)
+{
+    sample->target = LOAD3(light->position);
+    float3 offset = sample->target - point;
+    float distance2 = max_of(dot3(offset, offset), 0x1p-60f);
+    sample->direction = normalized(offset);
+    float cosine = -dot3(sample->direction, LOAD3(light->direction));
+    float falloff = squared(saturated(cosine * light->cone_scale + light->cone_offset));
+    if (light->range > 0.0f)
+        falloff *= saturated(1.0f - squared(divide(distance2, squared(light->range))));
+    sample->weight = LOAD3(light->intensity) * divide(falloff, distance2 * chance);
+}
+
+// `choice` is at or above the environment's chance.
+INLINE LightSample light_from_lamps(const Scene *scene, float3 point, float2 u, float choice)
+{
+    const SceneHeader *header = &scene->header;
+    LightSample sample = {.distant = true};
+    float distant_chance = header->environment_chance + header->directional_chance;
+    if (choice < distant_chance) {
+        float count = (float)(int)header->directional_light_count;
+        float place =
+            sample_remainder(choice, header->environment_chance, header->directional_chance) *
+            count;
+        uint index = min((uint)(int)place, header->directional_light_count - 1);
+        __global const Light *light = scene_light(scene, header->local_light_count + index);
+        sample.direction = -LOAD3(light->direction);
+        sample.weight = LOAD3(light->intensity) * divide(count, header->directional_chance);
+    } else if (header->local_chance > 0.0f) {
+        float chance = header->local_chance;
+        float tree_choice = sample_remainder(choice, distant_chance, chance);
+        uint index = light_tree_pick(scene, point, tree_choice, &chance);
+        if (index == NO_INDEX || chance < 0x1p-40f)
+            return sample;
+        __global const Light *light = scene_light(scene, index);
+        sample.distant = false;
+        if (light->kind == LIGHT_TRIANGLE)
+            sample_triangle_light(scene, light, point, u, chance, &sample);
+        else
+            sample_point_light(light, point, chance, &sample);
+    }
+    return sample;
+}
+
+// The density with which light_from_lamps, at the ray's origin, would have found this emissive
+// point.
+INLINE float light_triangle_pdf(const Scene *scene, Ray ray, const Surface *surface, uint triangle)
+{
+    uint index = triangle + scene_instance(scene, surface->instance)->light_offset;
+    float chance = scene->header.local_chance *
+                   light_tree_chance(scene, ray.origin, scene_light(scene, index)->trail);
+    float3 offset = surface->position - ray.origin;
+    float projected_area = magnitude(dot3(ray.direction, surface->normal)) * surface->area;
+    return chance * divide(dot3(offset, offset), max_of(projected_area, 0x1p-100f));
+}

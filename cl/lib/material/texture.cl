@@ -1,0 +1,75 @@
+// Texture look-ups in software, since hardware filtering differs between vendors.
+#pragma once
+
+#include "lib/scene.cl"
+#include "shared/tables.h"
+
+// The two texels around a coordinate along one axis, and the weight of the second.
+typedef struct {
+    uint first, second;
+    float weight;
+} TexelSpan;
+
+INLINE TexelSpan texel_span(float coordinate, int size, uint wrap, bool nearest)
+{
+    coordinate = clamp_to(coordinate, -0x1p22f, 0x1p22f);
+    int period = floor_to_int(coordinate);
+    float within = wrap == WRAP_CLAMP ? saturated(coordinate) : coordinate - (float)period;
+    within = wrap == WRAP_MIRROR && (period & 1) ? 1.0f - within : within;
+    float position = within * (float)size - 0.5f;
+    int first = floor_to_int(position);
+    TexelSpan span;
+    span.weight = position - (float)first;
+    span.weight = nearest ? (span.weight < 0.5f ? 0.0f : 1.0f) : span.weight;
+    span.first = first >= 0 ? first : wrap == WRAP_REPEAT ? size - 1 : 0;
+    span.second = first + 1 < size ? first + 1 : wrap == WRAP_REPEAT ? 0 : size - 1;
+    return span;
+}
+
+INLINE __global const uint *texel_address(const Scene *scene, __global const Texture *texture,
+                                          uint x, uint y)
+{
+    uint first_word = scene->header.section[SECTION_TEXELS] + texture->first_word;
+    return (__global const uint *)scene_address(scene, first_word,
+                                                ((ulong)y * texture->width + x) * 4);
+}
+
+INLINE float4 texel_at(const Scene *scene, __global const Texture *texture, uint x, uint y,
+                       bool srgb)
+{
+    uint code = *texel_address(scene, texture, x, y);
+    uint4 codes = (uint4)(code, code >> 8, code >> 16, code >> 24) & 255U;
+    float4 texel = convert_float4(as_int4(codes)) * 0x1.010102p-8f;
+    if (srgb)
+        texel.xyz = (float3)(scene_table(scene, TABLE_SRGB + codes.x),
+                             scene_table(scene, TABLE_SRGB + codes.y),
+                             scene_table(scene, TABLE_SRGB + codes.z));
+    return texel;
+}
+
+INLINE __global const Texture *material_texture(const Scene *scene,
+                                                __global const Material *material, uint slot)
+{
+    return SCENE_RECORD(scene, Texture, SECTION_TEXTURES, material->textures[slot]);
+}
+
+INLINE float2 texture_transform(__global const Texture *texture, float2 uv)
+{
+    __global const float *row0 = texture->uv_transform[0], *row1 = texture->uv_transform[1];
+    return (float2)(row0[0] * uv.x + row0[1] * uv.y + row0[2],
+                    row1[0] * uv.x + row1[1] * uv.y + row1[2]);
+}
+
+// Colours are decoded before they are blended, as glTF requires.
+INLINE float4 texture_sample(const Scene *scene, __global const Texture *texture, float2 uv,
+                             bool srgb)
+{
+    uv = texture_transform(texture, uv);
+    TexelSpan x = texel_span(uv.x, texture->width, texture->wrap[0], texture->nearest);
+    TexelSpan y = texel_span(uv.y, texture->height, texture->wrap[1], texture->nearest);
+    float4 upper = texel_at(scene, texture, x.first, y.first, srgb);
+    float4 lower = texel_at(scene, texture, x.first, y.second, srgb);
+    upper += (texel_at(scene, texture, x.second, y.first, srgb) - upper) * x.weight;
+    lower += (texel_at(scene, texture, x.second, y.second, srgb) - lower) * x.weight;
+    return upper + (lower - upper) * y.weight;
+}

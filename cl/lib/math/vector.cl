@@ -1,0 +1,73 @@
+// Vector maths with a fixed order of operations. The built-in forms differ between vendors.
+#pragma once
+
+#include "shared/exact_math.h"
+
+#define LOAD3(array) ((float3)((array)[0], (array)[1], (array)[2]))
+
+INLINE float dot3(float3 a, float3 b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+INLINE float3 cross3(float3 a, float3 b)
+{
+    return a.yzx * b.zxy - a.zxy * b.yzx;
+}
+
+INLINE float length3(float3 v)
+{
+    return square_root(dot3(v, v));
+}
+
+// The zero vector stays zero.
+INLINE float3 normalized(float3 v)
+{
+    return v * reciprocal(max_of(length3(v), 0x1p-60f));
+}
+
+INLINE float3 magnitude3(float3 v)
+{
+    return as_float3(as_uint3(v) & ~FLOAT_SIGN);
+}
+
+INLINE float3 max3(float3 a, float3 b)
+{
+    return a > b ? a : b;
+}
+
+INLINE float3 min3(float3 a, float3 b)
+{
+    return a < b ? a : b;
+}
+
+INLINE float max_component(float3 v)
+{
+    return max_of(max_of(v.x, v.y), v.z);
+}
+
+INLINE float mean_component(float3 v)
+{
+    return (v.x + v.y + v.z) * 0.333333333f;
+}
+
+INLINE float3 lerp3(float3 from, float3 to, float amount)
+{
+    return from + (to - from) * amount;
+}
+
+INLINE float3 square_root3(float3 v)
+{
+    return (float3)(square_root(v.x), square_root(v.y), square_root(v.z));
+}
+
+// Both `direction` and the result point away from the surface.
+INLINE float3 reflected(float3 direction, float3 normal)
+{
+    return normal * (2.0f * dot3(direction, normal)) - direction;
+}
+
+INLINE float3 fma3(float3 a, float3 b, float3 c)
+{
+    return (float3)(fma(a.x, b.x, c.x), fma(a.y, b.y, c.y), fma(a.z, b.z, c.z));
+}

@@ -1,0 +1,11 @@
+// The inside of a solid: a homogeneous medium that only absorbs.
+#pragma once
+
+#include "lib/scene.cl"
+
+// The share of light that crosses `distance` inside a material (Beer and Lambert).
+INLINE float3 medium_transmittance(__global const Material *material, float distance)
+{
+    float3 depth = LOAD3(material->absorption) * distance; // Optical, to the base 2.
+    return (float3)(exponential2(-depth.x), exponential2(-depth.y), exponential2(-depth.z));
+}
