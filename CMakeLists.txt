@@ -59,7 +59,7 @@ function(layer_sources variable)
 endfunction()
 
 embed_files(embedded_kernel_files "${PROJECT_SOURCE_DIR}/cl")
-layer_sources(core_sources base image timeline scene film bvh device sched import pack backend render api)
+layer_sources(core_sources base image timeline scene film bvh device sched import pack backend render session api)
 add_library(tessera_core STATIC ${core_sources} embedded_kernel_files.c)
 target_include_directories(tessera_core PUBLIC src cl)
 target_link_libraries(tessera_core PUBLIC OpenCL::OpenCL Threads::Threads PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
@@ -85,6 +85,13 @@ if(TESSERA_MESHOPT AND meshoptimizer_FOUND)
   list(APPEND dependency_flags -lmeshoptimizer)
 endif()
 
+# A sanitizer would bring in the system's C++ runtime, which this program exists to avoid.
+add_executable(tessera-denoise src/cli/denoiser/main.c)
+target_include_directories(tessera-denoise PRIVATE src)
+if(TESSERA_SANITIZE)
+  set_target_properties(tessera-denoise PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+endif()
+
 include(tools/cmake/library.cmake)
 if(NOT TESSERA_PROGRAMS)
   return()
@@ -102,13 +109,6 @@ add_library(tessera_cli STATIC ${cli_sources})
 target_link_libraries(tessera_cli PUBLIC tessera_lab tessera_core PkgConfig::POPT)
 add_executable(tessera src/cli/main.c)
 target_link_libraries(tessera PRIVATE tessera_cli)
-
-# A sanitizer would bring in the system's C++ runtime, which this program exists to avoid.
-add_executable(tessera-denoise src/cli/denoiser/main.c)
-target_include_directories(tessera-denoise PRIVATE src)
-if(TESSERA_SANITIZE)
-  set_target_properties(tessera-denoise PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
-endif()
 add_dependencies(tessera tessera-denoise)
 
 if(TESSERA_MPI)

@@ -1,6 +1,7 @@
 #!/bin/bash
-# Checks that each folder of src includes only from itself and from lower rows, and that outside
-# libraries and the operating system stay in the folders that own them. The argument is the tree to check, by default src.
+# Checks that each folder of src includes only from itself and from lower rows, that outside
+# libraries and the operating system stay in the folders that own them, and that the session's clients
+# render through it alone. The argument is the tree to check, by default src.
 set -euo pipefail
 source_root=${1:-$(dirname "$0")/../src}
 
@@ -30,4 +31,21 @@ while IFS=: read -r file line text; do
         complain "$file:$line: $header does not belong in $folder"
     fi
 done < <(cd "$source_root" && grep -rn '^#include' -- *)
+
+# Also by way of other headers, so that a client cannot even name what is behind the session.
+cd "$source_root"
+mapfile -t pending < <(find api cli cluster view -name '*.[ch]')
+declare -A included_by=()
+while ((${#pending[@]})); do
+    file=${pending[-1]}
+    unset 'pending[-1]'
+    while read -r header; do
+        if [[ $header =~ ^(render|pack|film|sched|backend)/ ]]; then
+            complain "${included_by[$file]:-$file} reaches $header through $file; only the session may"
+        elif [[ -f $header && ! -v included_by[$header] ]]; then
+            included_by[$header]=${included_by[$file]:-$file}
+            pending+=("$header")
+        fi
+    done < <(sed -nE 's/^#include "(.+)"/\1/p' "$file")
+done
 exit $status

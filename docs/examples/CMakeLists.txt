@@ -16,3 +16,5 @@ target_link_libraries(render_file PRIVATE Tessera::tessera)
 
 add_executable(pyramid pyramid.c)
 target_link_libraries(pyramid PRIVATE Tessera::tessera)
+add_executable(build_scene build_scene.c)
+target_link_libraries(build_scene PRIVATE Tessera::tessera)

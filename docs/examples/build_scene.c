@@ -116,8 +116,6 @@ static void save(Builder *builder, TesseraRenderer *renderer, const char *path)
         .size = sizeof options, .width = 360, .height = 240, .samples_per_pixel = 16};
     TesseraFilm *film = NULL;
     if (builder->ok)
-        builder->ok = tessera_renderer_set_scene(renderer, builder->scene, &builder->error);
-    if (builder->ok)
         builder->ok = tessera_render(renderer, &options, &film, &builder->error);
     if (builder->ok)
         builder->ok = tessera_film_save(film, path, NULL, &builder->error);
@@ -137,6 +135,8 @@ int main(void)
     add_floor(&builder);
     TesseraId gem = add_gems(&builder);
     add_light_and_camera(&builder);
+    if (builder.ok)
+        builder.ok = tessera_renderer_set_scene(renderer, builder.scene, &builder.error);
     save(&builder, renderer, "built-0.png");
 
     SET(&builder, gem, "base_color", 1, 1, 1, 1);
@@ -145,6 +145,8 @@ int main(void)
     SET(&builder, gem, "transmission", 1);
     SET(&builder, gem, "solid", 1);
     SET(&builder, gem, "attenuation", 0.3, 0.9, 0.6, 1);
+    if (builder.ok)
+        builder.ok = tessera_renderer_update_scene(renderer, builder.scene, &builder.error);
     save(&builder, renderer, "built-1.png");
 
     if (!builder.ok)

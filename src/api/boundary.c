@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/text.h"
-
 #define LARGEST_OPTIONS_BYTES 4096
 
 const char *tessera_version(void)
@@ -11,7 +9,7 @@ const char *tessera_version(void)
     return TESSERA_VERSION;
 }
 
-bool boundary_report(bool ok, const Error *error, TesseraError *reported)
+bool boundary_report_in(Terms terms, bool ok, const Error *error, TesseraError *reported)
 {
     static const TesseraStatus statuses[] = {
         [STATUS_USAGE] = TESSERA_ERROR_USAGE,       [STATUS_INPUT] = TESSERA_ERROR_INPUT,
@@ -20,9 +18,28 @@ bool boundary_report(bool ok, const Error *error, TesseraError *reported)
         [STATUS_UNSUITABLE] = TESSERA_ERROR_DEVICE, [STATUS_INTERRUPTED] = TESSERA_ERROR_CANCELLED};
     if (!ok && reported) {
         reported->status = statuses[error->status];
-        text_copy(reported->message, sizeof reported->message, error->message);
+        boundary_translate(reported->message, sizeof reported->message, error->message, terms);
     }
     return ok;
+}
+
+bool boundary_report(bool ok, const Error *error, TesseraError *reported)
+{
+    return boundary_report_in(TERMS_OF_OPTIONS, ok, error, reported);
+}
+
+static void pass_on(void *context, const char *message)
+{
+    const PublicWarnings *warnings = context;
+    char text[2 * sizeof(Error)];
+    boundary_translate(text, sizeof text, message, warnings->terms);
+    if (warnings->warn)
+        warnings->warn(warnings->context, text);
+}
+
+Notifier boundary_notifier(PublicWarnings *warnings)
+{
+    return (Notifier){.warn = pass_on, .context = warnings};
 }
 
 bool boundary_copy(void *own, size_t own_bytes, const void *given, const char *type, Error *error)

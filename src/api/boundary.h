@@ -5,8 +5,25 @@
 #include "base/memory.h"
 #include "include/tessera.h"
 
-// Hands a failure to the caller. Returns `ok`.
+// How a caller has named its settings: as TesseraOptions does, or as the fields of structs.
+typedef enum { TERMS_OF_OPTIONS, TERMS_OF_FIELDS } Terms;
+
+// Copies a message. Those within Tessera name a setting as the command line does, "--spp"; the copy
+// names it in the caller's terms.
+void boundary_translate(char *copy, size_t capacity, const char *message, Terms terms);
+
+// Hands a failure to the caller. Both return `ok`. The first uses TERMS_OF_OPTIONS.
 bool boundary_report(bool ok, const Error *error, TesseraError *reported);
+bool boundary_report_in(Terms terms, bool ok, const Error *error, TesseraError *reported);
+
+typedef struct {
+    TesseraWarn *warn; // Optional.
+    void *context;
+    Terms terms;
+} PublicWarnings;
+
+// It points to `warnings`.
+Notifier boundary_notifier(PublicWarnings *warnings);
 
 // Copies a struct that begins with its size. A caller that was built for an earlier release has a
 // shorter one; a longer one is refused only if it uses the fields that this release lacks.

@@ -11,22 +11,26 @@ struct TesseraDevices {
     Entry entries[];
 };
 
-TesseraDevices *public_devices_create(const DeviceRecord *records, size_t count)
+TesseraDevices *public_devices_create(const DeviceStatus *statuses, size_t count, Terms terms)
 {
     TesseraDevices *devices = memory_zeroed(1, sizeof *devices + count * sizeof(Entry));
-    for (size_t i = 0; devices && i < count; i++) {
-        Entry *entry = &devices->entries[devices->count++];
-        entry->status = records[i].status;
-        const DeviceInfo *info = &entry->status.info;
-        entry->shown = (TesseraDevice){info->index,
-                                       info->id,
-                                       info->name,
-                                       info->platform,
-                                       device_type_name(info->type),
-                                       health_name(entry->status.health),
-                                       entry->status.reason,
-                                       entry->status.work.samples,
-                                       seconds_from_ns(entry->status.work.busy_ns)};
+    if (!devices)
+        return NULL;
+    devices->count = count;
+    for (size_t i = 0; i < count; i++) {
+        DeviceStatus *status = &devices->entries[i].status;
+        *status = statuses[i];
+        boundary_translate(status->reason, sizeof status->reason, statuses[i].reason, terms);
+        devices->entries[i].shown =
+            (TesseraDevice){.index = status->info.index,
+                            .id = status->info.id,
+                            .name = status->info.name,
+                            .platform = status->info.platform,
+                            .type = device_type_name(status->info.type),
+                            .status = health_name(status->health),
+                            .note = status->reason,
+                            .samples = status->work.samples,
+                            .busy_seconds = seconds_from_ns(status->work.busy_ns)};
     }
     return devices;
 }
@@ -35,14 +39,18 @@ TesseraDevices *tessera_devices_list(TesseraError *error)
 {
     Error own;
     DeviceList list = {0};
+    TesseraOptions defaults = public_options_view(NULL);
     bool left_thread = false;
-    bool ok = rig_list_devices(0, NULL, &list, &left_thread, &own);
-    DeviceRecord *records = ok ? NEW_ARRAY(DeviceRecord, list.count) : NULL;
-    for (size_t i = 0; records && i < list.count; i++)
-        records[i].status.info = list.items[i];
-    TesseraDevices *devices = records ? public_devices_create(records, list.count) : NULL;
-    boundary_report(ok && (devices || FAIL_MEMORY(&own)), &own, error);
-    free(records);
+    bool ok = session_list_devices(&defaults.settings, NULL, &list, &left_thread, &own);
+    DeviceStatus *statuses = ok ? NEW_ARRAY(DeviceStatus, list.count) : NULL;
+    for (size_t i = 0; statuses && i < list.count; i++)
+        statuses[i].info = list.items[i];
+    TesseraDevices *devices =
+        statuses ? public_devices_create(statuses, list.count, TERMS_OF_OPTIONS) : NULL;
+    if (ok && !devices)
+        ok = FAIL_MEMORY(&own);
+    boundary_report(ok, &own, error);
+    free(statuses);
     free(list.items);
     return devices;
 }

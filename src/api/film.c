@@ -1,32 +1,62 @@
 #include "api/handles.h"
-#include "base/clock.h"
-#include "image/save.h"
+#include "session/output.h"
 
 struct TesseraFilm {
-    Film *film;
+    Snapshot *snapshot;
     TesseraFilmInfo info;
     TesseraDevices *devices;
-    Diagnosis diagnosis;
+    char bottleneck[2 * sizeof((Report *)0)->bottleneck];
 };
 
-TesseraFilm *public_film_create(Film *film, const RunRecord *run)
+TesseraFilm *public_film_create(Snapshot *snapshot, const Report *report, Terms terms)
 {
-    TesseraFilm *result = NEW(TesseraFilm);
-    TesseraDevices *devices = public_devices_create(run->devices, run->device_count);
-    if (!result || !devices) {
-        free(result);
+    SnapshotInfo image = snapshot_info(snapshot);
+    const Report merged = {.spp = image.samples};
+    if (!report)
+        report = &merged;
+    TesseraFilm *film = NEW(TesseraFilm);
+    TesseraDevices *devices = public_devices_create(report->devices, report->device_count, terms);
+    if (!film || !devices) {
+        free(film);
         tessera_devices_destroy(devices);
-        film_destroy(film);
+        snapshot_release(snapshot);
         return NULL;
     }
-    FilmShape shape = film_shape(film);
-    *result =
-        (TesseraFilm){film,
-                      {shape.width, shape.height, run->frame.complete_samples,
-                       seconds_from_ns(run_render_ns(run)), result->diagnosis.sentence, devices},
-                      devices,
-                      diagnose(run)};
-    return result;
+    film->snapshot = snapshot;
+    film->devices = devices;
+    film->info = (TesseraFilmInfo){.width = image.width,
+                                   .height = image.height,
+                                   .samples_per_pixel = report->spp - report->first_sample,
+                                   .render_seconds = report->render_seconds,
+                                   .bottleneck = film->bottleneck,
+                                   .devices = devices};
+    boundary_translate(film->bottleneck, sizeof film->bottleneck, report->bottleneck, terms);
+    return film;
+}
+
+static bool merge(const char *const *paths, size_t count, TesseraOptions options,
+                  TesseraFilm **film, Error *error)
+{
+    if (!NEED(paths, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!NEED(paths[i], error))
+            return false;
+    Notifier notifier = boundary_notifier(&options.warnings);
+    Snapshot *snapshot = snapshot_merge(paths, count, &notifier, error);
+    if (!snapshot)
+        return false;
+    *film = public_film_create(snapshot, NULL, TERMS_OF_OPTIONS);
+    return *film || FAIL_MEMORY(error);
+}
+
+TesseraFilm *tessera_film_merge(const char *const *paths, size_t count,
+                                const TesseraOptions *options, TesseraError *error)
+{
+    Error own;
+    TesseraFilm *film = NULL;
+    boundary_report(merge(paths, count, public_options_view(options), &film, &own), &own, error);
+    return film;
 }
 
 const TesseraFilmInfo *tessera_film_info(const TesseraFilm *film)
@@ -34,60 +64,106 @@ const TesseraFilmInfo *tessera_film_info(const TesseraFilm *film)
     return film ? &film->info : NULL;
 }
 
+static bool read_layer(const TesseraFilm *film, const char *layer, float *values, size_t capacity,
+                       Error *error)
+{
+    FloatImage image = {0};
+    size_t channels, pixels = (size_t)film->info.width * film->info.height;
+    bool ok = snapshot_read_layer(film->snapshot, layer, &image, &channels, error);
+    if (ok && capacity < channels * pixels)
+        ok = FAIL(error, STATUS_USAGE, "the film has %zu floats, but there is room for %zu",
+                  channels * pixels, capacity);
+    if (ok && channels == 3)
+        memcpy(values, image.rgb, 3 * pixels * sizeof *values);
+    for (size_t i = 0; ok && channels == 1 && i < pixels; i++)
+        values[i] = image.rgb[3 * i];
+    float_image_free(&image);
+    return ok;
+}
+
 bool tessera_film_read(const TesseraFilm *film, float *rgb, size_t capacity, TesseraError *error)
 {
     Error own;
-    FloatImage image = {0};
-    size_t count = film ? (size_t)3 * film->info.width * film->info.height : 0;
-    bool ok = NEED(film, &own) && NEED(rgb, &own) &&
-              (capacity >= count ||
-               FAIL(&own, STATUS_USAGE, "the film has %zu floats, but there is room for %zu", count,
-                    capacity)) &&
-              film_resolve(film->film, 0, &image, &own);
+    bool ok = NEED(film, &own) && NEED(rgb, &own);
     if (ok)
-        memcpy(rgb, image.rgb, count * sizeof *rgb);
-    float_image_free(&image);
+        ok = read_layer(film, snapshot_info(film->snapshot).is_denoised ? "denoised" : "color", rgb,
+                        capacity, &own);
     return boundary_report(ok, &own, error);
+}
+
+bool tessera_film_read_layer(const TesseraFilm *film, const char *layer, float *values,
+                             size_t capacity, TesseraError *error)
+{
+    Error own;
+    bool ok = NEED(film, &own) && NEED(layer, &own) && NEED(values, &own);
+    if (ok)
+        ok = read_layer(film, layer, values, capacity, &own);
+    return boundary_report(ok, &own, error);
+}
+
+static bool read_tone(const TesseraSaveOptions *given, ToneSettings *tone, Error *error)
+{
+    static const ToneMapper mappers[] = {[TESSERA_TONEMAP_NEUTRAL] = TONEMAP_NEUTRAL,
+                                         [TESSERA_TONEMAP_NONE] = TONEMAP_NONE,
+                                         [TESSERA_TONEMAP_AGX] = TONEMAP_AGX};
+    TesseraSaveOptions fields;
+    if (!COPY_OPTIONS(TesseraSaveOptions, &fields, given, error))
+        return false;
+    double exposure_ev = fields.exposure_ev ? *fields.exposure_ev : 0;
+    if (!CHECK_FIELD(&fields, tonemap, 0, TESSERA_TONEMAP_AGX, error) ||
+        !boundary_check("exposure_ev", exposure_ev, -100, 100, error))
+        return false;
+    *tone =
+        (ToneSettings){.mapper = mappers[fields.tonemap],
+                       .exposure_mode = fields.exposure_ev ? EXPOSURE_FIXED : EXPOSURE_WHEN_NEEDED,
+                       .exposure_ev = exposure_ev};
+    return true;
 }
 
 static bool save(const TesseraFilm *film, const char *path, const TesseraSaveOptions *options,
                  Error *error)
 {
-    static const ToneMapper mappers[] = {[TESSERA_TONEMAP_NEUTRAL] = TONEMAP_NEUTRAL,
-                                         [TESSERA_TONEMAP_NONE] = TONEMAP_NONE,
-                                         [TESSERA_TONEMAP_AGX] = TONEMAP_AGX};
-    double exposure_ev = options->exposure_ev ? *options->exposure_ev : 0;
-    Picture picture = {0};
-    bool ok =
-        CHECK_FIELD(options, tonemap, 0, TESSERA_TONEMAP_AGX, error) &&
-        boundary_check("exposure_ev", exposure_ev, -100, 100, error) &&
-        image_check_format(path, film->info.width, film->info.height, error) &&
-        film_to_picture(film->film, STEREO_NONE, &picture, error) &&
-        image_save(path, &picture,
-                   &(ToneSettings){mappers[options->tonemap],
-                                   options->exposure_ev ? EXPOSURE_FIXED : EXPOSURE_WHEN_NEEDED,
-                                   exposure_ev},
-                   NULL, error);
-    picture_free(&picture);
-    return ok;
+    ToneSettings tone = snapshot_info(film->snapshot).tone;
+    if (options && !read_tone(options, &tone, error))
+        return false;
+    return snapshot_save(film->snapshot, path, &tone, error);
 }
 
 bool tessera_film_save(const TesseraFilm *film, const char *path, const TesseraSaveOptions *options,
                        TesseraError *error)
 {
     Error own;
-    TesseraSaveOptions asked;
-    return boundary_report(NEED(film, &own) && NEED(path, &own) &&
-                               COPY_OPTIONS(TesseraSaveOptions, &asked, options, &own) &&
-                               save(film, path, &asked, &own),
-                           &own, error);
+    bool ok = NEED(film, &own) && NEED(path, &own);
+    if (ok)
+        ok = save(film, path, options, &own);
+    return boundary_report(ok, &own, error);
+}
+
+static bool write_outputs(const TesseraFilm *film, TesseraOptions options, Error *error)
+{
+    Settings *settings = &options.settings;
+    if (!settings->outputs.count)
+        return FAIL(error, STATUS_USAGE, "there is no --output to write");
+    if (!outputs_check_formats(settings, film->info.width, film->info.height, error))
+        return false;
+    settings->frames = (IndexRange){0}; // The names are taken as they are.
+    return outputs_save(settings, film->snapshot, 0, &(Notifier){0}, NULL, error);
+}
+
+bool tessera_film_write(const TesseraFilm *film, const TesseraOptions *options, TesseraError *error)
+{
+    Error own;
+    bool ok = NEED(film, &own);
+    if (ok)
+        ok = write_outputs(film, public_options_view(options), &own);
+    return boundary_report(ok, &own, error);
 }
 
 void tessera_film_destroy(TesseraFilm *film)
 {
     if (!film)
         return;
-    film_destroy(film->film);
+    snapshot_release(film->snapshot);
     tessera_devices_destroy(film->devices);
     free(film);
 }

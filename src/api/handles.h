@@ -2,21 +2,39 @@
 #pragma once
 
 #include "api/boundary.h"
-#include "api/rig.h"
+#include "session/session.h"
+
+struct TesseraOptions {
+    Settings settings;
+    PublicWarnings warnings;
+};
 
 struct TesseraScene {
-    Stage stage; // Never packed.
+    LoadedScene loaded;
+};
+
+struct TesseraRenderer {
+    Session *session;
+    PublicWarnings warnings;
+    ViewRequest camera; // It owns the name.
+    TesseraProgress progress;
 };
 
 #define LARGEST_VALUE 1e30 // Of a coordinate or a radiance.
 
 static inline Scene *public_scene_content(const TesseraScene *scene)
 {
-    return scene->stage.scene;
+    return scene->loaded.scene;
 }
 
-// Copies the devices' figures. NULL without memory.
-TesseraDevices *public_devices_create(const DeviceRecord *records, size_t count);
+// A view of the options, which may be NULL: see Settings.
+TesseraOptions public_options_view(const TesseraOptions *options);
 
-// Takes over the film, also when it fails for want of memory.
-TesseraFilm *public_film_create(Film *film, const RunRecord *run);
+// Fails while a render is running.
+bool public_renderer_is_idle(TesseraRenderer *renderer, Error *error);
+
+// Copies the devices' figures. NULL without memory.
+TesseraDevices *public_devices_create(const DeviceStatus *statuses, size_t count, Terms terms);
+
+// Takes over the snapshot, also when it fails for want of memory. The report is optional.
+TesseraFilm *public_film_create(Snapshot *snapshot, const Report *report, Terms terms);

@@ -1,73 +1,95 @@
+// Opening a renderer, and giving it a scene and a camera.
 #include "api/handles.h"
-#include "base/clock.h"
-#include "render/take.h"
 
 #define FARTHEST 1e38
 
-struct TesseraRenderer {
-    Rig rig;
-    Stage stage; // Packed, once there is a scene.
-    ViewRequest view;
-    char *camera_name;
-};
+static bool open_session(TesseraRenderer *renderer, const TesseraOptions *options, Error *error)
+{
+    renderer->warnings = options->warnings;
+    Notifier notifier = boundary_notifier(&renderer->warnings);
+    SessionOptions session_options = {.settings = &options->settings, .warnings = notifier};
+    renderer->session = session_create(&session_options, error);
+    return renderer->session && session_await_devices(renderer->session, error);
+}
 
-TesseraRenderer *tessera_renderer_create(const TesseraRendererOptions *options, TesseraError *error)
+TesseraRenderer *tessera_renderer_open(const TesseraOptions *options, TesseraError *error)
 {
     Error own;
-    TesseraRendererOptions asked;
+    TesseraOptions view = public_options_view(options);
     TesseraRenderer *renderer = NEW(TesseraRenderer);
-    bool ok = (renderer || FAIL_MEMORY(&own)) &&
-              COPY_OPTIONS(TesseraRendererOptions, &asked, options, &own) &&
-              CHECK_FIELD(&asked, device_timeout_seconds, 0, 1e8, &own) &&
-              rig_start(&renderer->rig, asked.devices,
-                        (RendererOptions){.device_timeout_ns =
-                                              ns_from_seconds(asked.device_timeout_seconds),
-                                          .notifier = {asked.warn, asked.context}},
-                        &own);
-    if (boundary_report(ok, &own, error))
+    bool ok = renderer ? open_session(renderer, &view, &own) : FAIL_MEMORY(&own);
+    if (boundary_report_in(view.warnings.terms, ok, &own, error))
         return renderer;
     tessera_renderer_destroy(renderer);
     return NULL;
 }
 
-static void forget_camera(TesseraRenderer *renderer)
+static bool read_fields(const TesseraRendererOptions *given, TesseraOptions *options, Error *error)
 {
-    free(renderer->camera_name);
-    renderer->camera_name = NULL;
-    renderer->view = (ViewRequest){0};
+    TesseraRendererOptions fields;
+    if (!COPY_OPTIONS(TesseraRendererOptions, &fields, given, error) ||
+        !CHECK_FIELD(&fields, device_timeout_seconds, 0, 1e8, error))
+        return false;
+    options->warnings =
+        (PublicWarnings){.warn = fields.warn, .context = fields.context, .terms = TERMS_OF_FIELDS};
+    if (fields.device_timeout_seconds > 0)
+        options->settings.device_timeout_seconds = fields.device_timeout_seconds;
+    return !fields.devices || settings_set(&options->settings, "devices", fields.devices, error);
 }
 
-static bool set_scene(TesseraRenderer *renderer, const Stage *source, Error *error)
+TesseraRenderer *tessera_renderer_create(const TesseraRendererOptions *options, TesseraError *error)
 {
-    size_t cameras = source->cameras.count;
-    Stage stage = {
-        .cameras = {memory_copy(source->cameras.items, cameras, sizeof(Camera)), cameras, cameras}};
-    renderer_expect_features(renderer->rig.renderer, pack_features(source->scene));
-    bool ok =
-        ((stage.cameras.items && scene_summarize(source->scene, &stage.summary)) ||
-         FAIL_MEMORY(error)) &&
-        (stage.packed = pack_scene(source->scene, renderer_layouts(renderer->rig.renderer), error));
-    stage_free(ok ? &renderer->stage : &stage);
-    if (ok) {
-        renderer->stage = stage;
-        renderer_set_scene(renderer->rig.renderer, (SceneOrder){.packed = stage.packed});
+    Error own;
+    TesseraOptions named = public_options_view(NULL);
+    TesseraRenderer *renderer = NULL;
+    if (boundary_report_in(TERMS_OF_FIELDS, read_fields(options, &named, &own), &own, error))
+        renderer = tessera_renderer_open(&named, error);
+    settings_free(&named.settings);
+    return renderer;
+}
+
+bool public_renderer_is_idle(TesseraRenderer *renderer, Error *error)
+{
+    return !job_is_running(session_poll(renderer->session, 0).state) ||
+           FAIL(error, STATUS_USAGE,
+                "a render is running; poll until it has ended, after cancelling it if need be");
+}
+
+static void forget_camera(TesseraRenderer *renderer)
+{
+    free((char *)renderer->camera.name);
+    renderer->camera = (ViewRequest){0};
+}
+
+static bool set_scene(TesseraRenderer *renderer, const TesseraScene *scene, SceneUse use,
+                      Error *error)
+{
+    if (!public_renderer_is_idle(renderer, error) ||
+        !session_set_scene(renderer->session, &scene->loaded, use, error))
+        return false;
+    if (use == SCENE_NEW)
         forget_camera(renderer);
-    }
-    return ok;
+    return true;
 }
 
 bool tessera_renderer_set_scene(TesseraRenderer *renderer, const TesseraScene *scene,
                                 TesseraError *error)
 {
     Error own;
-    return boundary_report(NEED(renderer, &own) && NEED(scene, &own) &&
-                               set_scene(renderer, &scene->stage, &own),
-                           &own, error);
+    bool ok = NEED(renderer, &own) && NEED(scene, &own);
+    if (ok)
+        ok = set_scene(renderer, scene, SCENE_NEW, &own);
+    return boundary_report(ok, &own, error);
 }
 
-static bool has_scene(const TesseraRenderer *renderer, Error *error)
+bool tessera_renderer_update_scene(TesseraRenderer *renderer, const TesseraScene *scene,
+                                   TesseraError *error)
 {
-    return renderer->stage.packed || FAIL(error, STATUS_USAGE, "the renderer has no scene yet");
+    Error own;
+    bool ok = NEED(renderer, &own) && NEED(scene, &own);
+    if (ok)
+        ok = set_scene(renderer, scene, SCENE_EDITED, &own);
+    return boundary_report(ok, &own, error);
 }
 
 static bool read_point(const char *field, const double *given, bool *is_given, Vec3 *point,
@@ -81,120 +103,64 @@ static bool read_point(const char *field, const double *given, bool *is_given, V
     return true;
 }
 
+static bool read_camera(const TesseraCamera *given, ViewRequest *request, Error *error)
+{
+    TesseraCamera camera;
+    if (!COPY_OPTIONS(TesseraCamera, &camera, given, error))
+        return false;
+    *request = (ViewRequest){.name = camera.name,
+                             .fov_degrees = camera.fov_degrees,
+                             .has_lens_radius = camera.lens_radius > 0,
+                             .lens_radius = camera.lens_radius,
+                             .focus_distance = camera.focus_distance};
+    if (!read_point("eye", camera.eye, &request->has_eye, &request->eye, error))
+        return false;
+    if (!read_point("target", camera.target, &request->has_target, &request->target, error))
+        return false;
+    if (!read_point("up", camera.up, &request->has_up, &request->up, error))
+        return false;
+    return CHECK_FIELD(&camera, fov_degrees, 0, 179.9, error) &&
+           CHECK_FIELD(&camera, lens_radius, 0, 1e30, error) &&
+           CHECK_FIELD(&camera, focus_distance, 0, 1e30, error);
+}
+
 static bool set_camera(TesseraRenderer *renderer, const TesseraCamera *camera, Error *error)
 {
-    ViewRequest request = {.name = camera->name,
-                           .fov_degrees = camera->fov_degrees,
-                           .has_lens_radius = camera->lens_radius > 0,
-                           .lens_radius = camera->lens_radius,
-                           .focus_distance = camera->focus_distance};
+    Framing framing;
+    ViewRequest request;
     View trial;
-    char *name = NULL;
-    bool ok = read_point("eye", camera->eye, &request.has_eye, &request.eye, error) &&
-              read_point("target", camera->target, &request.has_target, &request.target, error) &&
-              read_point("up", camera->up, &request.has_up, &request.up, error) &&
-              CHECK_FIELD(camera, fov_degrees, 0, 179.9, error) &&
-              CHECK_FIELD(camera, lens_radius, 0, 1e30, error) &&
-              CHECK_FIELD(camera, focus_distance, 0, 1e30, error) &&
-              stage_choose_view(&renderer->stage, &request, &trial, error) &&
-              (!camera->name || (name = strdup(camera->name)) || FAIL_MEMORY(error));
-    if (ok) {
-        forget_camera(renderer);
-        renderer->view = request;
-        renderer->view.name = renderer->camera_name = name;
+    if (!public_renderer_is_idle(renderer, error))
+        return false;
+    if (!session_framing(renderer->session, &framing))
+        return FAIL(error, STATUS_USAGE, "the renderer has no scene yet");
+    if (!read_camera(camera, &request, error) || !view_choose(&framing, &request, &trial, error))
+        return false;
+    if (request.name) {
+        request.name = strdup(request.name);
+        if (!request.name)
+            return FAIL_MEMORY(error);
     }
-    return ok;
+    forget_camera(renderer);
+    renderer->camera = request;
+    return true;
 }
 
 bool tessera_renderer_set_camera(TesseraRenderer *renderer, const TesseraCamera *camera,
                                  TesseraError *error)
 {
     Error own;
-    TesseraCamera asked;
-    return boundary_report(NEED(renderer, &own) && has_scene(renderer, &own) &&
-                               COPY_OPTIONS(TesseraCamera, &asked, camera, &own) &&
-                               set_camera(renderer, &asked, &own),
-                           &own, error);
+    bool ok = NEED(renderer, &own);
+    if (ok)
+        ok = set_camera(renderer, camera, &own);
+    return boundary_report_in(TERMS_OF_FIELDS, ok, &own, error);
 }
 
 bool tessera_renderer_destroy(TesseraRenderer *renderer)
 {
     if (!renderer)
         return true;
-    bool all_ended = rig_free(&renderer->rig);
-    stage_free(&renderer->stage);
+    bool all_ended = session_destroy(renderer->session);
     forget_camera(renderer);
     free(renderer);
     return all_ended;
-}
-
-static bool check_options(const TesseraRenderOptions *options, Error *error)
-{
-    return CHECK_FIELD(options, width, options->height != 0, FILM_MAX_EDGE, error) &&
-           CHECK_FIELD(options, height, options->width != 0, FILM_MAX_EDGE, error) &&
-           CHECK_FIELD(options, samples_per_pixel, 0, MAX_SPP, error) &&
-           CHECK_FIELD(options, bounces, TESSERA_NO_BOUNCES, MAX_BOUNCES, error) &&
-           CHECK_FIELD(options, seconds, 0, 1e8, error);
-}
-
-static bool watch_progress(void *context, const FrameStatus *frame)
-{
-    const TesseraRenderOptions *options = context;
-    return !options->progress || options->progress(options->context, frame->progress);
-}
-
-static bool render(TesseraRenderer *renderer, TesseraRenderOptions *options, TesseraFilm **film,
-                   Error *error)
-{
-    ViewRequest request = renderer->view;
-    request.width = options->width;
-    request.height = options->height;
-    View view;
-    FilmFile negative = {0};
-    if (!stage_choose_view(&renderer->stage, &request, &view, error) ||
-        !(negative.film = film_create(view_film_shape(&view, renderer->stage.packed), error)))
-        return false;
-
-    Take take = {
-        .renderer = renderer->rig.renderer,
-        .negative = &negative,
-        .job = {.camera = view_camera_frame(&view, renderer->stage.packed),
-                .end_sample = planned_samples(options->samples_per_pixel, options->seconds),
-                .seed = options->seed,
-                .bounces =
-                    options->bounces ? (uint32_t)MAX_OF(options->bounces, 0) : DEFAULT_BOUNCES,
-                .budget_ns = ns_from_seconds(options->seconds)},
-        .watch = watch_progress,
-        .context = options};
-    RunRecord run = {.launch_ns = clock_now_ns()};
-    TakeResult result;
-    bool ok = take_run(&take, &result, error) &&
-              (run_record_collect(&run, take.renderer) || FAIL_MEMORY(error));
-    renderer_stop_frame(take.renderer); // The film is about to change hands.
-    run.frame = result.frame;
-    if (ok && film_sample_count(negative.film)) {
-        rig_note_other_users(&renderer->rig, &run);
-        ok = (*film = public_film_create(negative.film, &run)) || FAIL_MEMORY(error);
-        negative.film = NULL;
-    }
-    if (ok && run.frame.state == FRAME_NO_DEVICE)
-        ok = FAIL(error, STATUS_DEVICE, "no device is left; device %u: %s",
-                  run.devices->status.info.index, run.devices->status.reason);
-    film_file_free(&negative);
-    free(run.devices);
-    return ok && (run.frame.state == FRAME_DONE ||
-                  FAIL(error, STATUS_INTERRUPTED, "the render was cancelled"));
-}
-
-bool tessera_render(TesseraRenderer *renderer, const TesseraRenderOptions *options,
-                    TesseraFilm **film, TesseraError *error)
-{
-    Error own;
-    TesseraRenderOptions asked;
-    if (film)
-        *film = NULL;
-    return boundary_report(NEED(renderer, &own) && NEED(film, &own) && has_scene(renderer, &own) &&
-                               COPY_OPTIONS(TesseraRenderOptions, &asked, options, &own) &&
-                               check_options(&asked, &own) && render(renderer, &asked, film, &own),
-                           &own, error);
 }

@@ -1,54 +1,97 @@
+// Opening, posing and destroying scenes.
 #include "api/handles.h"
+#include "scene/animation.h"
+#include "scene/share.h"
 
-static bool make_request(const TesseraSceneOptions *given, StageRequest *request, Error *error)
+static bool read_fields(const TesseraSceneOptions *given, TesseraOptions *options, Error *error)
 {
-    TesseraSceneOptions options;
-    if (!COPY_OPTIONS(TesseraSceneOptions, &options, given, error))
+    TesseraSceneOptions fields;
+    *options = public_options_view(NULL);
+    if (!COPY_OPTIONS(TesseraSceneOptions, &fields, given, error))
         return false;
-    request->import =
-        (ImportOptions){.notifier = {options.warn, options.context}, .confine = options.confine};
-    request->environment_path = options.environment_path;
-    request->lighting = options.environment_path    ? LIGHTING_FILE
-                        : options.environment_color ? LIGHTING_COLOR
-                                                    : LIGHTING_DEFAULT;
-    if (!options.environment_color)
+    options->warnings =
+        (PublicWarnings){.warn = fields.warn, .context = fields.context, .terms = TERMS_OF_FIELDS};
+    options->settings.import.confine = fields.confine;
+    Lighting *lighting = &options->settings.lighting;
+    if (fields.environment_path)
+        *lighting = (Lighting){.kind = LIGHTING_FILE, .path = fields.environment_path};
+    if (!fields.environment_color)
         return true;
-    request->environment_color = vec3_load(options.environment_color);
+    *lighting = (Lighting){.kind = LIGHTING_COLOR, .color = vec3_load(fields.environment_color)};
     for (int i = 0; i < 3; i++)
-        if (!boundary_check("environment_color", options.environment_color[i], 0, LARGEST_VALUE,
+        if (!boundary_check("environment_color", fields.environment_color[i], 0, LARGEST_VALUE,
                             error))
             return false;
-    return !options.environment_path ||
+    return !fields.environment_path ||
            FAIL(error, STATUS_USAGE, "give an environment's path or its colour, not both");
 }
 
-static TesseraScene *open_scene(StageRequest request, const TesseraSceneOptions *options,
+static TesseraScene *open_scene(const char *path, bool is_empty, TesseraOptions options,
                                 TesseraError *error)
 {
     Error own;
+    Notifier notifier = boundary_notifier(&options.warnings);
     TesseraScene *scene = NEW(TesseraScene);
-    bool ok = (scene || FAIL_MEMORY(&own)) && make_request(options, &request, &own) &&
-              stage_load(&scene->stage, &request, &own);
-    if (boundary_report(ok, &own, error))
+    bool ok;
+    if (!scene)
+        ok = FAIL_MEMORY(&own);
+    else if (is_empty)
+        ok = loaded_scene_create_empty(&scene->loaded, &options.settings, &own);
+    else
+        ok = loaded_scene_read(&scene->loaded, path, &options.settings, notifier, &own);
+    if (boundary_report_in(options.warnings.terms, ok, &own, error))
         return scene;
     tessera_scene_destroy(scene);
     return NULL;
 }
 
+static TesseraScene *open_with_fields(const char *path, bool is_empty,
+                                      const TesseraSceneOptions *fields, TesseraError *error)
+{
+    Error own;
+    TesseraOptions options;
+    if (!boundary_report(read_fields(fields, &options, &own), &own, error))
+        return NULL;
+    return open_scene(path, is_empty, options, error);
+}
+
 TesseraScene *tessera_scene_load(const char *path, const TesseraSceneOptions *options,
                                  TesseraError *error)
 {
-    return open_scene((StageRequest){.scene_path = path}, options, error);
+    return open_with_fields(path, false, options, error);
 }
 
 TesseraScene *tessera_scene_create(const TesseraSceneOptions *options, TesseraError *error)
 {
-    return open_scene((StageRequest){.starts_empty = true}, options, error);
+    return open_with_fields(NULL, true, options, error);
+}
+
+TesseraScene *tessera_scene_open(const char *path, const TesseraOptions *options,
+                                 TesseraError *error)
+{
+    return open_scene(path, false, public_options_view(options), error);
+}
+
+static bool pose(TesseraScene *scene, double seconds, Error *error)
+{
+    if (!NEED(scene, error) || !boundary_check("seconds", seconds, -1e9, 1e9, error))
+        return false;
+    Scene *content = public_scene_content(scene);
+    if (!scene_pose(content, seconds, error))
+        return false;
+    content->is_edited = true;
+    return scene_seal(content) || FAIL_MEMORY(error);
+}
+
+bool tessera_scene_pose(TesseraScene *scene, double seconds, TesseraError *error)
+{
+    Error own;
+    return boundary_report(pose(scene, seconds, &own), &own, error);
 }
 
 void tessera_scene_destroy(TesseraScene *scene)
 {
     if (scene)
-        stage_free(&scene->stage);
+        loaded_scene_free(&scene->loaded);
     free(scene);
 }

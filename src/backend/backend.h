@@ -2,11 +2,10 @@
 #pragma once
 
 #include "device/self_test.h"
+#include "device/status.h"
 #include "film/tiling.h"
 #include "pack/pack.h"
 #include "sched/sched.h"
-
-typedef enum { KERNEL_AUTO, KERNEL_LOOP, KERNEL_WAVEFRONT } KernelChoice;
 
 // The loop for CPUs with vector units, the wavefront for all else.
 static inline bool uses_loop_kernel(const DeviceInfo *device, KernelChoice choice)
@@ -84,3 +83,4 @@ struct Backend {
 // These touch no driver, and return NULL without memory.
 Backend *opencl_backend_create(const BackendParams *params);
 Backend *simulated_backend_create(const BackendParams *params);
+Backend *remote_backend_create(const BackendParams *params); // For a device with a `remote`.

@@ -72,9 +72,13 @@ static void simulated_destroy(Backend *backend)
 
 Backend *simulated_backend_create(const BackendParams *params)
 {
-    SimulatedBackend backend = {.base = {simulated_open, simulated_prepare, simulated_load,
-                                         simulated_submit, simulated_poll, simulated_finish,
-                                         simulated_destroy},
+    SimulatedBackend backend = {.base = {.open = simulated_open,
+                                         .prepare = simulated_prepare,
+                                         .load = simulated_load,
+                                         .submit = simulated_submit,
+                                         .poll = simulated_poll,
+                                         .finish = simulated_finish,
+                                         .destroy = simulated_destroy},
                                 .samples_per_second = params->device.simulated_speed};
     return memory_copy(&backend, 1, sizeof backend);
 }

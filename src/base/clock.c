@@ -17,6 +17,21 @@ int64_t clock_now_ns(void)
     return read_clock_ns(CLOCK_MONOTONIC);
 }
 
+Stopwatch stopwatch_start(void)
+{
+    return (Stopwatch){.last_read_ns = clock_now_ns()};
+}
+
+int64_t stopwatch_read_ns(Stopwatch *stopwatch)
+{
+    const int64_t longest_gap_ns = 4 * STOPWATCH_TICK_NS;
+    int64_t now_ns = clock_now_ns(), gap_ns = now_ns - stopwatch->last_read_ns;
+    if (gap_ns > longest_gap_ns)
+        stopwatch->suspended_ns += gap_ns - longest_gap_ns;
+    stopwatch->last_read_ns = now_ns;
+    return now_ns - stopwatch->suspended_ns;
+}
+
 int64_t clock_thread_cpu_ns(void)
 {
     return read_clock_ns(CLOCK_THREAD_CPUTIME_ID);

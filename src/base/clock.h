@@ -21,6 +21,19 @@ int64_t clock_thread_starved_ns(void);
 
 void clock_sleep_ns(int64_t duration_ns);
 
+// Measures time in which the process was running. It must be read every STOPWATCH_TICK_NS or so: a
+// far longer gap means that the process was stopped, as by Ctrl-Z, and is left out.
+typedef struct {
+    int64_t last_read_ns, suspended_ns;
+} Stopwatch;
+
+#define STOPWATCH_TICK_NS (50 * NS_PER_MS)
+
+Stopwatch stopwatch_start(void);
+
+// The monotonic time, less all suspension since the start.
+int64_t stopwatch_read_ns(Stopwatch *stopwatch);
+
 static inline double seconds_from_ns(int64_t duration_ns)
 {
     return (double)duration_ns * 1e-9;

@@ -36,7 +36,7 @@ void error_locate(Error *error, const char *format, ...) PRINTF_LIKE(2);
 #define FAIL_AT(error, ...) (error_locate(error, __VA_ARGS__), false)
 #define FAIL_MEMORY(error) FAIL(error, STATUS_MEMORY, "out of memory")
 
-// Receives warnings. `warn` may be NULL; it is called from any thread, with no lock held.
+// Receives warnings. `warn` may be NULL; it is called from any thread.
 typedef struct {
     void (*warn)(void *context, const char *message);
     void *context;

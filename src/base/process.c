@@ -1,17 +1,21 @@
 #include "base/process.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 
 #define POLL_INTERVAL_MS 10
 #define KILL_PATIENCE_NS NS_PER_SECOND
@@ -71,9 +75,10 @@ static void supervise(pid_t child, int descriptor, int64_t deadline_ns, const at
 {
     bool open = true, got_any = false;
     int status = 0;
+    Stopwatch awake = stopwatch_start();
     while (waitpid(child, &status, WNOHANG) == 0) {
         bool cancelled = cancel && atomic_load(cancel);
-        if (cancelled || clock_now_ns() > deadline_ns) {
+        if (cancelled || stopwatch_read_ns(&awake) > deadline_ns) {
             outcome->end = cancelled ? PROCESS_CANCELLED : PROCESS_TIMED_OUT;
             kill_child(child);
             return;
@@ -128,6 +133,45 @@ bool process_send_result(ByteView result)
 const char *process_own_program(void)
 {
     return "/proc/self/exe";
+}
+
+// The shared library, or the program that this code is linked into.
+static char *own_module(void)
+{
+    static const char anchor = 0;
+    Dl_info symbol;
+    struct link_map *module = NULL;
+    bool is_library =
+        dladdr1(&anchor, &symbol, (void **)&module, RTLD_DL_LINKMAP) && module->l_name[0];
+    return path_resolve(is_library ? module->l_name : process_own_program());
+}
+
+char *process_find_helper(const char *name)
+{
+    char *module = own_module();
+    if (!module)
+        return NULL;
+    int folder = (int)(strrchr(module, '/') - module);
+    const char *search_path = getenv("PATH");
+    const char *const below[] = {"", "/../bin", "/../../bin"};
+    Buffer path = {0};
+    bool found = false;
+    for (size_t i = 0; !found && i < COUNT_OF(below); i++) {
+        buffer_free(&path);
+        buffer_printf(&path, "%.*s%s/%s", folder, module, below[i], name);
+        found = access(buffer_text(&path), X_OK) == 0;
+    }
+    for (const char *at = search_path; !found && at && *at; at += strspn(at, ":")) {
+        int length = (int)strcspn(at, ":");
+        buffer_free(&path);
+        buffer_printf(&path, "%.*s/%s", length, at, name);
+        found = access(buffer_text(&path), X_OK) == 0;
+        at += length;
+    }
+    free(module);
+    if (!found)
+        buffer_free(&path);
+    return (char *)path.data;
 }
 
 uint64_t process_peak_memory_bytes(void)

@@ -23,7 +23,8 @@ typedef struct {
 } ProcessOutcome;
 
 // Runs `arguments[0]` with its standard streams closed off, and kills it at the deadline or once
-// `cancel` (optional) is set. Fails only if it could not be started or heard.
+// `cancel` (optional) is set. Time spent suspended moves the deadline. Fails only if it could not
+// be started or heard.
 bool process_run(const char *const *arguments, int64_t deadline_ns, const atomic_bool *cancel,
                  ProcessOutcome *outcome, Error *error);
 
@@ -35,6 +36,10 @@ bool process_send_result(ByteView result);
 
 // A path that runs this very program.
 const char *process_own_program(void);
+
+// Finds a program that is installed with Tessera: beside the file that holds this code, in the
+// `bin` folder of its installed tree, or in $PATH. The caller frees it; NULL if it is nowhere.
+char *process_find_helper(const char *name);
 
 // The most resident memory that this process has had.
 uint64_t process_peak_memory_bytes(void);

@@ -73,8 +73,9 @@ bool thread_start(pthread_t *thread, void *(*run)(void *), void *context)
 
 bool thread_join_until(pthread_t thread, int64_t deadline_ns)
 {
+    Stopwatch awake = stopwatch_start();
     while (pthread_tryjoin_np(thread, NULL) != 0) {
-        if (clock_now_ns() > deadline_ns) {
+        if (stopwatch_read_ns(&awake) > deadline_ns) {
             pthread_detach(thread);
             return false;
         }

@@ -23,7 +23,8 @@ void monitor_wait_until(Monitor *monitor, int64_t deadline_ns);
 // Starts a joinable thread that leaves SIGINT and SIGTERM to the main thread.
 bool thread_start(pthread_t *thread, void *(*run)(void *), void *context);
 
-// Joins the thread, or at the deadline detaches it and returns false.
+// Joins the thread, or at the deadline detaches it and returns false. Time spent suspended moves
+// the deadline.
 bool thread_join_until(pthread_t thread, int64_t deadline_ns);
 
 // Cores that this process may use, given its affinity and its control group's quota.

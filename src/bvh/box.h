@@ -47,6 +47,16 @@ static inline Lanes lanes_max(Lanes a, Lanes b)
 #endif
 }
 
+// A bit for each lane in which a comparison holds.
+static inline unsigned lanes_mask(IntLanes holds)
+{
+#ifdef __SSE__
+    return (unsigned)_mm_movemask_ps((Lanes)holds);
+#else
+    return (unsigned)((holds[0] & 1) | (holds[1] & 2) | (holds[2] & 4) | (holds[3] & 8));
+#endif
+}
+
 static inline Box box_empty(void)
 {
     return (Box){lanes_all(1e30f), lanes_all(-1e30f)};

@@ -41,6 +41,20 @@ static inline Box stored_box(Layout layout, const void *node, size_t lane)
     return layout == LAYOUT_WIDE ? (Box){first, second} : (Box){first - second, first + second};
 }
 
+// Along one axis, the bounds of the four children from `first_lane` on, or of both.
+static inline Box stored_planes(Layout layout, const void *node, size_t first_lane, int axis)
+{
+    Box planes;
+    if (layout == LAYOUT_WIDE) {
+        memcpy(&planes.low, &((const WideNode *)node)->bounds[axis][0][first_lane], sizeof(Lanes));
+        memcpy(&planes.high, &((const WideNode *)node)->bounds[axis][1][first_lane], sizeof(Lanes));
+        return planes;
+    }
+    const float *row = ((const BinaryNode *)node)->bounds[axis];
+    Lanes centers = {row[0], row[2]}, extents = {row[1], row[3]};
+    return (Box){.low = centers - extents, .high = centers + extents};
+}
+
 static inline const void *stored_node(Layout layout, const ChunkedArray *nodes, uint32_t index)
 {
     return layout == LAYOUT_WIDE ? chunked_item(nodes, index, sizeof(WideNode))

@@ -45,6 +45,44 @@ Notifier cli_notifier(void)
     return (Notifier){.warn = print_warning};
 }
 
+static void print_failure(void *context, const char *message)
+{
+    (void)context;
+    print_message("error", message);
+}
+
+Notifier cli_failure_notifier(void)
+{
+    return (Notifier){.warn = print_failure};
+}
+
+Session *cli_create_session(const Settings *settings, Selection selection, Error *error)
+{
+    SessionOptions options = {.settings = settings,
+                              .selection = selection,
+                              .build_helper = process_own_program(),
+                              .launch_ns = launch_ns,
+                              .warnings = cli_notifier(),
+                              .failures = cli_failure_notifier()};
+    return session_create(&options, error);
+}
+
+void cli_destroy_session(Session *session)
+{
+    if (!session_destroy(session))
+        cli_note_stuck_thread();
+}
+
+bool cli_list_devices(const Settings *settings, DeviceList *list, Error *error)
+{
+    Notifier notifier = cli_notifier();
+    bool left_thread = false;
+    bool ok = session_list_devices(settings, &notifier, list, &left_thread, error);
+    if (left_thread)
+        cli_note_stuck_thread();
+    return ok;
+}
+
 static bool write_printable(Buffer *text, FILE *stream)
 {
     Buffer clean = {0};

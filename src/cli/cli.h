@@ -1,8 +1,9 @@
 // What the commands share: exit statuses, messages and the way the process ends.
 #pragma once
 
-#include "base/error.h"
-#include "base/memory.h"
+#include "session/session.h"
+
+#define NO_OUTPUT_ADVICE "no output file; add one, such as -o picture.png"
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
 
@@ -11,6 +12,16 @@ int cli_fail(const Error *error);
 
 // Prints warnings on standard error.
 Notifier cli_notifier(void);
+
+// Prints them as errors.
+Notifier cli_failure_notifier(void);
+
+// A session whose messages are printed, and whose kernels are built in a child process. It takes
+// over the selection, which may be empty.
+Session *cli_create_session(const Settings *settings, Selection selection, Error *error);
+void cli_destroy_session(Session *session);
+
+bool cli_list_devices(const Settings *settings, DeviceList *list, Error *error);
 
 // Writes results to standard output, with other people's text made harmless, and frees them.
 // Returns the exit status.

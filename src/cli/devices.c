@@ -1,30 +1,23 @@
 // tessera devices
-#include "base/clock.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/report.h"
-#include "cli/setup.h"
-
-#define CHECK_INTERVAL_NS (20 * NS_PER_MS)
+#include "cli/command.h"
 
 // Starts the devices as a render would, under the same deadlines, and waits for their verdicts.
-static bool check_devices(Rig *rig, Settings *settings, Error *error)
+static bool check_devices(Session **session, const Settings *settings, Error *error)
 {
-    settings->devices = settings->devices ? settings->devices : "all";
-    if (!setup_start_rig(rig, settings, setup_renderer_options(settings), &(FrameJob){0}, error))
+    *session = cli_create_session(settings, (Selection){0}, error);
+    if (!*session || !session_await_devices(*session, error))
         return false;
-    for (size_t i = 0; i < renderer_device_count(rig->renderer); i++)
-        while (renderer_device_status(rig->renderer, i).activity)
-            renderer_wait(rig->renderer, clock_now_ns() + CHECK_INTERVAL_NS);
-    renderer_wait(rig->renderer, 0);
+    session_await_ready(*session);
     return true;
 }
 
 // NULL for a device that was not checked.
-static const char *verdict_on(const Rig *rig, const DeviceInfo *device, bool *passed)
+static const char *verdict_on(Session *session, const DeviceInfo *device, bool *passed)
 {
-    for (size_t i = 0; i < rig->selection.devices.count; i++) {
-        DeviceStatus status = renderer_device_status(rig->renderer, i);
+    for (size_t i = 0; session && i < session_devices(session)->count; i++) {
+        DeviceStatus status = session_device_status(session, i);
         if (status.info.index != device->index)
             continue;
         *passed &= status.health == HEALTH_OK;
@@ -63,13 +56,13 @@ static void write_entry(const DeviceList *list, const DeviceInfo *device, const 
         buffer_printf(output, "   self-test: %s\n", verdict);
 }
 
-static int print_list(const Settings *settings, const DeviceList *list, const Rig *rig)
+static int print_list(const Settings *settings, const DeviceList *list, Session *session)
 {
     Buffer output = {0};
     json_t *entries = settings->json ? json_array() : NULL;
     bool passed = true;
     for (const DeviceInfo *device = list->items; device < list->items + list->count; device++) {
-        const char *verdict = verdict_on(rig, device, &passed);
+        const char *verdict = verdict_on(session, device, &passed);
         if (settings->json)
             entries = json_appended(entries, entry_to_json(list, device, verdict));
         else
@@ -81,22 +74,31 @@ static int print_list(const Settings *settings, const DeviceList *list, const Ri
     return passed ? status : EXIT_FAILED;
 }
 
-static int run_devices(Settings *settings)
+static int run_devices(CommandLine *line)
 {
+    const Settings *settings = &line->settings;
     DeviceList list;
-    Rig rig = {0};
+    Session *session = NULL;
     Error error;
-    bool ok = setup_list_devices(settings, &list, &error) &&
-              (!settings->check || !list.count || check_devices(&rig, settings, &error));
-    int status = ok ? print_list(settings, &list, &rig) : cli_fail(&error);
+    bool ok = cli_list_devices(settings, &list, &error);
+    if (ok && settings->check && list.count)
+        ok = check_devices(&session, settings, &error);
+    int status = ok ? print_list(settings, &list, session) : cli_fail(&error);
     if (ok && !list.count) {
         error_set(&error, STATUS_DEVICE, "%s", NO_DEVICE_ADVICE);
         status = cli_fail(&error);
     }
-    setup_free_rig(&rig);
+    cli_destroy_session(session);
     free(list.items);
     return status;
 }
+
+static const SettingOverride overrides[] = {
+    {.name = "devices",
+     .help = "Those to check: auto, gpu, cpu, all, indices, ids, free or free:N",
+     .fallback = "all"},
+    {0},
+};
 
 const Command devices_command = {
     .name = "devices",
@@ -104,6 +106,7 @@ const Command devices_command = {
     .summary = "List the OpenCL devices",
     .examples = "  tessera devices\n"
                 "  tessera devices --check --json\n",
-    .options = OPTIONS_JSON | OPTIONS_CHECK | OPTIONS_DEVICE_CHOICE,
+    .user = FOR_DEVICES,
+    .overrides = overrides,
     .run = run_devices,
 };

@@ -3,29 +3,24 @@
 
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/report.h"
-#include "cli/settings.h"
+#include "cli/command.h"
 
 typedef struct {
     const Scene *scene;
     SceneSummary summary;
     size_t lights; // Punctual ones, and materials that emit.
-    uint64_t device_bytes[LAYOUT_COUNT];
+    DeviceMemory memory;
 } Facts;
 
-static bool gather(Facts *facts, const Stage *stage, Error *error)
+static bool gather(Facts *facts, const LoadedScene *loaded, Error *error)
 {
-    const Scene *scene = stage->scene;
-    *facts = (Facts){.scene = scene, .summary = stage->summary, .lights = scene->lights.count};
+    const Scene *scene = loaded->scene;
+    *facts = (Facts){.scene = scene, .summary = loaded->summary, .lights = scene->lights.count};
     for (size_t i = 0; i < scene->materials.count; i++)
         facts->lights += material_emits(&scene->materials.items[i]);
     if (bounds_is_empty(facts->summary.bounds))
         facts->summary.bounds = (Bounds){{0, 0, 0}, {0, 0, 0}};
-    PackedScene *packed = pack_scene(scene, ALL_LAYOUTS, error);
-    for (Layout layout = 0; packed && layout < LAYOUT_COUNT; layout++)
-        packed_scene_header(packed, layout, &facts->device_bytes[layout]);
-    packed_scene_release(packed);
-    return packed != NULL;
+    return loaded_scene_measure(loaded, &facts->memory, error);
 }
 
 static json_t *names_to_json(const Names *names)
@@ -64,8 +59,8 @@ static json_t *facts_to_json(const Facts *facts)
         "cameras", (json_int_t)scene->cameras.count,
         "camera_names", cameras,
         "bounds", "low", low.x, low.y, low.z, "high", high.x, high.y, high.z,
-        "memory_bytes", "gpu", (json_int_t)facts->device_bytes[LAYOUT_BINARY],
-                        "cpu", (json_int_t)facts->device_bytes[LAYOUT_WIDE],
+        "memory_bytes", "gpu", (json_int_t)facts->memory.gpu_bytes,
+                        "cpu", (json_int_t)facts->memory.cpu_bytes,
         "scene_names", names_to_json(&scene->scene_names),
         "variant_names", names_to_json(&scene->variant_names),
         "animation_names", names_to_json(&scene->animation_names),
@@ -99,25 +94,29 @@ static void write_facts(const Facts *facts, Buffer *output)
     buffer_printf(output, "bounds       %g,%g,%g to %g,%g,%g\n", low.x, low.y, low.z, high.x,
                   high.y, high.z);
     buffer_printf(output, "memory       %s on a GPU, %s on a CPU\nunsupported ",
-                  text_bytes(facts->device_bytes[LAYOUT_BINARY]).text,
-                  text_bytes(facts->device_bytes[LAYOUT_WIDE]).text);
+                  text_bytes(facts->memory.gpu_bytes).text,
+                  text_bytes(facts->memory.cpu_bytes).text);
     for (size_t i = 0; i < scene->unsupported.count; i++)
         buffer_printf(output, "%s %s", i ? "," : "", scene->unsupported.items[i]);
     buffer_append_text(output, scene->unsupported.count ? "\n" : " nothing\n");
 }
 
-static int run_info(Settings *settings)
+static int run_info(CommandLine *line)
 {
-    Stage stage;
+    const Settings *settings = &line->settings;
+    LoadedScene loaded;
     Facts facts;
     Error error;
     Buffer output = {0};
-    bool ok = stage_load(&stage, &settings->stage, &error) && gather(&facts, &stage, &error);
+    bool ok =
+        loaded_scene_read(&loaded, command_line_scene(line), settings, cli_notifier(), &error);
+    if (ok)
+        ok = gather(&facts, &loaded, &error);
     if (ok && settings->json)
         text_append_json(&output, facts_to_json(&facts));
     else if (ok)
         write_facts(&facts, &output);
-    stage_free(&stage);
+    loaded_scene_free(&loaded);
     return ok ? cli_print(&output) : cli_fail(&error);
 }
 
@@ -127,7 +126,7 @@ const Command info_command = {
     .summary = "Describe a scene: its contents, the memory it needs, and what is unsupported",
     .examples = "  tessera info room.glb\n"
                 "  tessera info room.glb --json\n",
-    .options = OPTIONS_SCENE | OPTIONS_JSON,
+    .user = FOR_INFO,
     .least_arguments = 1,
     .most_arguments = 1,
     .run = run_info,

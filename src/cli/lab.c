@@ -5,14 +5,12 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/report.h"
-#include "cli/setup.h"
+#include "cli/command.h"
 #include "import/text/encoding.h"
 #include "lab/child.h"
 #include "lab/litmus.h"
 #include "lab/report.h"
 
-#define DEFAULT_TIMEOUT_SECONDS 60
 #define LONGEST_LITMUS_BYTES 65536
 
 typedef struct {
@@ -85,7 +83,7 @@ static bool choose_devices(LabRun *run, Error *error)
 {
     DeviceList list;
     Notifier notifier = cli_notifier();
-    bool ok = setup_list_devices(run->settings, &list, error), any_default = false;
+    bool ok = cli_list_devices(run->settings, &list, error), any_default = false;
     for (size_t i = 0; ok && i < list.count; i++)
         any_default |= device_is_default(&list, &list.items[i]);
     ok = ok && selection_make(&run->selection, &list,
@@ -102,7 +100,7 @@ static bool save_pictures(const LabRun *run, json_t *result, Error *error)
     json_t *picture;
     bool ok = true;
     FOR_EACH_FINDING (picture, result, "pictures") {
-        const char *folder = run->settings->picture_folder ? run->settings->picture_folder : ".";
+        const char *folder = run->settings->picture_folder;
         Buffer path = {0}, png = {0};
         buffer_printf(&path, "%s/lab-%s-%s.png", folder, finding_text(result, "experiment"),
                       finding_text(picture, "name"));
@@ -122,8 +120,6 @@ static bool run_chapter(LabRun *run, const Chapter *chapter, Error *error)
     const Settings *settings = run->settings;
     const DeviceList *devices = &run->selection.devices;
     size_t at_once = chapter->experiment->reach == ON_EACH_DEVICE ? 1 : devices->count;
-    double timeout = settings->device_timeout_seconds > 0 ? settings->device_timeout_seconds
-                                                          : DEFAULT_TIMEOUT_SECONDS;
     Buffer text = {0};
     report_write_heading(chapter, &text);
     for (size_t first = 0; first < devices->count; first += at_once) {
@@ -131,7 +127,7 @@ static bool run_chapter(LabRun *run, const Chapter *chapter, Error *error)
         json_t *result = lab_run(
             chapter->experiment,
             chapter->experiment == &own_litmus_experiment ? buffer_text(&chapter->code) : NULL,
-            &devices->items[first], at_once, ns_from_seconds(timeout));
+            &devices->items[first], at_once, ns_from_seconds(settings->device_timeout_seconds));
         if (json_array_append_new(chapter->results, result) != 0 ||
             json_object_set_new(result, "experiment", text_to_json(chapter->name)) != 0) {
             buffer_free(&text);
@@ -168,9 +164,10 @@ static bool write_results(LabRun *run, Error *error)
     return ok;
 }
 
-static int run_lab(Settings *settings)
+static int run_lab(CommandLine *line)
 {
-    const Words *words = &settings->arguments;
+    const Settings *settings = &line->settings;
+    const Words *words = &line->arguments;
     if (strcmp(words->items[0], "list") == 0 && words->count == 1)
         return list_experiments(settings);
     LabRun run = {.settings = settings};
@@ -200,6 +197,11 @@ static int run_lab(Settings *settings)
     return status;
 }
 
+static const SettingOverride overrides[] = {
+    {.name = "device-timeout", .help = "When an experiment counts as hung", .fallback = "60"},
+    {0},
+};
+
 const Command lab_command = {
     .name = "lab",
     .usage = "lab list | lab run NAME|FILE.litmus... | lab run --all",
@@ -208,7 +210,8 @@ const Command lab_command = {
                 "  tessera lab run --all --devices gpu --html lab.html\n"
                 "  tessera lab run mine.litmus --json\n"
                 "  oclgrind tessera lab run divergent-barrier\n",
-    .options = OPTIONS_LAB | OPTIONS_JSON,
+    .user = FOR_LAB,
+    .overrides = overrides,
     .least_arguments = 1,
     .most_arguments = SIZE_MAX,
     .run = run_lab,

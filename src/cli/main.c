@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/settings.h"
+#include "cli/command.h"
+#include "device/program.h"
 #include "include/tessera.h"
 #include "lab/child.h"
 
@@ -17,19 +18,19 @@ static void write_overview(Buffer *output)
 
 static int run_command(const Command *command, int argc, const char **argv)
 {
-    Settings settings;
+    CommandLine line;
     Error error;
     Buffer help = {0};
     int status;
-    if (!settings_parse(&settings, command, argc, argv, &error)) {
+    if (!command_line_parse(&line, command, argc, argv, &error)) {
         status = cli_fail(&error);
-    } else if (settings.help) {
+    } else if (line.settings.help) {
         command_write_help(command, &help);
         status = cli_print(&help);
     } else {
-        status = command->run(&settings);
+        status = command->run(&line);
     }
-    settings_free(&settings);
+    command_line_free(&line);
     return status;
 }
 

@@ -1,15 +1,17 @@
 // `tessera render`, for `tessera-mpi` to run with more devices.
 #pragma once
 
-#include "cli/setup.h"
+#include "cli/command.h"
+#include "session/session.h"
 
 typedef struct {
     Selection selection; // Optional: instead of the devices that the settings name.
-    Backend *(*create_remote_backend)(const BackendParams *params); // As in RendererOptions.
     // Optional: has a say once the scene is read.
-    bool (*approve_scene)(void *context, const Stage *stage, Error *error);
+    bool (*approve_scene)(void *context, const LoadedScene *loaded, Error *error);
     void *context;
 } RenderSetup;
 
-// The settings must have been completed. Frees the selection, and returns the exit status.
-int render_with(const Settings *settings, RenderSetup setup);
+bool render_check_settings(const Settings *settings, Error *error);
+
+// The settings must have been checked. Frees the selection, and returns the exit status.
+int render_with(const CommandLine *line, RenderSetup setup);

@@ -85,3 +85,26 @@ void link_await_message(Link link, int64_t poll_ns)
     while (!link_has_message(link))
         clock_sleep_ns(poll_ns);
 }
+
+static void transport_send(const Transport *transport, const void *bytes, size_t size)
+{
+    link_send(((const LinkTransport *)transport)->link, bytes, size);
+}
+
+static void transport_receive(const Transport *transport, void *bytes, size_t size)
+{
+    link_receive(((const LinkTransport *)transport)->link, bytes, size);
+}
+
+static bool transport_has_message(const Transport *transport)
+{
+    return link_has_message(((const LinkTransport *)transport)->link);
+}
+
+LinkTransport link_as_transport(Link link)
+{
+    return (LinkTransport){.transport = {.send = transport_send,
+                                         .receive = transport_receive,
+                                         .has_message = transport_has_message},
+                           .link = link};
+}

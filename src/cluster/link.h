@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/transport.h"
 
 typedef struct {
     int rank, count;
@@ -27,3 +28,10 @@ bool link_has_message(Link link);
 
 // Sleeps until there is one.
 void link_await_message(Link link, int64_t poll_ns);
+
+typedef struct {
+    Transport transport;
+    Link link;
+} LinkTransport;
+
+LinkTransport link_as_transport(Link link);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "base/transport.h"
 #include "device/opencl.h"
 
 typedef enum { DEVICE_GPU, DEVICE_CPU, DEVICE_ACCELERATOR, DEVICE_SIMULATOR } DeviceType;
@@ -19,8 +20,8 @@ typedef struct {
     bool exact_divide; // The driver offers correctly rounded division and square root.
     cl_platform_id platform_handle;
     cl_device_id handle;
-    double simulated_speed; // Samples a second; nonzero for a stand-in that only takes time.
-    void *remote;           // For one of another process: the way to reach it.
+    double simulated_speed;  // Samples a second; nonzero for a stand-in that only takes time.
+    const Transport *remote; // For one of another process: the way to reach it.
 } DeviceInfo;
 
 typedef LIST(DeviceInfo) DeviceList;

@@ -1,8 +1,10 @@
 #include "device/program.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/clock.h"
+#include "base/embedded.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "device/cache.h"
@@ -26,6 +28,16 @@ bool program_options(const DeviceInfo *device, const char *defines, Buffer *opti
                                        : "-DINEXACT_DIVIDE_AND_SQRT",
                   device->takes_register_limit ? REGISTER_LIMIT : "", defines, extra ? extra : "");
     return !options->failed || FAIL_MEMORY(error);
+}
+
+uint64_t program_kernel_hash(void)
+{
+    const char *extra = getenv("TESSERA_KERNEL_OPTIONS");
+    uint64_t hash = XXH3_64bits(extra, extra ? strlen(extra) : 0);
+    for (const EmbeddedFile *file = embedded_kernel_files; file->name; file++)
+        if (strncmp(file->name, "lab/", 4) != 0)
+            hash = XXH3_64bits_withSeed(file->text, strlen(file->text), hash);
+    return hash ? hash : 1;
 }
 
 static void add_build_log(const DeviceContext *device, cl_program program, Error *error)

@@ -20,6 +20,10 @@ typedef struct {
 // then $TESSERA_KERNEL_OPTIONS.
 bool program_options(const DeviceInfo *device, const char *defines, Buffer *options, Error *error);
 
+// Identifies the code that renders: the embedded kernel files, and $TESSERA_KERNEL_OPTIONS. It is
+// the same for every device, and never zero.
+uint64_t program_kernel_hash(void);
+
 // `text` is OpenCL C that may include the embedded files. Returns NULL on failure.
 cl_program program_build(const DeviceContext *device, const char *text, const char *defines,
                          const BuildPolicy *policy, Error *error);

@@ -229,6 +229,20 @@ void film_add_block(Film *film, size_t index, const uint32_t counts[FILM_BLOCK_P
     unlock_block(film, index);
 }
 
+static void add_other_block(void *context, size_t index)
+{
+    Film **films = context;
+    uint32_t counts[FILM_BLOCK_PIXELS];
+    uint64_t sums[FILM_BLOCK_PIXELS * MOST_FILM_CHANNELS];
+    film_copy_block(films[1], index, counts, sums);
+    film_add_block(films[0], index, counts, sums);
+}
+
+void film_add(Film *film, Film *other)
+{
+    parallel_for(film->block_count, add_other_block, (Film *[2]){film, other});
+}
+
 uint64_t film_sample_count(Film *film)
 {
     uint64_t total = 0;

@@ -5,8 +5,6 @@
 #include "image/picture.h"
 #include "shared/frame_types.h"
 
-#define FILM_MAX_EDGE 65535
-
 typedef struct {
     uint32_t width, height; // Of one eye.
     uint32_t eyes;
@@ -53,6 +51,9 @@ Tile film_copy_block(Film *film, size_t index, uint32_t counts[FILM_BLOCK_PIXELS
 // Adds pixels in that form.
 void film_add_block(Film *film, size_t index, const uint32_t counts[FILM_BLOCK_PIXELS],
                     const uint64_t *sums);
+
+// Adds all of another film of the same shape.
+void film_add(Film *film, Film *other);
 
 Tile film_block_area(const Film *film, size_t index);
 

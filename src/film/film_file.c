@@ -1,6 +1,8 @@
 #include "film/film_file.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -23,7 +25,15 @@ void film_file_free(FilmFile *file)
     film_destroy(file->film);
     json_decref(file->settings);
     free(file->ranges.items);
+    free(file->kernels.items);
     *file = (FilmFile){0};
+}
+
+ShortText hash_text(uint64_t hash)
+{
+    ShortText digits;
+    snprintf(digits.text, sizeof digits.text, "%016" PRIx64, hash);
+    return digits;
 }
 
 static json_t *describe_image(const FilmFile *file)
@@ -41,10 +51,13 @@ char *film_file_describe(const FilmFile *file)
     for (size_t i = 0; i < file->ranges.count; i++)
         ranges = json_appended(
             ranges, json_pack("[ii]", file->ranges.items[i].first, file->ranges.items[i].end));
+    json_t *kernels = json_array();
+    for (size_t i = 0; i < file->kernels.count; i++)
+        kernels = json_appended(kernels, json_string(hash_text(file->kernels.items[i]).text));
     json_t *header = json_pack(
-        "{ss,so,si,so,si,sO}", "program", "tessera " TESSERA_VERSION, "image", describe_image(file),
-        "scale_exponent", ilogbf(film_shape(file->film).scale), "samples", ranges,
-        "planned_samples", file->planned_samples, "settings", file->settings);
+        "{ss,so,so,si,so,si,sO}", "program", "tessera " TESSERA_VERSION, "kernels", kernels,
+        "image", describe_image(file), "scale_exponent", ilogbf(film_shape(file->film).scale),
+        "samples", ranges, "planned_samples", file->planned_samples, "settings", file->settings);
     // With all 17 digits, as settings are compared exactly.
     char *text = json_dumps(header, JSON_COMPACT);
     json_decref(header);
@@ -118,6 +131,21 @@ static bool lies_within(Region part, Region whole)
            (uint64_t)part.y + part.height <= (uint64_t)whole.y + whole.height;
 }
 
+static bool read_kernels(json_t *header, FilmFile *file, Error *error)
+{
+    json_t *hashes = json_object_get(header, "kernels");
+    if (!hashes)
+        return film_file_add_kernels(file, 0, error);
+    for (size_t i = 0; i < json_array_size(hashes); i++) {
+        const char *digits = json_string_value(json_array_get(hashes, i));
+        if (!digits)
+            return FAIL(error, STATUS_INPUT, "its header is damaged: a hash is not a string");
+        if (!film_file_add_kernels(file, strtoull(digits, NULL, 16), error))
+            return false;
+    }
+    return true;
+}
+
 static bool read_header(json_t *header, FilmFile *file, FilmShape *shape, Error *error)
 {
     Region *crop = &file->crop;
@@ -137,7 +165,7 @@ static bool read_header(json_t *header, FilmFile *file, FilmShape *shape, Error 
     Region region = {shape->x, shape->y, shape->width, shape->height},
            whole = {0, 0, shape->whole_width, shape->whole_height};
     bool ok = lies_within(*crop, region) && lies_within(region, whole) &&
-              lies_within(whole, (Region){0, 0, FILM_MAX_EDGE, FILM_MAX_EDGE}) &&
+              lies_within(whole, (Region){0, 0, MAX_IMAGE_EDGE, MAX_IMAGE_EDGE}) &&
               file->stereo <= STEREO_ANAGLYPH && shape->layers < LAYER_BIT(LAYER_COUNT) &&
               json_is_object(settings);
     for (size_t i = 0; ok && i < json_array_size(ranges); i++) {
@@ -170,7 +198,7 @@ bool film_file_decode(ByteView bytes, FilmFile *file, Error *error)
         json_loadb((const char *)bytes.data + sizeof preamble, preamble.header_bytes, 0, NULL);
     FilmShape shape = {0};
     size_t start = sizeof preamble + preamble.header_bytes;
-    bool ok = read_header(header, file, &shape, error) &&
+    bool ok = read_header(header, file, &shape, error) && read_kernels(header, file, error) &&
               (pixel_bytes_of(shape) == bytes.size - start ||
                FAIL(error, STATUS_INPUT, "byte %zu: its pixels do not fit its header", start)) &&
               (file->film = film_create(shape, error));
@@ -249,13 +277,20 @@ bool film_file_add_range(FilmFile *file, SampleRange range, Error *error)
     return true;
 }
 
-static void add_block(void *context, size_t index)
+bool film_file_add_kernels(FilmFile *file, uint64_t hash, Error *error)
 {
-    Film **films = context;
-    uint32_t counts[FILM_BLOCK_PIXELS];
-    uint64_t sums[FILM_BLOCK_PIXELS * MOST_FILM_CHANNELS];
-    film_copy_block(films[1], index, counts, sums);
-    film_add_block(films[0], index, counts, sums);
+    // In order, so that the order of merging does not show in the file.
+    size_t place = 0;
+    while (place < file->kernels.count && file->kernels.items[place] < hash)
+        place++;
+    if (place < file->kernels.count && file->kernels.items[place] == hash)
+        return true;
+    if (!LIST_PUSH(file->kernels, hash))
+        return FAIL_MEMORY(error);
+    uint64_t *hashes = file->kernels.items;
+    memmove(&hashes[place + 1], &hashes[place], (file->kernels.count - 1 - place) * sizeof hash);
+    hashes[place] = hash;
+    return true;
 }
 
 bool film_file_merge(FilmFile *file, const FilmFile *part, Error *error)
@@ -267,7 +302,10 @@ bool film_file_merge(FilmFile *file, const FilmFile *part, Error *error)
     for (size_t i = 0; i < part->ranges.count; i++)
         if (!film_file_add_range(file, part->ranges.items[i], error))
             return false;
+    for (size_t i = 0; i < part->kernels.count; i++)
+        if (!film_file_add_kernels(file, part->kernels.items[i], error))
+            return false;
     file->planned_samples = MAX_OF(file->planned_samples, part->planned_samples);
-    parallel_for(film_block_count(file->film), add_block, (Film *[2]){file->film, part->film});
+    film_add(file->film, part->film);
     return true;
 }

@@ -4,9 +4,15 @@
 
 #include <jansson.h>
 
+#include "base/text.h"
 #include "film/layers.h"
 
 #define FILM_FILE_VERSION 1
+
+// For a film whose samples are to be joined with others. It takes the name of those.
+#define OTHER_KERNELS_NOTICE                                                                       \
+    "its kernels differ from those of %s, as in another release; the image may not have the bits " \
+    "of a single run"
 
 typedef struct {
     uint32_t first, end;
@@ -20,7 +26,11 @@ typedef struct {
     json_t *settings;         // An object of all else that the sums depend on.
     LIST(SampleRange) ranges; // In order, and apart. With adaptive sampling, cells stop early.
     uint32_t planned_samples;
+    LIST(uint64_t) kernels; // Hashes of those that made its samples, each once. Zero: not recorded.
 } FilmFile;
+
+// A hash as files and reports spell it.
+ShortText hash_text(uint64_t hash);
 
 void film_file_free(FilmFile *file);
 
@@ -39,6 +49,9 @@ bool film_file_check_match(const FilmFile *own, const FilmFile *other, Error *er
 
 // Notes that the film has these samples too. Fails if it had some of them.
 bool film_file_add_range(FilmFile *file, SampleRange range, Error *error);
+
+// Notes that these kernels have made some of its samples.
+bool film_file_add_kernels(FilmFile *file, uint64_t hash, Error *error);
 
 // Adds another part of the same image.
 bool film_file_merge(FilmFile *file, const FilmFile *part, Error *error);

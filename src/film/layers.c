@@ -91,7 +91,6 @@ bool film_resolve_layer(Film *film, int layer, Region region, StereoMode stereo,
     return true;
 }
 
-// Powers of two, and the counts half-way between them.
 // Powers of two, at which the samples are stratified best.
 uint32_t noise_next_decision(uint32_t samples)
 {
@@ -106,11 +105,11 @@ typedef struct {
     uint32_t samples;
     double noise;
     Tile *cells; // Those of each block in turn. One that stops has no width.
-} Survey;
+} NoiseTest;
 
-static void survey_block(void *context, size_t index)
+static void test_block(void *context, size_t index)
 {
-    const Survey *job = context;
+    const NoiseTest *job = context;
     FilmShape shape = film_shape(job->film);
     size_t channels = film_shape_channels(shape);
     bool may_stop = job->samples && noise_next_decision(job->samples - 1) == job->samples;
@@ -149,8 +148,8 @@ TileList *film_noisy_cells(Film *film, uint32_t samples, double noise)
     TileList *list = tile_list_create(NOISE_CELL_EDGE, count);
     if (!list)
         return NULL;
-    parallel_for(film_block_count(film), survey_block,
-                 &(Survey){film, samples, noise, list->tiles});
+    parallel_for(film_block_count(film), test_block,
+                 &(NoiseTest){film, samples, noise, list->tiles});
     for (size_t i = 0; i < count; i++)
         if (list->tiles[i].width)
             list->tiles[list->count++] = list->tiles[i];

@@ -9,10 +9,6 @@
 // By their names in options and films.
 extern const char *const layer_names[LAYER_SAMPLES + 1];
 
-typedef struct {
-    uint32_t x, y, width, height;
-} Region;
-
 // A layer within a region of the whole image. One with a single channel fills all three.
 // Free the picture even on failure.
 bool film_resolve_layer(Film *film, int layer, Region region, StereoMode stereo, Picture *picture,

@@ -1,7 +1,5 @@
 #include "film/resolved_image.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -72,11 +70,10 @@ bool resolved_image_save(const ResolvedImage *image, const FilmFile *file,
             extras.layers[extras.layer_count++].picture = &image->layers[layer];
         }
     }
-    char hash[17];
-    snprintf(hash, sizeof hash, "%016" PRIx64, film_hash(file->film));
+    ShortText hash = hash_text(film_hash(file->film));
     char *settings = film_file_describe(file);
     const char *metadata[4][2] = {{"software", "tessera " TESSERA_VERSION},
-                                  {"tessera:film_hash", hash},
+                                  {"tessera:film_hash", hash.text},
                                   {"tessera:film", settings},
                                   {"tessera:denoised", options->denoise ? "yes" : "no"}};
     memcpy(extras.metadata, metadata, sizeof metadata);

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/pages.h"
 #include "base/process.h"
 
@@ -11,11 +10,10 @@
 
 static bool run_helper(const char *file, const FloatImage *image, bool guided, Error *error)
 {
-    char *own = path_resolve(process_own_program()),
-         *program = own ? path_beside(own, HELPER_NAME) : NULL;
-    free(own);
+    char *program = process_find_helper(HELPER_NAME);
     if (!program)
-        return FAIL(error, STATUS_SYSTEM, "cannot find " HELPER_NAME);
+        return FAIL(error, STATUS_SYSTEM,
+                    "--denoise needs the program " HELPER_NAME ", beside Tessera or in $PATH");
     char width[24], height[24];
     snprintf(width, sizeof width, "%zu", (size_t)image->width);
     snprintf(height, sizeof height, "%zu", (size_t)image->height);

@@ -1,4 +1,4 @@
-// Intel Open Image Denoise 2, run through the program tessera-denoise beside this one.
+// Intel Open Image Denoise 2, run through the program tessera-denoise.
 #pragma once
 
 #include "image/picture.h"

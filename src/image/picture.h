@@ -3,6 +3,13 @@
 
 #include "image/tone.h"
 
+#define MAX_IMAGE_EDGE 65535
+
+// A rectangle of pixels, from the top left.
+typedef struct {
+    uint32_t x, y, width, height;
+} Region;
+
 typedef enum { STEREO_NONE, STEREO_SIDE_BY_SIDE, STEREO_TOP_BOTTOM, STEREO_ANAGLYPH } StereoMode;
 
 typedef struct {

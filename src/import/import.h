@@ -22,7 +22,6 @@ typedef struct {
     const char *scene, *variant, *animation;
     bool posed; // Otherwise no animation applies, unless one is chosen.
     double pose_seconds;
-    const Scene *decoded; // Optional: another pose of the same file, whose images are copied.
 } ImportOptions;
 
 const char *import_limit_name(Limit limit);

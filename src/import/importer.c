@@ -96,14 +96,6 @@ static void decode_image(void *context, size_t index)
     Decoding *job = context;
     ByteView bytes = job->encoded[index].bytes;
     Error cause;
-    const Scene *decoded = job->importer->options->decoded;
-    if (bytes.data && decoded && index < decoded->images.count &&
-        decoded->images.items[index].pixels.rgba) {
-        ByteImage *copy = &job->importer->scene->images.items[index].pixels;
-        *copy = decoded->images.items[index].pixels;
-        if ((copy->rgba = memory_copy(copy->rgba, (size_t)copy->width * copy->height, 4)))
-            return;
-    }
     if (!bytes.data || image_decode(bytes, import_limit(job->importer->options, LIMIT_IMAGE_PIXELS),
                                     &job->importer->scene->images.items[index].pixels, &cause))
         return;

@@ -2,14 +2,15 @@
 //
 // Ownership. What a function returns as a handle is yours, until you pass it to its destroy
 // function, which also takes NULL. Nothing that you pass in is kept after the call, except for
-// `warn` and its context in TesseraRendererOptions.
+// the `warn` function of a renderer, and its context.
 //
 // Threads. Different handles may be used at once, from any threads. One handle may be used by one
 // thread at a time, or by several if all pass it as const. Callbacks run on the calling thread, and
 // must not use the handle that the call is for.
 //
-// Options. Each struct begins with its `size`, which you set to its sizeof. A zero field takes its
-// default, and a NULL pointer takes them all. Later releases only add fields at the end.
+// Options. TesseraOptions holds any option of `tessera render`, by name. The most common ones also
+// have structs. Each struct begins with its `size`, which you set to its sizeof. A zero field takes
+// its default, and a NULL pointer takes them all. Later releases only add fields at the end.
 //
 // Errors. A call that fails returns NULL or false, and fills `error` unless that is NULL. The
 // library never prints, and never ends the process.
@@ -40,7 +41,7 @@ typedef enum {
     TESSERA_ERROR_SYSTEM = 3,    // The operating system refused.
     TESSERA_ERROR_MEMORY = 4,    // Host memory ran out.
     TESSERA_ERROR_DEVICE = 5,    // No device can do it.
-    TESSERA_ERROR_CANCELLED = 6, // The progress callback said so.
+    TESSERA_ERROR_CANCELLED = 6, // The caller said so.
 } TesseraStatus;
 
 typedef struct {
@@ -49,6 +50,26 @@ typedef struct {
 } TesseraError;
 
 typedef void TesseraWarn(void *context, const char *message);
+
+// Options
+
+// A function that takes these reads those that concern it, so one set can serve a whole render.
+// NULL stands for the defaults.
+typedef struct TesseraOptions TesseraOptions;
+
+TESSERA_API TesseraOptions *tessera_options_create(TesseraError *error);
+
+// The name and the value are as `tessera render --help` gives them, without the dashes in front, as
+// in ("size", "1920x1080"). A flag takes "true" or "false". A NULL value restores the default.
+// "output", "aov" and "limit" add to what they have. On failure nothing changes.
+TESSERA_API bool tessera_options_set(TesseraOptions *options, const char *name, const char *value,
+                                     TesseraError *error);
+
+// For the warnings of whatever is opened or merged with these options.
+TESSERA_API void tessera_options_set_warn(TesseraOptions *options, TesseraWarn *warn,
+                                          void *context);
+
+TESSERA_API void tessera_options_destroy(TesseraOptions *options);
 
 // Devices
 
@@ -93,6 +114,13 @@ typedef struct TesseraScene TesseraScene;
 // Reads a glTF, OBJ, PLY or STL file. A NULL path gives the built-in scene.
 TESSERA_API TesseraScene *tessera_scene_load(const char *path, const TesseraSceneOptions *options,
                                              TesseraError *error);
+
+// The same, with the options under Scene and Lighting.
+TESSERA_API TesseraScene *tessera_scene_open(const char *path, const TesseraOptions *options,
+                                             TesseraError *error);
+
+// Moves what the file's animation moves to where it is at this time. The file is not read again.
+TESSERA_API bool tessera_scene_pose(TesseraScene *scene, double seconds, TesseraError *error);
 
 // An empty scene.
 TESSERA_API TesseraScene *tessera_scene_create(const TesseraSceneOptions *options,
@@ -201,9 +229,19 @@ typedef struct TesseraRenderer TesseraRenderer;
 TESSERA_API TesseraRenderer *tessera_renderer_create(const TesseraRendererOptions *options,
                                                      TesseraError *error);
 
+// The same, with the options under Devices, and "kernel", "wait" and "trace".
+TESSERA_API TesseraRenderer *tessera_renderer_open(const TesseraOptions *options,
+                                                   TesseraError *error);
+
 // Takes a copy, so the scene may then be changed or destroyed. Goes back to the default camera.
+// No render may be running.
 TESSERA_API bool tessera_renderer_set_scene(TesseraRenderer *renderer, const TesseraScene *scene,
                                             TesseraError *error);
+
+// The same for a scene that it has been given before, and that has been edited since. Only what has
+// changed is built and uploaded again. The camera stays, and goes on framing the same bounds.
+TESSERA_API bool tessera_renderer_update_scene(TesseraRenderer *renderer, const TesseraScene *scene,
+                                               TesseraError *error);
 
 // The default is the scene's first camera, or one that frames the scene. Fields override it.
 typedef struct {
@@ -218,8 +256,9 @@ typedef struct {
 TESSERA_API bool tessera_renderer_set_camera(TesseraRenderer *renderer, const TesseraCamera *camera,
                                              TesseraError *error);
 
-// Returns false if a driver is still busy, hung or compiling. Its thread is then left behind, and
-// the process should end with _Exit, since a driver's exit handler may wait for that thread.
+// Cancels any render first. Returns false if a driver is still busy, hung or compiling. Its thread
+// is then left behind, and the process should end with _Exit, since a driver's exit handler may
+// wait for that thread.
 TESSERA_API bool tessera_renderer_destroy(TesseraRenderer *renderer);
 
 #define TESSERA_NO_BOUNCES (-1) // Only what emits light is seen.
@@ -244,11 +283,44 @@ typedef struct TesseraFilm TesseraFilm;
 TESSERA_API bool tessera_render(TesseraRenderer *renderer, const TesseraRenderOptions *options,
                                 TesseraFilm **film, TesseraError *error);
 
+// Starts what `tessera render` would do with these options, and returns. It goes on by itself, and
+// writes any "output". Without an option under Camera, it uses the renderer's camera. It fails if
+// an option of the scene or of the renderer differs from the one that they were opened with.
+TESSERA_API bool tessera_renderer_start(TesseraRenderer *renderer, const TesseraOptions *options,
+                                        TesseraError *error);
+
+// The renderer owns this until its next poll, and later releases may add fields at the end.
+typedef struct {
+    bool running;
+    double share;               // Of the whole render, from 0 to 1.
+    uint32_t frame;             // The one in hand,
+    uint32_t samples_per_pixel; // and what each of its pixels has.
+    const char *activity;       // What it is doing instead of sampling; or "".
+} TesseraProgress;
+
+// Waits until the render has ended, for at most `seconds`, and passes on its warnings. NULL if it
+// has failed, was cancelled, or could not write a file.
+TESSERA_API const TesseraProgress *tessera_renderer_poll(TesseraRenderer *renderer, double seconds,
+                                                         TesseraError *error);
+
+// Has the render end soon, saving what it has; poll tells when. Unlike the other functions, it may
+// be called from any thread and from a callback.
+TESSERA_API void tessera_renderer_cancel(TesseraRenderer *renderer);
+
+// Sets `*film` to the latest image as it is now, also while it is being rendered; or to NULL if it
+// has not begun, or has ended without a sample.
+TESSERA_API bool tessera_renderer_snapshot(TesseraRenderer *renderer, TesseraFilm **film,
+                                           TesseraError *error);
+
 // Films. They outlive their renderer.
+
+// Reads a .film file, or joins several parts as `tessera merge` does.
+TESSERA_API TesseraFilm *tessera_film_merge(const char *const *paths, size_t count,
+                                            const TesseraOptions *options, TesseraError *error);
 
 // The film owns this, and later releases may add fields at the end.
 typedef struct {
-    uint32_t width, height;
+    uint32_t width, height;     // Of the picture: the crop, with both eyes.
     uint32_t samples_per_pixel; // What every pixel has.
     double render_seconds;
     const char *bottleneck;        // A sentence on what limited the render.
@@ -258,9 +330,14 @@ typedef struct {
 TESSERA_API const TesseraFilmInfo *tessera_film_info(const TesseraFilm *film);
 
 // Writes linear radiance: three floats for each pixel, in rows from the top. `capacity` is in
-// floats.
+// floats. It is denoised if the render asked for that.
 TESSERA_API bool tessera_film_read(const TesseraFilm *film, float *rgb, size_t capacity,
                                    TesseraError *error);
+
+// Three floats for each pixel of "color" (never denoised), "denoised", "albedo" or "normal"; one
+// for "alpha", "depth", "object", "material", "samples" or "variance".
+TESSERA_API bool tessera_film_read_layer(const TesseraFilm *film, const char *layer, float *values,
+                                         size_t capacity, TesseraError *error);
 
 typedef enum {
     TESSERA_TONEMAP_NEUTRAL = 0,
@@ -275,9 +352,14 @@ typedef struct {
     const double *exposure_ev; // By default 0, unless most of the picture would burn out.
 } TesseraSaveOptions;
 
-// As .png, .jpg, .bmp, .tga, .exr, .hdr or .pfm. An existing file is never left half-written.
+// As .png, .jpg, .bmp, .tga, .exr, .hdr, .pfm or .film, with the render's layers and denoising, and
+// its tone if `options` is NULL. An existing file is never left half-written.
 TESSERA_API bool tessera_film_save(const TesseraFilm *film, const char *path,
                                    const TesseraSaveOptions *options, TesseraError *error);
+
+// Saves each "output", with "half" and the options under Exposure and denoising.
+TESSERA_API bool tessera_film_write(const TesseraFilm *film, const TesseraOptions *options,
+                                    TesseraError *error);
 
 TESSERA_API void tessera_film_destroy(TesseraFilm *film);
 

@@ -3,6 +3,9 @@
 #include "bvh/stored.h"
 #include "pack/parts.h"
 
+// As in the kernels: covers the error of a box test that grows with the distance.
+#define BOX_SLACK (1 + 0x1p-19f)
+
 typedef struct {
     double distance;
     uint32_t instance, triangle;
@@ -14,7 +17,8 @@ typedef struct {
     uint32_t ignored_flags; // Of materials.
     bool takes_any;
     uint32_t instance;
-    Vec3 origin, direction, inverse;
+    HostRay ray;
+    Lanes box_origin, box_inverse; // In floats, for the box tests.
     Closest *closest;
 } Picker;
 
@@ -23,34 +27,28 @@ static const Section *tree_section(const Picker *picker, int which)
     return &picker->packed->trees[picker->layout][which];
 }
 
-static void aim(Picker *picker, Vec3 origin, Vec3 direction)
+static void aim(Picker *picker, HostRay ray)
 {
-    picker->origin = origin;
-    picker->direction = direction;
-    picker->inverse = (Vec3){1 / direction.x, 1 / direction.y, 1 / direction.z};
+    picker->ray = ray;
+    for (int axis = 0; axis < 3; axis++) {
+        double inverse = 1 / vec3_component(ray.direction, axis);
+        picker->box_origin[axis] = (float)vec3_component(ray.origin, axis);
+        picker->box_inverse[axis] = (float)CLAMPED(inverse, -0x1p100, 0x1p100);
+    }
 }
 
-// Infinite for a miss.
-static inline double box_entry(const Picker *picker, Bounds bounds, double limit)
+bool host_ray_meets(HostRay ray, double limit, Bounds bounds)
 {
     double entry = 0, exit = limit;
-#pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
-        double origin = vec3_component(picker->origin, axis),
-               scale = vec3_component(picker->inverse, axis);
+        double origin = vec3_component(ray.origin, axis);
+        double scale = 1 / vec3_component(ray.direction, axis);
         double near = (vec3_component(scale < 0 ? bounds.high : bounds.low, axis) - origin) * scale;
         double far = (vec3_component(scale < 0 ? bounds.low : bounds.high, axis) - origin) * scale;
         entry = near > entry ? near : entry;
         exit = far < exit ? far : exit;
     }
-    return entry <= exit ? entry : INFINITY;
-}
-
-bool host_ray_meets(HostRay ray, double limit, Bounds bounds)
-{
-    Picker picker;
-    aim(&picker, ray.origin, ray.direction);
-    return box_entry(&picker, bounds, limit) < INFINITY;
+    return entry <= exit;
 }
 
 // Möller and Trumbore, 1997.
@@ -60,10 +58,10 @@ static void meet_triangle(const Picker *picker, const StoredTriangle *triangle)
     Vec3 first = lanes_vec3(triangle->corners[0]);
     Vec3 edge1 = vec3_subtract(lanes_vec3(triangle->corners[1]), first);
     Vec3 edge2 = vec3_subtract(lanes_vec3(triangle->corners[2]), first);
-    Vec3 offset = vec3_subtract(picker->origin, first);
-    Vec3 p = vec3_cross(picker->direction, edge2), q = vec3_cross(offset, edge1);
+    Vec3 offset = vec3_subtract(picker->ray.origin, first);
+    Vec3 p = vec3_cross(picker->ray.direction, edge2), q = vec3_cross(offset, edge1);
     double scale = 1 / vec3_dot(edge1, p), distance = vec3_dot(edge2, q) * scale;
-    double u = vec3_dot(offset, p) * scale, v = vec3_dot(picker->direction, q) * scale;
+    double u = vec3_dot(offset, p) * scale, v = vec3_dot(picker->ray.direction, q) * scale;
     Closest *closest = picker->closest;
     bool wins_tie = picker->instance == closest->instance ? index < closest->triangle
                                                           : picker->instance < closest->instance;
@@ -88,19 +86,53 @@ static void meet_leaf(const Picker *picker, uint32_t leaf)
     }
 }
 
+typedef struct {
+    float entry;
+    uint32_t child;
+} Entered;
+
+// Lists the children whose boxes the ray enters, the nearest first, and counts them.
+static size_t enter_children(const Picker *picker, uint32_t index, Entered entered[BVH_WIDTH])
+{
+    Layout layout = picker->layout;
+    const void *node = stored_node(layout, tree_section(picker, SECTION_NODES), index);
+    size_t count = 0;
+    for (size_t first = 0; first < stored_width(layout); first += 4) {
+        Lanes entry = lanes_all(0), exit = lanes_all((float)picker->closest->distance);
+#pragma GCC unroll 3
+        for (int axis = 0; axis < 3; axis++) {
+            Box planes = stored_planes(layout, node, first, axis);
+            Lanes low = (planes.low - picker->box_origin[axis]) * picker->box_inverse[axis];
+            Lanes high = (planes.high - picker->box_origin[axis]) * picker->box_inverse[axis];
+            entry = lanes_max(entry, lanes_min(low, high));
+            exit = lanes_min(exit, lanes_max(low, high));
+        }
+        unsigned lanes = lanes_mask(entry <= exit * BOX_SLACK) & ((1U << stored_width(layout)) - 1);
+        for (; lanes; lanes &= lanes - 1) {
+            size_t lane = (size_t)__builtin_ctz(lanes);
+            uint32_t child = stored_child(layout, node, first + lane);
+            if (child == CHILD_MISSING)
+                continue;
+            size_t place = count++;
+            for (; place > 0 && entered[place - 1].entry > entry[lane]; place--)
+                entered[place] = entered[place - 1];
+            entered[place] = (Entered){.entry = entry[lane], .child = child};
+        }
+    }
+    return count;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): at most twice BVH_MAX_DEPTH deep
 static void descend(const Picker *picker, uint32_t child)
 {
     uint32_t index = child & CHILD_INDEX;
-    if (picker->takes_any && picker->closest->distance < INFINITY)
-        return;
     if (child >= CHILD_INSTANCE) {
         const Instance *instance = PACKED_ITEM(picker->packed, Instance, SECTION_INSTANCES, index);
         Transform to_object = transform_from_rows(instance->to_object);
         Picker inside = *picker;
         inside.instance = index;
-        aim(&inside, transform_point(&to_object, picker->origin),
-            transform_vector(&to_object, picker->direction));
+        aim(&inside, (HostRay){.origin = transform_point(&to_object, picker->ray.origin),
+                               .direction = transform_vector(&to_object, picker->ray.direction)});
         descend(&inside, *CHUNKED_ITEM(tree_section(picker, SECTION_ROOTS), uint32_t, index));
         return;
     }
@@ -108,28 +140,14 @@ static void descend(const Picker *picker, uint32_t child)
         meet_leaf(picker, index);
         return;
     }
-    const void *node = stored_node(picker->layout, tree_section(picker, SECTION_NODES), index);
-    struct {
-        double entry;
-        uint32_t child;
-    } nearest_first[BVH_WIDTH];
-    size_t count = 0;
-    for (size_t lane = 0; lane < stored_width(picker->layout); lane++) {
-        child = stored_child(picker->layout, node, lane);
-        if (child == CHILD_MISSING)
-            continue;
-        Bounds bounds = box_bounds(stored_box(picker->layout, node, lane));
-        double entry = box_entry(picker, bounds, picker->closest->distance);
-        if (entry == INFINITY)
-            continue;
-        size_t place = count++;
-        for (; place > 0 && nearest_first[place - 1].entry > entry; place--)
-            nearest_first[place] = nearest_first[place - 1];
-        nearest_first[place].entry = entry;
-        nearest_first[place].child = child;
+    Entered entered[BVH_WIDTH];
+    size_t count = enter_children(picker, index, entered);
+    for (size_t i = 0; i < count; i++) {
+        double reach = picker->closest->distance;
+        if (entered[i].entry > reach * BOX_SLACK || (picker->takes_any && reach < INFINITY))
+            return;
+        descend(picker, entered[i].child);
     }
-    for (size_t i = 0; i < count && nearest_first[i].entry <= picker->closest->distance; i++)
-        descend(picker, nearest_first[i].child);
 }
 
 static Closest find_hit(Picker picker, HostRay ray)
@@ -138,7 +156,7 @@ static Closest find_hit(Picker picker, HostRay ray)
     picker.closest = &closest;
     picker.layout =
         picker.packed->trees[LAYOUT_WIDE][SECTION_NODES].count ? LAYOUT_WIDE : LAYOUT_BINARY;
-    aim(&picker, ray.origin, ray.direction);
+    aim(&picker, ray);
     if (tree_section(&picker, SECTION_NODES)->count)
         descend(&picker, 0);
     return closest;
@@ -169,7 +187,7 @@ HostHit packed_scene_trace(const PackedScene *packed, HostRay ray)
 
 double packed_scene_pick(const PackedScene *packed, Vec3 origin, Vec3 direction)
 {
-    HostRay ray = {.origin = packed_point(packed, origin),
-                   .direction = vec3_scale(direction, packed->scale)};
-    return find_hit((Picker){.packed = packed}, ray).distance;
+    HostRay ray = {.origin = packed_point(packed, origin), .direction = vec3_normalize(direction)};
+    double distance = find_hit((Picker){.packed = packed}, ray).distance;
+    return distance / (vec3_length(direction) * packed->scale);
 }

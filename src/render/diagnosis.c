@@ -15,21 +15,11 @@ const char *bottleneck_name(Bottleneck bottleneck)
     return names[bottleneck];
 }
 
-bool run_record_collect(RunRecord *run, Renderer *renderer)
-{
-    if (!run->devices)
-        run->devices = NEW_ARRAY(DeviceRecord, renderer_device_count(renderer));
-    run->device_count = run->devices ? renderer_device_count(renderer) : 0;
-    for (size_t i = 0; i < run->device_count; i++)
-        run->devices[i].status = renderer_device_status(renderer, i);
-    return run->devices != NULL;
-}
-
 DeviceWork run_total_work(const RunRecord *run)
 {
     DeviceWork total = {0};
     for (size_t i = 0; i < run->device_count; i++) {
-        const DeviceWork *work = &run->devices[i].status.work;
+        const DeviceWork *work = &run->devices[i].work;
         total.samples += work->samples;
         total.rays += work->rays;
         total.dropped_samples += work->dropped_samples;
@@ -46,12 +36,12 @@ int64_t run_idle_ns(const RunRecord *run, const DeviceWork *work)
 }
 
 // Splits one device's share of the render's time by what it went to.
-static void split_time(const RunRecord *run, const DeviceRecord *device,
+static void split_time(const RunRecord *run, const DeviceStatus *device,
                        double shares[BOTTLENECK_COUNT])
 {
-    const DeviceWork *work = &device->status.work;
+    const DeviceWork *work = &device->work;
     double whole = (double)MAX_OF(run_render_ns(run), 1), idle = (double)run_idle_ns(run, work);
-    double late = CLAMPED((double)(device->status.ready_ns - run->frame.start_ns), 0, idle);
+    double late = CLAMPED((double)(device->ready_ns - run->frame.start_ns), 0, idle);
     // After its last result a device waits, or runs a race that it will lose.
     double waiting = MIN_OF((double)MAX_OF(work->barrier_ns, run->frame.end_ns - work->last_end_ns),
                             idle - late);
@@ -77,23 +67,22 @@ static double device_speed(const RunRecord *run, const DeviceStatus *status)
 {
     const DeviceWork *work = &status->work;
     for (size_t i = 0; !work->busy_ns && i < run->device_count; i++)
-        if (strcmp(run->devices[i].status.info.name, status->info.name) == 0)
-            work = &run->devices[i].status.work;
+        if (strcmp(run->devices[i].info.name, status->info.name) == 0)
+            work = &run->devices[i].work;
     return work->busy_ns ? (double)(work->samples + work->duplicate_samples) / (double)work->busy_ns
                          : 0;
 }
 
 // Averages the devices by their speed: a slow one's idle time costs little.
-static const DeviceRecord *average_shares(const RunRecord *run, double average[BOTTLENECK_COUNT])
+static const DeviceStatus *average_shares(const RunRecord *run, double average[BOTTLENECK_COUNT])
 {
-    const DeviceRecord *shared = NULL;
+    const DeviceStatus *shared = NULL;
     double total_speed = 0;
-    for (const DeviceRecord *device = run->devices; device < run->devices + run->device_count;
+    for (const DeviceStatus *device = run->devices; device < run->devices + run->device_count;
          device++) {
-        if (device->status.health != HEALTH_OK || !device->status.enabled ||
-            !device->status.ready_ns)
+        if (device->health != HEALTH_OK || !device->enabled || !device->ready_ns)
             continue;
-        double speed = device_speed(run, &device->status);
+        double speed = device_speed(run, device);
         double shares[BOTTLENECK_COUNT];
         split_time(run, device, shares);
         for (int kind = 0; kind < BOTTLENECK_COUNT; kind++)
@@ -106,7 +95,7 @@ static const DeviceRecord *average_shares(const RunRecord *run, double average[B
     return shared;
 }
 
-static void put_into_words(const RunRecord *run, const DeviceRecord *shared, double share,
+static void put_into_words(const RunRecord *run, const DeviceStatus *shared, double share,
                            Diagnosis *diagnosis)
 {
     char *text = diagnosis->sentence;
@@ -129,7 +118,7 @@ static void put_into_words(const RunRecord *run, const DeviceRecord *shared, dou
         snprintf(text, room,
                  "A shared device is the limit: device %u is also in use by %s. Give each job its "
                  "own devices with --devices free.",
-                 shared ? shared->status.info.index : 0, shared ? shared->other_user : "");
+                 shared ? shared->info.index : 0, shared ? shared->other_user : "");
         break;
     case BOTTLENECK_TAIL:
         snprintf(text, room,
@@ -158,7 +147,7 @@ static void put_into_words(const RunRecord *run, const DeviceRecord *shared, dou
 Diagnosis diagnose(const RunRecord *run)
 {
     double shares[BOTTLENECK_COUNT] = {0};
-    const DeviceRecord *shared = average_shares(run, shares);
+    const DeviceStatus *shared = average_shares(run, shares);
     Diagnosis diagnosis = {.bottleneck = BOTTLENECK_COMPUTE};
     double worst = NOTABLE_LOSS;
     for (int kind = BOTTLENECK_COMPUTE + 1; kind < BOTTLENECK_COUNT; kind++) {

@@ -14,15 +14,10 @@ typedef enum {
 } Bottleneck;
 
 typedef struct {
-    DeviceStatus status;
-    char other_user[64]; // A process that also held the device, or "".
-} DeviceRecord;
-
-typedef struct {
     int64_t launch_ns; // When the program, or the job, began.
     FrameStatus frame;
     bool lock_step;
-    DeviceRecord *devices;
+    DeviceStatus *devices;
     size_t device_count;
 } RunRecord;
 
@@ -32,9 +27,6 @@ typedef struct {
 } Diagnosis;
 
 const char *bottleneck_name(Bottleneck bottleneck);
-
-// Copies every device's status. The first call allocates `devices`, and is false without memory.
-bool run_record_collect(RunRecord *run, Renderer *renderer);
 
 // The sums over all devices.
 DeviceWork run_total_work(const RunRecord *run);

@@ -1,22 +1,10 @@
-// The owner's side of a renderer: frames, supervision and the host barrier.
-#include <stdio.h>
-
+// The callers' side of a renderer: scenes, frames and the host barrier.
 #include "base/clock.h"
-#include "base/text.h"
 #include "render/worker_pool.h"
 #include "shared/exact_math.h"
 
-#define SUPERVISION_NS (20 * NS_PER_MS)
-// A longer gap between two looks means that the whole process was stopped, as by Ctrl-Z.
-#define SUSPENSION_NS NS_PER_SECOND
 // How long renderer_destroy waits for healthy workers to finish a last unit and clean up.
 #define PARTING_NS (500 * NS_PER_MS)
-
-const char *health_name(Health health)
-{
-    static const char *const names[] = {"ok", "failed", "hung", "skipped"};
-    return names[health];
-}
 
 int64_t build_timeout_or_default(int64_t build_timeout_ns, int64_t device_timeout_ns)
 {
@@ -74,7 +62,7 @@ Renderer *renderer_create(const RendererOptions *options, Error *error)
                            .paces = paces,
                            .worker_count = (uint32_t)devices->count,
                            .cpu_threads = cpu_thread_allowance(devices),
-                           .supervised_ns = clock_now_ns()};
+                           .awake = stopwatch_start()};
     RendererOptions *own = &renderer->options;
     own->devices = NULL;
     timeline_retain(own->timeline);
@@ -82,7 +70,13 @@ Renderer *renderer_create(const RendererOptions *options, Error *error)
         own->device_timeout_ns = DEFAULT_DEVICE_TIMEOUT_SECONDS * NS_PER_SECOND;
     own->build_timeout_ns = build_timeout_or_default(own->build_timeout_ns, own->device_timeout_ns);
     monitor_init(&renderer->monitor);
+    bool is_watched = watchdog_start(renderer);
     monitor_lock(&renderer->monitor);
+    if (!is_watched) {
+        pool_release_and_unlock(renderer);
+        error_set(error, STATUS_SYSTEM, "cannot start a thread");
+        return NULL;
+    }
     for (uint32_t place = 0; place < renderer->worker_count; place++)
         start_worker(renderer, place, &devices->items[place]);
     monitor_unlock(&renderer->monitor);
@@ -94,7 +88,7 @@ static void stop_frame(Renderer *renderer)
     Frame *frame = &renderer->frame;
     if (!frame->scheduler)
         return;
-    frame->status.progress = sched_progress(frame->scheduler, clock_now_ns());
+    frame->status.progress = sched_progress(frame->scheduler, pool_awake_ns(renderer));
     frame->status.complete_samples = sched_complete_samples(frame->scheduler);
     sched_destroy(frame->scheduler);
     frame->scheduler = NULL;
@@ -145,8 +139,10 @@ bool renderer_destroy(Renderer *renderer)
 {
     if (!renderer)
         return true;
+    watchdog_stop(renderer);
     monitor_lock(&renderer->monitor);
     stop_frame(renderer);
+    renderer->options.notifier = (Notifier){0};
     renderer->quitting = true;
     monitor_notify(&renderer->monitor);
     int64_t deadline_ns = clock_now_ns() + PARTING_NS;
@@ -273,51 +269,6 @@ bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
     return true;
 }
 
-static void drop_silent_workers(Renderer *renderer)
-{
-    int64_t now_ns = clock_now_ns(), gap_ns = now_ns - renderer->supervised_ns;
-    renderer->supervised_ns = now_ns;
-    for (Worker *worker = renderer->workers; worker < renderer->workers + renderer->worker_count;
-         worker++) {
-        if (worker->deadline_ns && gap_ns > SUSPENSION_NS)
-            worker->deadline_ns =
-                MAX_OF(worker->deadline_ns, now_ns + renderer->options.device_timeout_ns);
-        if (!worker->deadline_ns || now_ns < worker->deadline_ns)
-            continue;
-        char reason[128];
-        snprintf(reason, sizeof reason, "it gave no sign for %s while %s",
-                 text_duration(seconds_from_ns(worker->patience_ns)).text,
-                 worker->status.activity ? worker->status.activity : "rendering");
-        worker_drop(worker, HEALTH_HUNG, reason);
-    }
-}
-
-static void give_warnings(Renderer *renderer)
-{
-    for (Worker *worker = renderer->workers; worker < renderer->workers + renderer->worker_count;
-         worker++) {
-        if (!worker->warning_due)
-            continue;
-        worker->warning_due = false;
-        DeviceStatus status = worker->status;
-        monitor_unlock(&renderer->monitor);
-        if (status.health == HEALTH_OK)
-            notifier_warn(
-                &renderer->options.notifier,
-                "device %u (%s) is right but not bit-exact, so the image may differ in its "
-                "last digits; --exact leaves it out",
-                status.info.index, status.info.name);
-        else
-            notifier_warn(&renderer->options.notifier, "device %u (%s) %s: %s", status.info.index,
-                          status.info.name,
-                          status.health == HEALTH_SKIPPED ? "is skipped"
-                          : status.health == HEALTH_HUNG  ? "hung and is dropped"
-                                                          : "failed and is dropped",
-                          status.reason);
-        monitor_lock(&renderer->monitor);
-    }
-}
-
 // The frame ends when the film is whole and every idle worker has drained its queue. One that is
 // still starting, or still running a race that it has lost, holds nothing that the frame needs.
 static FrameState judge_frame(const Renderer *renderer)
@@ -342,23 +293,50 @@ FrameStatus renderer_wait(Renderer *renderer, int64_t deadline_ns)
     Frame *frame = &renderer->frame;
     monitor_lock(&renderer->monitor);
     for (bool running = frame->scheduler != NULL;;) {
-        drop_silent_workers(renderer);
-        if (running && (frame->status.state = judge_frame(renderer)) != FRAME_RUNNING)
+        if (frame->scheduler)
+            frame->status.state = judge_frame(renderer);
+        if (frame->status.state != FRAME_RUNNING)
             stop_frame(renderer);
-        give_warnings(renderer);
-        int64_t now_ns = clock_now_ns();
-        if (now_ns >= deadline_ns || (running && !frame->scheduler))
+        if (renderer->woken || clock_now_ns() >= deadline_ns || (running && !frame->scheduler))
             break;
-        monitor_wait_until(&renderer->monitor, MIN_OF(deadline_ns, now_ns + SUPERVISION_NS));
+        monitor_wait_until(&renderer->monitor, deadline_ns);
     }
+    renderer->woken = false;
     if (frame->scheduler) {
-        frame->status.progress = sched_progress(frame->scheduler, clock_now_ns());
+        frame->status.progress = sched_progress(frame->scheduler, pool_awake_ns(renderer));
         if (!frame->merging)
             frame->status.complete_samples = sched_complete_samples(frame->scheduler);
     }
     FrameStatus status = frame->status;
     monitor_unlock(&renderer->monitor);
     return status;
+}
+
+void renderer_wake(Renderer *renderer)
+{
+    monitor_lock(&renderer->monitor);
+    renderer->woken = true;
+    monitor_notify(&renderer->monitor);
+    monitor_unlock(&renderer->monitor);
+}
+
+int64_t renderer_suspended_ns(Renderer *renderer)
+{
+    monitor_lock(&renderer->monitor);
+    pool_awake_ns(renderer);
+    int64_t suspended_ns = renderer->awake.suspended_ns;
+    monitor_unlock(&renderer->monitor);
+    return suspended_ns;
+}
+
+void renderer_clear_work(Renderer *renderer)
+{
+    monitor_lock(&renderer->monitor);
+    stop_frame(renderer);
+    renderer->frame.status = (FrameStatus){0};
+    for (uint32_t place = 0; place < renderer->worker_count; place++)
+        renderer->workers[place].status.work = (DeviceWork){0};
+    monitor_unlock(&renderer->monitor);
 }
 
 size_t renderer_device_count(const Renderer *renderer)

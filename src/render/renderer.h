@@ -1,7 +1,7 @@
 // Renders frames on a set of devices, each with its own thread, context and queue.
 //
-// One thread owns a renderer and makes all these calls. It makes no OpenCL call itself and never
-// blocks on a device. It also does the supervising, so it must call renderer_wait often.
+// All functions but create and destroy are safe from any thread. None makes an OpenCL call or
+// blocks on a device. A watchdog thread drops devices that stay silent, whatever the callers do.
 #pragma once
 
 #include "backend/backend.h"
@@ -16,13 +16,10 @@ typedef struct {
     bool exact;                // Leave out devices that are right but not bit-exact.
     bool retest;               // Run the self-test even where its verdict is cached.
     bool spin;                 // Poll without sleeping, to measure what the sleeps cost.
-    // For devices that have a `remote`.
-    Backend *(*create_remote_backend)(const BackendParams *params);
-    Timeline *timeline; // Optional.
-    Notifier notifier;  // Called on the owner's thread only.
+    Timeline *timeline;        // Optional.
+    // Called from any thread, with the renderer's lock held, until the renderer is destroyed.
+    Notifier notifier;
 } RendererOptions;
-
-#define DEFAULT_DEVICE_TIMEOUT_SECONDS 30
 
 typedef struct {
     Film *film; // In use until the frame has ended or is stopped.
@@ -42,29 +39,6 @@ typedef struct {
 } FrameJob;
 
 typedef enum { FRAME_NONE, FRAME_RUNNING, FRAME_DONE, FRAME_NO_DEVICE } FrameState;
-typedef enum { HEALTH_OK, HEALTH_FAILED, HEALTH_HUNG, HEALTH_SKIPPED } Health;
-
-// One device's part in the current frame.
-typedef struct {
-    uint64_t samples, rays, dropped_samples, units; // Of the results that were kept.
-    uint64_t duplicate_samples;                     // Of those that lost a race.
-    int64_t busy_ns, transfer_ns, longest_launch_ns;
-    int64_t first_start_ns, last_end_ns; // Zero until it has done a unit.
-    int64_t barrier_ns;                  // Waiting for other devices between rounds.
-    // Its host thread: on a core outside the kernels, and waiting for a core.
-    int64_t host_cpu_ns, host_starved_ns;
-} DeviceWork;
-
-typedef struct {
-    DeviceInfo info;
-    Health health;
-    char reason[sizeof(Error)]; // Why it is not healthy.
-    const char *activity;       // What it is doing before it is ready; else NULL.
-    bool enabled, inexact;
-    int64_t ready_ns; // When it could first render this scene, or zero.
-    uint32_t host_track, queue_track;
-    DeviceWork work;
-} DeviceStatus;
 
 typedef struct {
     FrameState state;
@@ -101,17 +75,24 @@ void renderer_wind_down(Renderer *renderer);
 // After this, nothing more reaches the film. Units still out are discarded when they arrive.
 void renderer_stop_frame(Renderer *renderer);
 
-// Drops devices that have been silent for too long, gives pending warnings, and sleeps until the
-// frame has ended or the deadline has come.
+// Sleeps until the frame has ended, the deadline has come, or renderer_wake is called.
 FrameStatus renderer_wait(Renderer *renderer, int64_t deadline_ns);
+
+// Ends the present wait, or else the next.
+void renderer_wake(Renderer *renderer);
+
+// The time that the process has spent suspended since the renderer was made. It counts against
+// neither a device's deadline nor a frame's budget.
+int64_t renderer_suspended_ns(Renderer *renderer);
+
+// Sets the devices' figures, and the start that a frame may carry on from, back to zero.
+void renderer_clear_work(Renderer *renderer);
 
 size_t renderer_device_count(const Renderer *renderer);
 DeviceStatus renderer_device_status(Renderer *renderer, size_t device);
 
 // A device that is switched off finishes what it holds, and takes no more.
 void renderer_enable_device(Renderer *renderer, size_t device, bool enabled);
-
-const char *health_name(Health health);
 
 int64_t build_timeout_or_default(int64_t build_timeout_ns, int64_t device_timeout_ns);
 

@@ -14,6 +14,7 @@ typedef struct {
     UnitOrder order;
     uint64_t frame_number;
     int64_t submit_ns, submitted_ns;
+    int64_t suspended_ns; // Of the awake clock, when it was taken.
 } PendingUnit;
 
 // What only this thread touches.
@@ -64,7 +65,7 @@ static void add_span(const WorkerState *self, SpanKind kind, int64_t start_ns, i
 static void expect_progress(const WorkerState *self, int64_t allowance_ns)
 {
     self->worker->patience_ns = self->renderer->options.device_timeout_ns + allowance_ns;
-    self->worker->deadline_ns = clock_now_ns() + self->worker->patience_ns;
+    self->worker->deadline_ns = pool_awake_ns(self->renderer) + self->worker->patience_ns;
 }
 
 static void set_activity(WorkerState *self, const char *activity)
@@ -91,15 +92,16 @@ static void announce(void *context, const char *activity, int64_t allowance_ns)
 static bool open_device(WorkerState *self)
 {
     const RendererOptions *options = &self->renderer->options;
-    BackendParams params = {
-        .device = self->worker->status.info,
-        .kernel = options->kernel,
-        .cpu_threads = self->renderer->cpu_threads,
-        .build = {options->build_helper, options->build_timeout_ns, &self->renderer->quitting},
-        .retest = options->retest,
-        .announce = announce,
-        .context = self};
-    self->backend = params.device.remote                ? options->create_remote_backend(&params)
+    BackendParams params = {.device = self->worker->status.info,
+                            .kernel = options->kernel,
+                            .cpu_threads = self->renderer->cpu_threads,
+                            .build = {.helper = options->build_helper,
+                                      .timeout_ns = options->build_timeout_ns,
+                                      .cancel = &self->renderer->quitting},
+                            .retest = options->retest,
+                            .announce = announce,
+                            .context = self};
+    self->backend = params.device.remote                ? remote_backend_create(&params)
                     : params.device.simulated_speed > 0 ? simulated_backend_create(&params)
                                                         : opencl_backend_create(&params);
     if (!self->backend)
@@ -114,7 +116,11 @@ static bool open_device(WorkerState *self)
     if (options->exact)
         return FAIL(&self->error, STATUS_UNSUITABLE,
                     "its arithmetic is not bit-exact, and --exact is given");
-    self->worker->status.inexact = self->worker->warning_due = true;
+    self->worker->status.inexact = true;
+    notifier_warn(&options->notifier,
+                  "device %u (%s) is right but not bit-exact, so the image may differ in its "
+                  "last digits; --exact leaves it out",
+                  params.device.index, params.device.name);
     return true;
 }
 
@@ -195,10 +201,13 @@ static bool take_unit(WorkerState *self, PendingUnit *pending)
         self->worker->units_in_flight && self->pending[self->oldest].frame_number != frame->number;
     Unit unit;
     if (!frame->scheduler || blocked ||
-        !sched_take(frame->scheduler, self->worker->place, clock_now_ns(), &unit))
+        !sched_take(frame->scheduler, self->worker->place, pool_awake_ns(self->renderer), &unit))
         return false;
     *pending = (PendingUnit){
-        {frame->constants, frame->tiling, unit}, frame->number, stop_waiting(self), 0};
+        .order = {.constants = frame->constants, .tiling = frame->tiling, .unit = unit},
+        .frame_number = frame->number,
+        .submit_ns = stop_waiting(self),
+        .suspended_ns = self->renderer->awake.suspended_ns};
     tile_list_retain(frame->tiling.chosen);
     if (!frame->status.start_ns)
         frame->status.start_ns = pending->submit_ns;
@@ -286,8 +295,12 @@ static void collect_unit(WorkerState *self, const UnitResult *result)
     // A device that was given up as hung may still answer; its units are no longer its own.
     if (pending->frame_number == frame->number && frame->scheduler &&
         worker->status.health == HEALTH_OK) {
-        bool kept = sched_finish(frame->scheduler, worker->place, seen_ns,
-                                 time_for_whole_tiles(&pending->order, result));
+        int64_t awake_ns = pool_awake_ns(self->renderer);
+        int64_t busy_ns = time_for_whole_tiles(&pending->order, result);
+        int64_t suspended_ns = self->renderer->awake.suspended_ns - pending->suspended_ns;
+        if (suspended_ns < busy_ns) // Otherwise the device ran on while the host was stopped.
+            busy_ns -= suspended_ns;
+        bool kept = sched_finish(frame->scheduler, worker->place, awake_ns, busy_ns);
         if (kept || !frame->status.end_ns)
             count_unit(&worker->status.work, result, kept);
         if (kept) {
@@ -333,7 +346,8 @@ static int64_t poll_interval(const WorkerState *self)
     const Frame *frame = &self->renderer->frame;
     if (!frame->scheduler || self->pending[self->oldest].frame_number != frame->number)
         return 5 * SHORTEST_POLL_NS;
-    int64_t drain_ns = sched_time_to_drain(frame->scheduler, self->worker->place, clock_now_ns());
+    int64_t drain_ns =
+        sched_time_to_drain(frame->scheduler, self->worker->place, pool_awake_ns(self->renderer));
     return CLAMPED(drain_ns / 8, SHORTEST_POLL_NS, LONGEST_POLL_NS);
 }
 

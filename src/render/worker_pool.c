@@ -17,7 +17,12 @@ void worker_drop(Worker *worker, Health health, const char *reason)
     worker->status.health = health;
     worker->status.activity = NULL;
     text_copy(worker->status.reason, sizeof worker->status.reason, reason);
-    worker->warning_due = true;
+    static const char *const verdicts[] = {[HEALTH_FAILED] = "failed and is dropped",
+                                           [HEALTH_HUNG] = "hung and is dropped",
+                                           [HEALTH_SKIPPED] = "is skipped"};
+    const DeviceInfo *info = &worker->status.info;
+    notifier_warn(&renderer->options.notifier, "device %u (%s) %s: %s", info->index, info->name,
+                  verdicts[health], reason);
     worker->deadline_ns = 0;
     if (renderer->frame.scheduler)
         sched_drop(renderer->frame.scheduler, worker->place);

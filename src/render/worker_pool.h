@@ -1,6 +1,7 @@
-// What a renderer's owner and its workers share. One lock guards all of it.
+// What a renderer's callers, its workers and its watchdog share. One lock guards all of it.
 #pragma once
 
+#include "base/clock.h"
 #include "base/thread.h"
 #include "render/renderer.h"
 
@@ -10,8 +11,7 @@ typedef struct {
     pthread_t thread;
     bool has_thread, ended;
     DeviceStatus status;
-    bool warning_due;
-    int64_t deadline_ns; // By which it must show progress; zero while it owes nothing.
+    int64_t deadline_ns; // On the awake clock, by which it must show progress; or zero.
     int64_t patience_ns; // How long it was given.
     uint64_t loaded_scene, met_frame;
     uint32_t units_in_flight;
@@ -30,6 +30,13 @@ typedef struct {
     FrameStatus status;
 } Frame;
 
+// It sleeps on a monitor of its own, as the renderer's is signalled for every unit.
+typedef struct {
+    Monitor monitor;
+    pthread_t thread;
+    bool quitting;
+} Watchdog;
+
 struct Renderer {
     Monitor monitor;
     unsigned references; // The owner's and one for each thread; the last frees it.
@@ -43,18 +50,29 @@ struct Renderer {
     SceneOrder scene;
     uint64_t scene_number;
     Frame frame;
-    int64_t supervised_ns;
+    bool woken;
+    Stopwatch awake; // The clock of deadlines and of the scheduler. The watchdog keeps it ticking.
+    Watchdog watchdog;
 };
 
 // A thread's function; the argument is its Worker.
 void *worker_run(void *argument);
 
+// Both without the lock. Starting is false if there is no thread to be had.
+bool watchdog_start(Renderer *renderer);
+void watchdog_stop(Renderer *renderer);
+
 // The rest need the lock.
+
+static inline int64_t pool_awake_ns(Renderer *renderer)
+{
+    return stopwatch_read_ns(&renderer->awake);
+}
 
 // Whether it is healthy, switched on and holds the current scene.
 bool worker_is_ready(const Worker *worker);
 
-// Takes the device out of the frame, unless it is out already, and makes a warning due.
+// Takes the device out of the frame, unless it is out already, and warns.
 void worker_drop(Worker *worker, Health health, const char *reason);
 
 // Tells the scheduler which devices take part, after any change in that.

@@ -37,14 +37,14 @@ bool benchmark_move(Benchmark *benchmark, ViewRequest *request)
     return true;
 }
 
-bool benchmark_count(Benchmark *benchmark, const Slide *slide)
+bool benchmark_count(Benchmark *benchmark, const DisplayFrame *frame)
 {
-    if (!benchmark->start_ns || !slide->input_ns || benchmark_seconds(benchmark) < 0)
+    if (!benchmark->start_ns || !frame->input_ns || benchmark_seconds(benchmark) < 0)
         return true;
     StereoMode stereo = benchmark->first_view.stereo;
-    benchmark->pixels += (double)slide->image.width * slide->image.height /
+    benchmark->pixels += (double)frame->image.width * frame->image.height /
                          (stereo_columns(stereo) * stereo_rows(stereo));
-    return LIST_PUSH(benchmark->delays, seconds_from_ns(clock_now_ns() - slide->input_ns));
+    return LIST_PUSH(benchmark->delays, seconds_from_ns(clock_now_ns() - frame->input_ns));
 }
 
 static int compare_doubles(const void *first, const void *second)

@@ -1,7 +1,8 @@
 // A fixed camera path, and the figures of the frames that show it. All zeroes has not begun.
 #pragma once
 
-#include "view/exchange.h"
+#include "session/viewport/viewport.h"
+#include "view/viewer.h"
 
 typedef struct {
     int64_t start_ns, moved_ns;
@@ -16,8 +17,8 @@ void benchmark_begin(Benchmark *benchmark, const ViewRequest *request, const Vie
 // Puts the camera where the path is now, as often as a mouse would. Tells whether it did.
 bool benchmark_move(Benchmark *benchmark, ViewRequest *request);
 
-// Takes note of a slide that has just been presented. False without memory.
-bool benchmark_count(Benchmark *benchmark, const Slide *slide);
+// Takes note of a frame that has just been presented. False without memory.
+bool benchmark_count(Benchmark *benchmark, const DisplayFrame *frame);
 
 // Leaves out a first part, in which the resolution settles.
 double benchmark_seconds(const Benchmark *benchmark);

@@ -5,176 +5,184 @@
 #include "base/text.h"
 #include "image/save.h"
 #include "view/navigate.h"
-#include "view/session.h"
+#include "view/state.h"
 
-static void loaded_scene_destroy(LoadedScene *loaded)
+static void opened_scene_destroy(OpenedScene *opened)
 {
-    if (!loaded)
+    if (!opened)
         return;
-    stage_free(&loaded->stage);
-    free(loaded->scene_path);
-    free(loaded->environment_path);
-    free(loaded);
+    prepared_scene_release(opened->prepared);
+    settings_free(&opened->settings);
+    free(opened->path);
+    free(opened);
 }
 
-static bool copy_path(const char **path, char **copy)
+const char *files_scene_path(const Viewer *viewer)
 {
-    return !*path || (*path = *copy = strdup(*path));
+    return viewer->current ? viewer->current->path : viewer->options->scene_path;
 }
 
-void files_open(Session *session, const char *path)
+// The choices within one file mean nothing in another.
+static bool forget_choices(Settings *settings, Error *error)
 {
-    const LoadedScene *latest = session->queued    ? session->queued
-                                : session->loading ? session->loading
-                                                   : session->current;
-    StageRequest request = latest ? latest->request : session->state.stage;
-    Notifier notifier = request.import.notifier = notices_notifier(&session->notices);
-    bool is_environment = path && image_is_linear_format(path);
-    if (is_environment) {
-        request.lighting = LIGHTING_FILE;
-        request.environment_path = path;
-    } else if (path) {
-        request.scene_path = path;
-        request.import.scene = request.import.variant = request.import.animation = NULL;
-    }
-    LoadedScene *loaded = NEW(LoadedScene);
-    if (!loaded || !copy_path(&request.scene_path, &loaded->scene_path) ||
-        !copy_path(&request.environment_path, &loaded->environment_path)) {
-        notifier_warn(&notifier, "out of memory");
-        loaded_scene_destroy(loaded);
-        return;
-    }
-    loaded->request = request;
-    loaded->keeps_camera =
-        !path ||
-        (is_environment && (!latest || latest == session->current || latest->keeps_camera));
-    loaded_scene_destroy(session->queued);
-    session->queued = loaded;
-}
-
-static bool read_scene(void *context, Error *error)
-{
-    LoadedScene *loaded = context;
-    return stage_load(&loaded->stage, &loaded->request, error);
-}
-
-static bool build_trees(void *context, Error *error)
-{
-    LoadedScene *loaded = context;
-    return stage_pack(&loaded->stage, loaded->layouts, error);
-}
-
-static bool show_loaded_scene(Session *session, Error *error)
-{
-    LoadedScene *loaded = session->loading;
-    ViewRequest request = session->state.view;
-    if (!loaded->keeps_camera)
-        navigate_reset(&request);
-    View view;
-    if (!stage_choose_view(&loaded->stage, &request, &view, error))
-        return false;
-    loaded_scene_destroy(session->current);
-    session->current = loaded;
-    session->loading = NULL;
-    session->next_camera = 1;
-    session->state.stage = loaded->request;
-    session->state.view = request;
-    session_send(session, true);
+    static const char *const names[] = {"scene", "variant", "animation"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!settings_unset(settings, names[i], error))
+            return false;
     return true;
 }
 
-// Trees wait for the list of devices, which says what layouts they need.
-static bool tend_loading(Session *session, Error *error)
+// The same as the latest scene, but for the file.
+static bool describe_scene(const Viewer *viewer, const char *file, OpenedScene *opened,
+                           Error *error)
 {
-    if (!session->loading && session->queued) {
-        session->loading = session->queued;
-        session->queued = NULL;
-        task_start(&session->loader, read_scene, session->loading);
-    }
-    LoadedScene *loaded = session->loading;
-    if (!loaded || (session->loader.busy && !task_collect(&session->loader)))
-        return true;
-    session->needs_drawing = true;
-    *error = session->loader.error;
-    if (!session->loader.succeeded)
+    const OpenedScene *latest = viewer->queued    ? viewer->queued
+                                : viewer->loading ? viewer->loading
+                                                  : viewer->current;
+    const char *path = latest ? latest->path : viewer->options->scene_path;
+    const Settings *settings = latest ? &latest->settings : viewer->options->settings;
+    if (!settings_copy(&opened->settings, settings, error))
         return false;
-    if (loaded->stage.packed)
-        return show_loaded_scene(session, error);
-    if (!session->wishes.features_known) {
-        session->wishes.features_known = true;
-        session->wishes.features = pack_features(loaded->stage.scene);
-        session_send(session, false);
-    }
-    loaded->layouts = session->status.layouts;
-    if (loaded->layouts)
-        task_start(&session->loader, build_trees, loaded);
-    return true;
-}
-
-static bool save_photo(void *context, Error *error)
-{
-    Session *session = context;
-    const ViewerOptions *options = session->options;
-    for (size_t i = 0; i < options->save_path_count; i++) {
-        text_copy(session->saved_path, sizeof session->saved_path, options->save_paths[i]);
-        if (!image_save(options->save_paths[i], &session->photo, &session->photo_tone, NULL, error))
+    opened->keeps_camera = true;
+    if (file && image_is_linear_format(file)) {
+        opened->keeps_camera = !latest || latest == viewer->current || latest->keeps_camera;
+        if (!settings_set(&opened->settings, "env", file, error))
+            return false;
+    } else if (file) {
+        opened->keeps_camera = false;
+        path = file;
+        if (!forget_choices(&opened->settings, error))
             return false;
     }
-    if (options->save_path_count)
+    opened->path = path ? strdup(path) : NULL;
+    return opened->path || !path || FAIL_MEMORY(error);
+}
+
+void files_open(Viewer *viewer, const char *path)
+{
+    Notifier notifier = notices_notifier(&viewer->notices);
+    OpenedScene *opened = NEW(OpenedScene);
+    Error error;
+    if (!(opened ? describe_scene(viewer, path, opened, &error) : FAIL_MEMORY(&error))) {
+        notifier_warn(&notifier, "%s", error.message);
+        opened_scene_destroy(opened);
+        return;
+    }
+    opened->session = viewer->session;
+    opened->notifier = notifier;
+    opened_scene_destroy(viewer->queued);
+    viewer->queued = opened;
+}
+
+static bool load_scene(void *context, Error *error)
+{
+    OpenedScene *opened = context;
+    LoadedScene loaded;
+    if (session_read_scene(opened->session, &loaded, opened->path, &opened->settings,
+                           opened->notifier, error)) {
+        opened->is_read = true;
+        opened->prepared = session_prepare_scene(opened->session, &loaded, error);
+    }
+    loaded_scene_free(&loaded);
+    return opened->prepared != NULL;
+}
+
+static bool show_loaded_scene(Viewer *viewer, Error *error)
+{
+    OpenedScene *opened = viewer->loading;
+    ViewRequest request = viewer->state.view;
+    if (!opened->keeps_camera)
+        navigate_reset(&request);
+    View view;
+    if (!view_choose(prepared_scene_framing(opened->prepared), &request, &view, error))
+        return false;
+    opened_scene_destroy(viewer->current);
+    viewer->current = opened;
+    viewer->loading = NULL;
+    viewer->next_camera = 1;
+    viewer->state.view = request;
+    viewer_send(viewer, true);
+    return true;
+}
+
+static bool advance_loading(Viewer *viewer, Error *error)
+{
+    if (!viewer->loading && viewer->queued) {
+        viewer->loading = viewer->queued;
+        viewer->queued = NULL;
+        task_start(&viewer->loader, load_scene, viewer->loading);
+    }
+    if (!task_collect(&viewer->loader))
+        return true;
+    viewer->needs_drawing = true;
+    *error = viewer->loader.error;
+    return viewer->loader.succeeded && show_loaded_scene(viewer, error);
+}
+
+static bool save_capture(void *context, Error *error)
+{
+    Viewer *viewer = context;
+    const Words *paths = &viewer->options->settings->outputs;
+    for (size_t i = 0; i < paths->count; i++) {
+        text_copy(viewer->saved_path, sizeof viewer->saved_path, paths->items[i]);
+        if (!image_save(paths->items[i], &viewer->capture, &viewer->capture_tone, NULL, error))
+            return false;
+    }
+    if (paths->count)
         return true;
     unsigned number = 1;
     do
-        snprintf(session->saved_path, sizeof session->saved_path, "tessera-%03u.png", number++);
-    while (file_exists(session->saved_path));
-    return image_save(session->saved_path, &session->photo, &session->photo_tone, NULL, error);
+        snprintf(viewer->saved_path, sizeof viewer->saved_path, "tessera-%03u.png", number++);
+    while (file_exists(viewer->saved_path));
+    return image_save(viewer->saved_path, &viewer->capture, &viewer->capture_tone, NULL, error);
 }
 
-void files_ask_for_photo(Session *session)
+void files_ask_for_capture(Viewer *viewer)
 {
-    if (!session->slide.image.rgba) {
-        notices_remark(&session->notices, "There is no picture to save yet");
+    if (!viewer->frame.image.rgba) {
+        notices_remark(&viewer->notices, "There is no picture to save yet");
         return;
     }
-    session->photo_asked = true;
-    session->wishes.photo_number++;
-    session_send(session, false);
+    viewer->capture_asked = true;
+    viewer->asked.capture_number++;
+    viewer_send(viewer, false);
 }
 
-static void tend_saving(Session *session)
+static void advance_saving(Viewer *viewer)
 {
-    if (task_collect(&session->saver)) {
-        Notifier notifier = notices_notifier(&session->notices);
-        picture_free(&session->photo);
-        session->needs_drawing = true;
-        if (session->saver.succeeded)
-            notices_remark(&session->notices, "Saved %s", session->saved_path);
+    if (task_collect(&viewer->saver)) {
+        Notifier notifier = notices_notifier(&viewer->notices);
+        picture_free(&viewer->capture);
+        viewer->needs_drawing = true;
+        if (viewer->saver.succeeded)
+            notices_remark(&viewer->notices, "Saved %s", viewer->saved_path);
         else
-            notifier_warn(&notifier, "%s", session->saver.error.message);
+            notifier_warn(&notifier, "%s", viewer->saver.error.message);
     }
-    if (!session->saver.busy && exchange_take_photo(&session->exchange, &session->photo)) {
-        session->photo_asked = false;
-        session->photo_tone = session->state.tone;
-        task_start(&session->saver, save_photo, session);
+    if (!viewer->saver.busy && viewport_take_capture(&viewer->viewport, &viewer->capture)) {
+        viewer->capture_asked = false;
+        viewer->capture_tone = viewer->state.tone;
+        task_start(&viewer->saver, save_capture, viewer);
     }
 }
 
-bool files_tend(Session *session, Error *error)
+bool files_update(Viewer *viewer, Error *error)
 {
-    tend_saving(session);
-    if (tend_loading(session, error))
+    advance_saving(viewer);
+    if (advance_loading(viewer, error))
         return true;
-    loaded_scene_destroy(session->loading);
-    session->loading = NULL;
-    Notifier notifier = notices_notifier(&session->notices);
-    if (session->current)
+    opened_scene_destroy(viewer->loading);
+    viewer->loading = NULL;
+    Notifier notifier = notices_notifier(&viewer->notices);
+    if (viewer->current)
         notifier_warn(&notifier, "%s", error->message);
-    return session->current != NULL;
+    return viewer->current != NULL;
 }
 
-void files_free(Session *session)
+void files_free(Viewer *viewer)
 {
-    loaded_scene_destroy(session->current);
-    loaded_scene_destroy(session->loading);
-    loaded_scene_destroy(session->queued);
-    picture_free(&session->photo);
+    opened_scene_destroy(viewer->current);
+    opened_scene_destroy(viewer->loading);
+    opened_scene_destroy(viewer->queued);
+    picture_free(&viewer->capture);
 }

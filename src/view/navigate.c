@@ -1,7 +1,5 @@
 #include "view/navigate.h"
 
-#include "pack/pick.h"
-
 // The camera stops this many radians short of looking straight up or down.
 #define POLE_MARGIN 0.01
 #define KEPT_DIGITS 6
@@ -138,14 +136,14 @@ void navigate_frame_all(ViewRequest *request, const View *view, Bounds bounds)
     set_camera(request, &camera, pole(request, &camera));
 }
 
-bool navigate_focus(ViewRequest *request, const View *view, const PackedScene *scene, double x,
+bool navigate_focus(ViewRequest *request, const View *view, const PreparedScene *scene, double x,
                     double y, bool turn)
 {
     Camera camera = view->camera;
     Vec3 offset = picture_offset(view, x, y);
     Vec3 origin = camera.orthographic ? vec3_add(camera.position, offset) : camera.position;
     Vec3 direction = camera.orthographic ? camera.forward : vec3_add(camera.forward, offset);
-    camera.focus_distance = packed_scene_pick(scene, origin, direction);
+    camera.focus_distance = prepared_scene_pick(scene, origin, direction);
     if (!isfinite(camera.focus_distance))
         return false;
     if (turn) {

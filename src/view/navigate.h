@@ -3,7 +3,7 @@
 // -1 to 1, with y up.
 #pragma once
 
-#include "render/stage.h"
+#include "session/prepared_scene.h"
 
 // About the point in focus, in turns.
 void navigate_orbit(ViewRequest *request, const View *view, double around, double over);
@@ -24,7 +24,7 @@ void navigate_frame_all(ViewRequest *request, const View *view, Bounds bounds);
 
 // Focuses on what is at a point of the picture, if anything. With `turn`, it also becomes the
 // centre.
-bool navigate_focus(ViewRequest *request, const View *view, const PackedScene *scene, double x,
+bool navigate_focus(ViewRequest *request, const View *view, const PreparedScene *scene, double x,
                     double y, bool turn);
 
 // Forgets the camera, and keeps the size and the stereo settings.

@@ -3,8 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "view/compose.h"
-#include "view/session.h"
+#include "view/state.h"
 
 #define TEXT_COLOR 0xffffff
 #define FAINT_COLOR 0xb0b4ba
@@ -26,7 +25,7 @@ static void draw_panel(const Window *window, int x, int y, int width, int height
 }
 
 // What the first device that is getting ready is doing, if no device is ready.
-static const DeviceLine *awaited_device(const EngineStatus *status)
+static const DeviceLine *awaited_device(const ViewportStatus *status)
 {
     const DeviceLine *awaited = NULL;
     for (const DeviceLine *device = status->devices;
@@ -38,28 +37,30 @@ static const DeviceLine *awaited_device(const EngineStatus *status)
     return awaited;
 }
 
-void overlay_describe(const Session *session, char *text, size_t capacity)
+void overlay_describe(const Viewer *viewer, char *text, size_t capacity)
 {
-    const DeviceLine *awaited = awaited_device(&session->status);
-    const LoadedScene *loading = session->loading;
-    const Slide *slide = &session->slide;
-    bool is_current = slide->view_number == session->wishes.view_number;
-    if (loading && session->loader.busy)
-        snprintf(text, capacity, "%s", loading->layouts ? "building trees" : "reading the scene");
-    else if (!session->status.layouts)
+    const DeviceLine *awaited = awaited_device(&viewer->status);
+    const OpenedScene *loading = viewer->loading;
+    const DisplayFrame *frame = &viewer->frame;
+    bool is_current = frame->view_number == viewer->asked.view_number;
+    if (loading && !loading->is_read)
+        snprintf(text, capacity, "reading the scene");
+    else if (!viewer->status.device_count)
         snprintf(text, capacity, "looking for devices");
-    else if (session->status.failure.status)
-        snprintf(text, capacity, "%s", session->status.failure.message);
+    else if (loading)
+        snprintf(text, capacity, "building trees");
+    else if (viewer->status.failure.status)
+        snprintf(text, capacity, "%s", viewer->status.failure.message);
     else if (awaited)
         snprintf(text, capacity, "%s on %s", awaited->activity, awaited->name);
     else
-        snprintf(text, capacity, "%u of %u spp%s", is_current ? slide->samples : 0,
-                 session->state.spp,
-                 is_current && slide->is_final && slide->samples == session->state.spp &&
-                         !loading && !session->queued
+        snprintf(text, capacity, "%u of %u spp%s", is_current ? frame->samples : 0,
+                 viewer->state.spp,
+                 is_current && frame->is_final && frame->samples == viewer->state.spp && !loading &&
+                         !viewer->queued
                      ? ", done"
-                 : session->wishes.paused ? ", paused"
-                                          : "");
+                 : viewer->asked.paused ? ", paused"
+                                        : "");
 }
 
 // Breaks a text into lines, and stacks them upward from `bottom`. Returns the new bottom.
@@ -86,29 +87,29 @@ static int draw_paragraph(const Window *window, int bottom, uint32_t color, cons
     return top - margin(window) / 2;
 }
 
-static void describe_device(const Session *session, size_t place, char *text, size_t capacity)
+static void describe_device(const Viewer *viewer, size_t place, char *text, size_t capacity)
 {
-    const DeviceLine *device = &session->status.devices[place];
+    const DeviceLine *device = &viewer->status.devices[place];
     if (device->health != HEALTH_OK || device->activity)
         snprintf(text, capacity, "%s",
                  device->activity ? device->activity : health_name(device->health));
-    else if (session->wishes.devices_off >> place & 1)
+    else if (viewer->asked.devices_off >> place & 1)
         snprintf(text, capacity, "off");
     else
         snprintf(text, capacity, "%.1f%% share, %.0f%% busy", 100 * device->share,
                  100 * device->busy);
 }
 
-static void draw_figures(const Session *session)
+static void draw_figures(const Viewer *viewer)
 {
-    const Window *window = &session->window;
-    const EngineStatus *status = &session->status;
+    const Window *window = &viewer->window;
+    const ViewportStatus *status = &viewer->status;
     int left = 2 * margin(window), line = window_line_height(window), names = 0;
     char heading[160], text[160];
     snprintf(heading, sizeof heading, "%ux%u   %u spp   %.0f frames/s   %s samples/s   sync %s",
-             session->slide.image.width, session->slide.image.height, session->slide.samples,
-             session->frames_per_second, text_count(status->samples_per_second).text,
-             session->wishes.lock_step ? "finish" : "events");
+             viewer->frame.image.width, viewer->frame.image.height, viewer->frame.samples,
+             viewer->frames_per_second, text_count(status->samples_per_second).text,
+             viewer->asked.lock_step ? "finish" : "events");
     for (size_t i = 0; i < status->device_count; i++)
         names = MAX_OF(names, window_text_width(window, status->devices[i].name));
     int column = 3 * line + names;
@@ -123,7 +124,7 @@ static void draw_figures(const Session *session)
         window_fill(window, (SDL_Rect){left + line, y + line / 6, line * 2 / 3, line * 2 / 3},
                     device_color(i), 255);
         window_write(window, left + 2 * line, y, TEXT_COLOR, status->devices[i].name);
-        describe_device(session, i, text, sizeof text);
+        describe_device(viewer, i, text, sizeof text);
         window_write(window, left + column, y,
                      status->devices[i].health == HEALTH_OK ? TEXT_COLOR : WARNING_COLOR, text);
     }
@@ -147,12 +148,12 @@ static void draw_track(const Window *window, const TimelineSnapshot *snapshot, u
 }
 
 // It ends at the latest span, so it stands still to be read once the devices do.
-static int draw_timeline(const Session *session, int bottom)
+static int draw_timeline(const Viewer *viewer, int bottom)
 {
-    const Window *window = &session->window;
+    const Window *window = &viewer->window;
     int line = window_line_height(window), left = 2 * margin(window),
         width = window->width - 2 * left;
-    int height = (1 + 2 * (int)session->status.device_count) * line,
+    int height = (1 + 2 * (int)viewer->status.device_count) * line,
         top = bottom - height - margin(window);
     int labels = window_text_width(window, "00 queue  "), x = left + labels;
     draw_panel(window, left, top, width, height);
@@ -165,11 +166,11 @@ static int draw_timeline(const Session *session, int bottom)
     }
     TimelineSnapshot snapshot;
     int64_t end_ns = 0;
-    bool copied = timeline_snapshot(session->engine.timeline, &snapshot);
+    bool copied = timeline_snapshot(viewer->options->timeline, &snapshot);
     for (size_t i = 0; copied && i < snapshot.spans.count; i++)
         end_ns = MAX_OF(end_ns, snapshot.spans.items[i].end_ns);
-    for (size_t row = 0; copied && row < 2 * session->status.device_count; row++) {
-        const DeviceLine *device = &session->status.devices[row / 2];
+    for (size_t row = 0; copied && row < 2 * viewer->status.device_count; row++) {
+        const DeviceLine *device = &viewer->status.devices[row / 2];
         int y = top + (1 + (int)row) * line;
         char label[32];
         snprintf(label, sizeof label, "%zu %s", row / 2 + 1, row % 2 ? "queue" : "host");
@@ -198,29 +199,29 @@ static void draw_keys(const Window *window)
     }
 }
 
-bool overlay_draw(Session *session)
+bool overlay_draw(Viewer *viewer)
 {
-    const Window *window = &session->window;
+    const Window *window = &viewer->window;
     int bottom = window->height - margin(window);
-    if (session->shows_timeline)
-        bottom = draw_timeline(session, bottom);
+    if (viewer->shows_timeline)
+        bottom = draw_timeline(viewer, bottom);
     char state[200], text[240];
-    overlay_describe(session, state, sizeof state);
+    overlay_describe(viewer, state, sizeof state);
     bool unfinished = !strstr(state, ", done");
     snprintf(text, sizeof text, "%s   (H lists the keys)", state);
     if (unfinished)
         bottom = draw_paragraph(window, bottom,
-                                session->status.failure.status ? WARNING_COLOR : TEXT_COLOR, text);
+                                viewer->status.failure.status ? WARNING_COLOR : TEXT_COLOR, text);
     Notice notices[NOTICE_COUNT];
-    size_t count = notices_current(&session->notices, clock_now_ns(), notices);
+    size_t count = notices_current(&viewer->notices, clock_now_ns(), notices);
     for (size_t i = 0; i < count; i++)
         bottom = draw_paragraph(window, bottom, notices[i].is_warning ? WARNING_COLOR : TEXT_COLOR,
                                 notices[i].text);
-    if (session->shows_figures)
-        draw_figures(session);
-    if (session->shows_keys)
+    if (viewer->shows_figures)
+        draw_figures(viewer);
+    if (viewer->shows_keys)
         draw_keys(window);
-    return count || (session->shows_figures && session->frames_per_second > 0) ||
-           (session->status.working && !session->wishes.paused &&
-            (session->shows_figures || session->shows_timeline));
+    return count || (viewer->shows_figures && viewer->frames_per_second > 0) ||
+           (viewer->status.working && !viewer->asked.paused &&
+            (viewer->shows_figures || viewer->shows_timeline));
 }

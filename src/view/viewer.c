@@ -3,11 +3,11 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "view/session.h"
+#include "view/state.h"
 
 #define DEFAULT_WIDTH 1280
 #define DEFAULT_HEIGHT 720
-// The engine cannot wake this thread without using SDL, so it is polled.
+// The session cannot wake this thread without using SDL, so it is polled.
 #define BUSY_POLL_MS 1
 #define REFINING_POLL_MS 10
 #define IDLE_POLL_MS 200
@@ -24,34 +24,34 @@ typedef struct {
     char title[512];
 } Presenter;
 
-void session_send(Session *session, bool afresh)
+void viewer_send(Viewer *viewer, bool afresh)
 {
-    Wishes *wishes = &session->wishes;
-    ViewRequest *request = &session->state.view;
-    request->width = CLAMPED((uint32_t)session->window.width / stereo_columns(request->stereo), 1,
-                             FILM_MAX_EDGE);
+    ViewerRequest *asked = &viewer->asked;
+    ViewRequest *request = &viewer->state.view;
+    request->width = CLAMPED((uint32_t)viewer->window.width / stereo_columns(request->stereo), 1,
+                             MAX_IMAGE_EDGE);
     request->height =
-        CLAMPED((uint32_t)session->window.height / stereo_rows(request->stereo), 1, FILM_MAX_EDGE);
+        CLAMPED((uint32_t)viewer->window.height / stereo_rows(request->stereo), 1, MAX_IMAGE_EDGE);
     Error error;
     View view;
-    if (afresh && session->current &&
-        stage_choose_view(&session->current->stage, request, &view, &error)) {
-        wishes->view = view;
-        wishes->scene = session->current->stage.packed;
-        wishes->view_number++;
-        wishes->changed_ns = clock_now_ns();
+    if (afresh && viewer->current &&
+        view_choose(prepared_scene_framing(viewer->current->prepared), request, &view, &error)) {
+        asked->view = view;
+        asked->scene = viewer->current->prepared;
+        asked->view_number++;
+        asked->changed_ns = clock_now_ns();
     }
-    wishes->tone = session->state.tone;
-    wishes->spp = session->state.spp;
-    exchange_send_wishes(&session->exchange, wishes);
+    asked->tone = viewer->state.tone;
+    asked->spp = viewer->state.spp;
+    viewport_send_request(&viewer->viewport, asked);
 }
 
 // Tells whether it has changed.
-static bool update_title(const Session *session, Presenter *presenter)
+static bool update_title(const Viewer *viewer, Presenter *presenter)
 {
-    const char *path = session->state.stage.scene_path;
+    const char *path = files_scene_path(viewer);
     char state[200], title[sizeof presenter->title];
-    overlay_describe(session, state, sizeof state);
+    overlay_describe(viewer, state, sizeof state);
     snprintf(title, sizeof title, "Tessera - %.200s - %s",
              !path                ? "built-in scene"
              : strrchr(path, '/') ? strrchr(path, '/') + 1
@@ -62,146 +62,179 @@ static bool update_title(const Session *session, Presenter *presenter)
     return changed;
 }
 
-static bool present(Session *session, Presenter *presenter, Error *error)
+static bool present(Viewer *viewer, Presenter *presenter, Error *error)
 {
-    bool is_new = exchange_take_slide(&session->exchange, &session->slide, &session->status);
+    bool is_new = viewport_take_frame(&viewer->viewport, &viewer->frame, &viewer->status);
     int64_t now_ns = clock_now_ns();
     presenter->frames += is_new;
     if (now_ns - presenter->counted_ns > RATE_NS) {
-        session->frames_per_second =
+        viewer->frames_per_second =
             presenter->frames / seconds_from_ns(now_ns - presenter->counted_ns);
         presenter->counted_ns = now_ns;
         presenter->frames = 0;
     }
-    bool retitled = update_title(session, presenter);
+    bool retitled = update_title(viewer, presenter);
     Notice notices[NOTICE_COUNT];
     bool overlay_due =
         now_ns - presenter->drawn_ns > OVERLAY_NS &&
-        (presenter->overlay_changes || notices_current(&session->notices, now_ns, notices));
-    if (!is_new && !retitled && !overlay_due && !session->needs_drawing)
+        (presenter->overlay_changes || notices_current(&viewer->notices, now_ns, notices));
+    if (!is_new && !retitled && !overlay_due && !viewer->needs_drawing)
         return true;
-    if (is_new && !window_set_picture(&session->window, &session->slide.image, error))
+    if (is_new && !window_set_picture(&viewer->window, &viewer->frame.image, error))
         return false;
-    window_draw_picture(&session->window);
-    presenter->overlay_changes = overlay_draw(session);
-    SDL_RenderPresent(session->window.painter);
+    window_draw_picture(&viewer->window);
+    presenter->overlay_changes = overlay_draw(viewer);
+    SDL_RenderPresent(viewer->window.painter);
     if (is_new)
-        timeline_add_span(session->engine.timeline,
-                          (TimelineSpan){SPAN_TRANSFER, presenter->track, now_ns, clock_now_ns(),
-                                         "presenting", 0, 0});
+        timeline_add_span(viewer->options->timeline, (TimelineSpan){.kind = SPAN_TRANSFER,
+                                                                    .track = presenter->track,
+                                                                    .start_ns = now_ns,
+                                                                    .end_ns = clock_now_ns(),
+                                                                    .label = "presenting"});
     presenter->drawn_ns = now_ns;
-    session->needs_drawing = false;
+    viewer->needs_drawing = false;
     if (retitled) {
         Buffer title = {0};
         text_append_printable(&title, presenter->title);
-        SDL_SetWindowTitle(session->window.handle, buffer_text(&title));
+        SDL_SetWindowTitle(viewer->window.handle, buffer_text(&title));
         buffer_free(&title);
     }
-    return !is_new || benchmark_count(&session->benchmark, &session->slide) || FAIL_MEMORY(error);
+    return !is_new || benchmark_count(&viewer->benchmark, &viewer->frame) || FAIL_MEMORY(error);
 }
 
 // It begins once there is a picture and no device is still getting ready.
-static void follow_benchmark(Session *session)
+static void follow_benchmark(Viewer *viewer)
 {
-    Benchmark *benchmark = &session->benchmark;
-    bool ready = session->slide.image.rgba != NULL;
-    for (size_t i = 0; i < session->status.device_count; i++)
-        ready &= !session->status.devices[i].activity;
+    Benchmark *benchmark = &viewer->benchmark;
+    bool ready = viewer->frame.image.rgba != NULL;
+    for (size_t i = 0; i < viewer->status.device_count; i++)
+        ready &= !viewer->status.devices[i].activity;
     if (ready && !benchmark->start_ns)
-        benchmark_begin(benchmark, &session->state.view, &session->wishes.view);
-    if (benchmark->start_ns && benchmark_move(benchmark, &session->state.view))
-        session_send(session, true);
-    session->quitting |= session->status.failure.status ||
-                         (benchmark->start_ns &&
-                          benchmark_seconds(benchmark) >= session->options->benchmark_seconds);
+        benchmark_begin(benchmark, &viewer->state.view, &viewer->asked.view);
+    if (benchmark->start_ns && benchmark_move(benchmark, &viewer->state.view))
+        viewer_send(viewer, true);
+    viewer->quitting |= viewer->status.failure.status ||
+                        (benchmark->start_ns && benchmark_seconds(benchmark) >=
+                                                    viewer->options->settings->benchmark_seconds);
 }
 
-static int poll_ms(const Session *session, int64_t input_ns)
+static int poll_ms(const Viewer *viewer, int64_t input_ns)
 {
-    bool moving = session->slide.view_number != session->wishes.view_number &&
-                  session->slide.image.rgba && !session->status.failure.status;
-    if (moving || clock_now_ns() - MAX_OF(input_ns, session->wishes.changed_ns) < LIVELY_NS)
+    bool moving = viewer->frame.view_number != viewer->asked.view_number &&
+                  viewer->frame.image.rgba && !viewer->status.failure.status;
+    if (moving || clock_now_ns() - MAX_OF(input_ns, viewer->asked.changed_ns) < LIVELY_NS)
         return BUSY_POLL_MS;
-    bool settled =
-        session->slide.is_final || session->wishes.paused || session->status.failure.status;
-    return settled && !session->loading && !session->saver.busy ? IDLE_POLL_MS : REFINING_POLL_MS;
+    bool settled = viewer->frame.is_final || viewer->asked.paused || viewer->status.failure.status;
+    return settled && !viewer->loading && !viewer->saver.busy ? IDLE_POLL_MS : REFINING_POLL_MS;
 }
 
-static bool run_loop(Session *session, Error *error)
+static bool run_loop(Viewer *viewer, Error *error)
 {
     Presenter presenter = {.counted_ns = clock_now_ns(),
-                           .track = timeline_add_track(session->engine.timeline, "viewer: window")};
+                           .track =
+                               timeline_add_track(viewer->options->timeline, "viewer: window")};
     int64_t key_ns = 0;
-    files_open(session, NULL);
-    session_send(session, false);
-    while (!session->quitting) {
-        if (!files_tend(session, error) || !present(session, &presenter, error))
+    files_open(viewer, NULL);
+    viewer_send(viewer, false);
+    while (!viewer->quitting) {
+        session_poll(viewer->session, 0);
+        if (!files_update(viewer, error) || !present(viewer, &presenter, error))
             return false;
-        if (session->status.failure.status && !session->status.layouts)
+        if (viewer->status.failure.status && !viewer->status.device_count)
             break;
         SDL_Event event;
-        for (int got = SDL_WaitEventTimeout(&event, poll_ms(session, key_ns)); got;
+        for (int got = SDL_WaitEventTimeout(&event, poll_ms(viewer, key_ns)); got;
              got = SDL_PollEvent(&event)) {
             key_ns = event.type == SDL_KEYDOWN ? clock_now_ns() : key_ns;
-            controls_handle(session, &event);
+            controls_handle(viewer, &event);
         }
-        controls_fly(session);
-        if (session->options->benchmark_seconds > 0)
-            follow_benchmark(session);
+        controls_fly(viewer);
+        if (viewer->options->settings->benchmark_seconds > 0)
+            follow_benchmark(viewer);
     }
-    *error = session->status.failure;
+    *error = viewer->status.failure;
     return !error->status;
 }
 
 // A picture that was asked for is not lost by quitting.
-static void finish_saving(Session *session)
+static void finish_saving(Viewer *viewer)
 {
     Error ignored;
     int64_t deadline_ns = clock_now_ns() + 10 * PARTING_NS;
-    while (session->saver.busy || (session->photo_asked && clock_now_ns() < deadline_ns)) {
+    while (viewer->saver.busy || (viewer->capture_asked && clock_now_ns() < deadline_ns)) {
         clock_sleep_ns(NS_PER_MS);
-        files_tend(session, &ignored);
+        files_update(viewer, &ignored);
     }
+}
+
+static bool start_session(Viewer *viewer, Error *error)
+{
+    const ViewerOptions *options = viewer->options;
+    SessionOptions session_options = {.settings = options->settings,
+                                      .build_helper = options->build_helper,
+                                      .timeline = options->timeline,
+                                      .warnings = notices_notifier(&viewer->notices)};
+    viewer->session = session_create(&session_options, error);
+    if (!viewer->session)
+        return false;
+    return session_start_viewport(viewer->session, options->settings, &viewer->viewport, error);
+}
+
+// Tells whether its thread, and the loader that uses it, have come to rest.
+static bool stop_session(Viewer *viewer)
+{
+    if (!viewer->session)
+        return true;
+    session_cancel(viewer->session);
+    viewport_send_request(&viewer->viewport, &viewer->asked); // To wake it.
+    if (job_is_running(session_poll(viewer->session, clock_now_ns() + PARTING_NS).state))
+        return false;
+    return !viewer->loader.busy || task_collect(&viewer->loader);
+}
+
+static bool open_window(Viewer *viewer, Error *error)
+{
+    const ViewRequest *view = &viewer->state.view;
+    int width = view->width ? (int)(view->width * stereo_columns(view->stereo)) : DEFAULT_WIDTH;
+    int height = view->width ? (int)(view->height * stereo_rows(view->stereo)) : DEFAULT_HEIGHT;
+    return window_open(&viewer->window, width, height, view->width != 0, error);
 }
 
 bool viewer_run(const ViewerOptions *options, ViewerOutcome *outcome, Error *error)
 {
     *outcome = (ViewerOutcome){0};
-    Session *session = NEW(Session);
-    if (!session)
+    Viewer *viewer = NEW(Viewer);
+    if (!viewer)
         return FAIL_MEMORY(error);
-    *session = (Session){
-        .options = options, .state = options->state, .wishes = {.lock_step = options->lock_step}};
-    exchange_init(&session->exchange);
-    notices_init(&session->notices, options->notifier);
-    session->engine = (EngineSetup){&session->exchange,       options->source,
-                                    options->timeline,        notices_notifier(&session->notices),
-                                    options->full_resolution, options->denoise};
-    const ViewRequest *view = &options->state.view;
-    int width = view->width ? (int)(view->width * stereo_columns(view->stereo)) : DEFAULT_WIDTH;
-    int height = view->width ? (int)(view->height * stereo_rows(view->stereo)) : DEFAULT_HEIGHT;
-    pthread_t engine_thread;
-    bool started = window_open(&session->window, width, height, view->width != 0, error) &&
-                   (thread_start(&engine_thread, engine_run, &session->engine) ||
-                    FAIL(error, STATUS_SYSTEM, "cannot start a thread"));
-    bool ok = started && run_loop(session, error);
-    outcome->benchmark = benchmark_figures(&session->benchmark);
-    if (session->window.handle)
-        SDL_HideWindow(session->window.handle);
-    finish_saving(session);
-    session->wishes.quitting = true;
-    exchange_send_wishes(&session->exchange, &session->wishes);
-    bool engine_ended = !started || thread_join_until(engine_thread, clock_now_ns() + PARTING_NS);
-    window_close(&session->window);
-    outcome->left_thread =
-        !engine_ended || (session->loader.busy && !task_collect(&session->loader));
-    if (outcome->left_thread)
-        return ok; // NOLINT(clang-analyzer-unix.Malloc): that thread still uses the session
-    files_free(session);
-    exchange_destroy(&session->exchange);
-    notices_destroy(&session->notices);
-    byte_image_free(&session->slide.image);
-    free(session->benchmark.delays.items);
-    free(session);
+    const Settings *settings = options->settings;
+    *viewer = (Viewer){.options = options,
+                       .state = {.view = settings->view,
+                                 .tone = settings->tone,
+                                 .spp = settings_total_samples(settings)},
+                       .asked = {.lock_step = settings->lock_step}};
+    viewport_init(&viewer->viewport);
+    notices_init(&viewer->notices, options->notifier);
+    bool ok = open_window(viewer, error);
+    if (ok)
+        ok = start_session(viewer, error);
+    if (ok)
+        ok = run_loop(viewer, error);
+    outcome->benchmark = benchmark_figures(&viewer->benchmark);
+    if (viewer->window.handle)
+        SDL_HideWindow(viewer->window.handle);
+    finish_saving(viewer);
+    bool is_at_rest = stop_session(viewer);
+    window_close(&viewer->window);
+    if (!is_at_rest) {
+        outcome->left_thread = true;
+        return ok; // NOLINT(clang-analyzer-unix.Malloc): that thread still uses the viewer
+    }
+    outcome->left_thread = !session_destroy(viewer->session);
+    files_free(viewer);
+    viewport_destroy(&viewer->viewport);
+    notices_destroy(&viewer->notices);
+    byte_image_free(&viewer->frame.image);
+    free(viewer->benchmark.delays.items);
+    free(viewer);
     return ok;
 }

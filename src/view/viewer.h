@@ -1,41 +1,20 @@
 // A window that shows a scene while all devices refine it.
 //
-// The calling thread alone uses SDL, and never waits for a device or a file: the engine's thread
-// owns the renderer, and background tasks load and save.
+// The calling thread alone uses SDL, and never waits for a device or a file: the session's thread
+// renders, and background tasks load and save.
 #pragma once
 
-#include "render/renderer.h"
-#include "render/stage.h"
-
-// What the user can change. `tessera render` with the same gives the image that the window shows.
-typedef struct {
-    StageRequest stage;
-    ViewRequest view;
-    ToneSettings tone;
-    uint32_t spp;
-} ViewerState;
-
-// How the engine's thread gets and gives up its renderer. Both may take long.
-typedef struct {
-    // Sets the job's fields that the viewer does not change. NULL on failure.
-    Renderer *(*start)(void *context, Notifier notifier, FrameJob *job, Error *error);
-    void (*stop)(void *context);
-    void *context;
-} RendererSource;
+#include "session/settings.h"
+#include "timeline/timeline.h"
 
 typedef struct {
-    ViewerState state;
-    RendererSource source;
-    Timeline *timeline; // The renderer's, which the timeline shows. Optional.
-    bool lock_step;
-    bool denoise;                  // The stage must ask for FEATURE_FIRST_HITS then.
-    bool full_resolution;          // While the camera moves.
-    double benchmark_seconds;      // Nonzero: follow a fixed path for this long, and end.
-    const char *const *save_paths; // None: a new numbered file each time.
-    size_t save_path_count;
-    Notifier notifier; // Also gets the warnings that the window shows.
-    void (*print_command)(void *context, const ViewerState *state);
-    void *context;
+    const Settings *settings;
+    const char *scene_path;   // NULL: the built-in scene.
+    const char *build_helper; // As in SessionOptions.
+    Timeline *timeline;       // Optional.
+    Notifier notifier;        // Also gets the warnings that the window shows.
+    // `tessera render` with these gives the image that the window shows.
+    void (*print_command)(const char *scene_path, const Settings *settings);
 } ViewerOptions;
 
 typedef struct {

@@ -33,6 +33,9 @@ sed 's/1/2/g' here/wedge.stl >there/wedge.stl
 rank=("$TESSERA_MPI" wedge.stl --size 8x8 -o wedge.png)
 expect 1 "${run[@]}" -n 1 --wdir here "${rank[@]}" : -n 1 --wdir there "${rank[@]}"
 said "rank 1.*scene"
+expect 1 "${run[@]}" -n 1 --wdir here "${rank[@]}" : -n 1 --wdir here env TESSERA_KERNEL_OPTIONS=-DOTHER "${rank[@]}"
+said "rank 1.*kernels"
+[[ ! -e here/wedge.png ]] || fail "ranks that differ made a picture"
 rm there/wedge.stl
 expect 1 "${run[@]}" -n 1 --wdir here "${rank[@]}" : -n 1 --wdir there "${rank[@]}"
 said "rank 1: .*wedge.stl"

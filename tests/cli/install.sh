@@ -31,6 +31,19 @@ expect 0 built/pyramid
 mv pyramid-0.png shared.png
 ! cmp -s shared.png pyramid-1.png || fail "the camera has not moved"
 
+expect 0 built/build_scene
+! cmp -s built-0.png built-1.png || fail "the material has not changed"
+
+# The first release's examples, compiled with its header, run with today's library.
+first=$TESSERA_TESTS/data/first-release
+for example in render_file pyramid; do
+    expect 0 cc -std=c99 -I "$first" "$first/$example.c" -L "$libraries" -Wl,-rpath,"$libraries" -ltessera -o "first_$example"
+done
+expect 0 ./first_render_file first.pfm "$medley"
+same first.pfm command.pfm
+expect 0 ./first_pyramid
+same pyramid-0.png shared.png
+
 read -ra flags <<<"$(pkg-config --static --cflags --libs tessera | sed 's/-ltessera/-l:libtessera.a/')"
 expect 0 cc -std=c99 examples/pyramid.c "${flags[@]}" -o static
 expect 0 ./static

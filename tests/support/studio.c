@@ -120,6 +120,33 @@ PackedScene *pack_and_destroy(Scene *scene)
     return packed;
 }
 
+void scene_file_free(SceneFile *file)
+{
+    loaded_scene_free(&file->loaded);
+    packed_scene_release(file->packed);
+    *file = (SceneFile){0};
+}
+
+void scene_file_open(SceneFile *file, const char *path, const Settings *settings)
+{
+    Settings defaults;
+    Error error;
+    settings_init(&defaults);
+    scene_file_free(file);
+    CHECK_OK(loaded_scene_read(&file->loaded, path, settings ? settings : &defaults, (Notifier){0},
+                               &error),
+             error);
+    file->scene = file->loaded.scene;
+}
+
+void scene_file_pack(SceneFile *file, unsigned layouts)
+{
+    Error error;
+    packed_scene_release(file->packed);
+    file->packed = pack_scene(file->scene, layouts, &error);
+    CHECK_OK(file->packed, error);
+}
+
 static bool with_all_features;
 
 void use_all_features(bool all)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "render/renderer.h"
-#include "render/stage.h"
 #include "scene/shapes.h"
+#include "session/loaded_scene.h"
 #include "support/check.h"
 
 #define ALL(value) ((Vec3){value, value, value})
@@ -57,6 +57,18 @@ PackedScene *pack_and_destroy(Scene *scene);
 Photo photograph(Scene *scene, Shot shot);
 Vec3 mean_color(Scene *scene, Shot shot);
 double mean_radiance(Scene *scene, Shot shot);
+
+// A file, set up as `render` would. All zeroes is empty.
+typedef struct {
+    LoadedScene loaded;
+    Scene *scene;
+    PackedScene *packed; // Once it has been packed.
+} SceneFile;
+
+// These replace what it holds. NULL settings are the defaults.
+void scene_file_open(SceneFile *file, const char *path, const Settings *settings);
+void scene_file_pack(SceneFile *file, unsigned layouts);
+void scene_file_free(SceneFile *file);
 
 // The mean of a rectangle of pixels.
 Vec3 image_mean(const FloatImage *image, size_t x, size_t y, size_t width, size_t height);

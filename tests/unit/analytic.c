@@ -240,16 +240,15 @@ TEST(the_cornell_box_matches_its_authors_reference)
     enum { EDGE = 128, BLOCK = 16, BLOCKS = EDGE / BLOCK * (EDGE / BLOCK) };
     Error error;
     FloatImage reference;
-    Stage stage;
+    SceneFile file = {0};
     Path scene = shared_path("scenes/cornell-box.glb");
     CHECK_OK(image_load_linear(shared_path("scenes/cornell-box-reference.pfm").text, 1 << 20,
                                &reference, &error),
              error);
-    CHECK_OK(stage_load(&stage, &(StageRequest){.scene_path = scene.text}, &error) &&
-                 stage_pack(&stage, ALL_LAYOUTS, &error),
-             error);
-    Photo photo = take_photo(stage.packed,
-                             (Shot){stage.cameras.items[0], EDGE, EDGE, .spp = 256, .bounces = 64});
+    scene_file_open(&file, scene.text, NULL);
+    scene_file_pack(&file, ALL_LAYOUTS);
+    Photo photo = take_photo(
+        file.packed, (Shot){file.scene->cameras.items[0], EDGE, EDGE, .spp = 256, .bounces = 64});
     Vec3 mean = image_mean(&photo.image, 0, 0, EDGE, EDGE),
          right = image_mean(&reference, 0, 0, EDGE, EDGE);
     for (int channel = 0; channel < 3; channel++)
@@ -268,7 +267,7 @@ TEST(the_cornell_box_matches_its_authors_reference)
     REQUIRE(errors[BLOCKS / 2] < 0.01);
     float_image_free(&photo.image);
     float_image_free(&reference);
-    stage_free(&stage);
+    scene_file_free(&file);
 }
 
 RUN_TESTS(CASE(directional_light), CASE(point_and_spot_lights),

@@ -4,34 +4,38 @@
 #include "base/file.h"
 #include "support/studio.h"
 
-static Stage stage;
+static SceneFile file;
 
-static void open_file(const char *name, const char *form, const char *extension,
-                      StageRequest request)
+// Without lighting it is under a white sky.
+typedef struct {
+    ImportOptions import;
+    bool cull;
+    LightingKind lighting;
+} Opening;
+
+static void open_file(const char *name, const char *form, const char *extension, Opening opening)
 {
     char relative[256];
     snprintf(relative, sizeof relative, "gltf/%s/%s/%s.%s", name, form, name, extension);
-    Path path = shared_path(relative);
-    request.scene_path = path.text;
-    if (!request.lighting) {
-        request.lighting = LIGHTING_COLOR;
-        request.environment_color = ALL(1);
-    }
-    Error error;
-    stage_free(&stage);
+    Settings settings;
+    settings_init(&settings);
+    settings.import = opening.import;
+    settings.cull = opening.cull;
+    settings.lighting = opening.lighting ? (Lighting){.kind = opening.lighting}
+                                         : (Lighting){.kind = LIGHTING_COLOR, .color = ALL(1)};
     use_all_features(true);
-    CHECK_OK(stage_load(&stage, &request, &error), error);
+    scene_file_open(&file, shared_path(relative).text, &settings);
 }
 
-static void open_with(const char *name, StageRequest request)
+static void open_with(const char *name, Opening opening)
 {
     char path[sizeof(Path) + 256];
     snprintf(path, sizeof path, "%s/%s/glTF-Binary/%s.glb", shared_path("gltf").text, name, name);
     bool binary = file_size(path) > 0;
-    open_file(name, binary ? "glTF-Binary" : "glTF", binary ? "glb" : "gltf", request);
+    open_file(name, binary ? "glTF-Binary" : "glTF", binary ? "glb" : "gltf", opening);
 }
 
-#define OPEN(name, ...) open_with(name, (StageRequest){.scene_path = NULL, __VA_ARGS__})
+#define OPEN(name, ...) open_with(name, (Opening){.import.confine = false, __VA_ARGS__})
 #define POSED(seconds) .import.posed = true, .import.pose_seconds = seconds
 #define IN_THE_DARK .lighting = LIGHTING_COLOR
 #define IN_THE_STUDIO .lighting = LIGHTING_STUDIO
@@ -40,23 +44,25 @@ static void open_with(const char *name, StageRequest request)
 static void check_bounds(int line, double tolerance, Bounds expected)
 {
     check_near(__FILE__, line, "low",
-               vec3_length(vec3_subtract(stage.summary.bounds.low, expected.low)), 0, tolerance);
+               vec3_length(vec3_subtract(file.loaded.summary.bounds.low, expected.low)), 0,
+               tolerance);
     check_near(__FILE__, line, "high",
-               vec3_length(vec3_subtract(stage.summary.bounds.high, expected.high)), 0, tolerance);
+               vec3_length(vec3_subtract(file.loaded.summary.bounds.high, expected.high)), 0,
+               tolerance);
 }
 
 static FloatImage shoot(Shot shot)
 {
-    Error error;
-    CHECK_OK(stage.packed || stage_pack(&stage, ALL_LAYOUTS, &error), error);
-    return take_photo(stage.packed, shot).image;
+    if (!file.packed)
+        scene_file_pack(&file, ALL_LAYOUTS);
+    return take_photo(file.packed, shot).image;
 }
 
 // A square of this half size around (x, y), seen from the front.
 static FloatImage look(double x, double y, double half_size, uint32_t edge, uint32_t spp,
                        uint32_t bounces)
 {
-    Camera camera = {.position = {x, y, 3 * bounds_radius(stage.summary.bounds)},
+    Camera camera = {.position = {x, y, 3 * bounds_radius(file.loaded.summary.bounds)},
                      .forward = {0, 0, -1},
                      .up = {0, 1, 0},
                      .orthographic = true,
@@ -118,9 +124,9 @@ TEST(boxes)
 #endif
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        open_file(forms[i][0], forms[i][1], forms[i][2], (StageRequest){0});
+        open_file(forms[i][0], forms[i][1], forms[i][2], (Opening){0});
         CHECK_BOUNDS(1e-4, ALL(-0.5), ALL(0.5));
-        REQUIRE(stage.summary.triangles == 12 && share_of(RED, 0, 0, 0.49) > 0.95);
+        REQUIRE(file.loaded.summary.triangles == 12 && share_of(RED, 0, 0, 0.49) > 0.95);
     }
     OPEN("BoxVertexColors", );
     REQUIRE(share_of(BLUE, 0.1, 0.1, 0.1) > 0.9);
@@ -145,17 +151,17 @@ TEST(forms_of_geometry)
     OPEN("SimpleSparseAccessor", ); // A strip of 6 by 1, with peaks 1, 2 and 3 above it.
     CHECK_NEAR(36 * coverage(3, 3, 3), 12, 0.05);
     OPEN("MeshPrimitiveModes", );
-    REQUIRE(strcmp(stage.scene->unsupported.items[0], "points and lines") == 0);
+    REQUIRE(strcmp(file.scene->unsupported.items[0], "points and lines") == 0);
     for (int hexagon = -1; hexagon <= 1; hexagon++)
         CHECK_NEAR(4 * coverage(2 * hexagon, -3, 1), 1.5 * sqrt(3), 0.01);
     OPEN("SimpleInstancing", );
-    REQUIRE(stage.scene->meshes.count == 1 && stage.scene->objects.count == 125);
-    CHECK_AT(stage.scene->objects.items[124].transform.origin, 1e-6, 10, 10, 10);
-    CHECK_NEAR(vec3_length(stage.scene->objects.items[124].transform.x), 2, 1e-5);
+    REQUIRE(file.scene->meshes.count == 1 && file.scene->objects.count == 125);
+    CHECK_AT(file.scene->objects.items[124].transform.origin, 1e-6, 10, 10, 10);
+    CHECK_NEAR(vec3_length(file.scene->objects.items[124].transform.x), 2, 1e-5);
     OPEN("Cameras", );
-    REQUIRE(stage.cameras.count == 2 && !stage.cameras.items[0].orthographic);
+    REQUIRE(file.scene->cameras.count == 2 && !file.scene->cameras.items[0].orthographic);
     // A unit square that leans back by 45 degrees, in a view of 2 by 2.
-    CHECK_NEAR(4 * (1 - mean_of(shoot((Shot){stage.cameras.items[1], 32, 32, .spp = 32})).x),
+    CHECK_NEAR(4 * (1 - mean_of(shoot((Shot){file.scene->cameras.items[1], 32, 32, .spp = 32})).x),
                sqrt(0.5), 5e-3);
 }
 
@@ -163,12 +169,12 @@ TEST(forms_of_geometry)
 TEST(orientations)
 {
     OPEN("OrientationTest", );
-    const Object *objects = stage.scene->objects.items;
+    const Object *objects = file.scene->objects.items;
     for (size_t i = 0; i < 6; i++) {
         const Transform *arrow = &objects[i].transform;
         Vec3 along = transform_vector(
-            arrow, bounds_center(mesh_bounds(&stage.scene->meshes.items[objects[i].mesh])));
-        Vec3 target = bounds_center(mesh_bounds(&stage.scene->meshes.items[objects[7 + i].mesh]));
+            arrow, bounds_center(mesh_bounds(&file.scene->meshes.items[objects[i].mesh])));
+        Vec3 target = bounds_center(mesh_bounds(&file.scene->meshes.items[objects[7 + i].mesh]));
         CHECK_NEAR(
             vec3_dot(vec3_normalize(along), vec3_normalize(vec3_subtract(target, arrow->origin))),
             1, 1e-3);
@@ -188,12 +194,12 @@ TEST(skins_and_morphs)
 #endif
     };
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        open_file("RiggedFigure", figures[i], "gltf", (StageRequest){POSED(0.5)});
+        open_file("RiggedFigure", figures[i], "gltf", (Opening){POSED(0.5)});
         CHECK_BOUNDS(1e-3, {-0.4228, 0, -0.1208}, {0.4123, 1.4696, 0.2221});
     }
     for (int quantized = 0; quantized < 2; quantized++) {
         open_file("AnimatedMorphCube", quantized ? "glTF-Quantized" : "glTF", "gltf",
-                  (StageRequest){POSED(1)});
+                  (Opening){POSED(1)});
         CHECK_BOUNDS(quantized ? 1.0 / 255 : 1e-3, ALL(-1), {1, 1, -0.2942});
     }
     OPEN("SimpleMorph", POSED(1));
@@ -204,9 +210,9 @@ TEST(skins_and_morphs)
 
 static Transform placed_near(double x, double y)
 {
-    const Object *nearest = stage.scene->objects.items;
+    const Object *nearest = file.scene->objects.items;
     for (const Object *other = nearest;
-         other < stage.scene->objects.items + stage.scene->objects.count; other++)
+         other < file.scene->objects.items + file.scene->objects.count; other++)
         if (hypot(other->transform.origin.x - x, other->transform.origin.y - y) <
             hypot(nearest->transform.origin.x - x, nearest->transform.origin.y - y))
             nearest = other;
@@ -373,7 +379,7 @@ TEST(layers)
     }
     OPEN("SheenChair", .import.variant = "Peacock Velvet");
     Vec3 peacock = color_at(0, 0.58, 0.05);
-    REQUIRE(peacock.y > 2 * peacock.x && (stage.packed->features & FEATURE_SHEEN));
+    REQUIRE(peacock.y > 2 * peacock.x && (file.packed->features & FEATURE_SHEEN));
     OPEN("SheenChair", );
     REQUIRE(share_of(RED, 0, 0.58, 0.05) > 0.9);
 }
@@ -404,7 +410,7 @@ TEST(transmission)
         REQUIRE(mean.x > 2 * mean.z);
     }
     REQUIRE(contrasts[0] > 2 && contrasts[1] < 0.8 * contrasts[0]);
-    stage_free(&stage);
+    scene_file_free(&file);
 }
 
 RUN_TESTS(CASE(boxes), CASE(forms_of_geometry), CASE(orientations), CASE(skins_and_morphs),

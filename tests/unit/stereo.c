@@ -29,10 +29,11 @@ static void check_disparity(ViewRequest request, double eye_distance, double con
     request.stereo = STEREO_SIDE_BY_SIDE;
     View view;
     Error error;
-    CHECK_OK(stage_choose_view(&(Stage){0}, &request, &view, &error), error);
+    CHECK_OK(view_choose(&(Framing){0}, &request, &view, &error), error);
     Scene *scene = new_scene();
     add_square(scene, emitter(1), (Vec3){sideways, 10 - depth, -upward}, 0.05 * depth, false);
-    Photo photo = photograph(scene, (Shot){view.camera, WIDTH, HEIGHT, .spp = 64, .rig = view.rig});
+    StereoRig rig = {.eye_distance = view.eye_distance, .convergence = view.convergence};
+    Photo photo = photograph(scene, (Shot){view.camera, WIDTH, HEIGHT, .spp = 64, .rig = rig});
     double focal_pixels = HEIGHT / 2.0 / tan(M_PI / 6);
     double disparity = focal_pixels * eye_distance * (1 / convergence - 1 / depth);
     for (size_t eye = 0; eye < 2; eye++) {

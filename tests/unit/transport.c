@@ -258,17 +258,15 @@ TEST(leaving_out_unused_features_keeps_the_bits)
     FloatImage images[2];
     for (int all = 0; all < 2; all++) {
         use_all_features(all);
-        Stage stage;
-        Error error;
+        SceneFile file = {0};
         Path path = test_path("data/medley.gltf");
-        CHECK_OK(stage_load(&stage, &(StageRequest){.scene_path = path.text}, &error) &&
-                     stage_pack(&stage, ALL_LAYOUTS, &error),
-                 error);
-        REQUIRE(stage.packed->features == (FEATURE_INSTANCES | FEATURE_ALPHA));
-        images[all] =
-            take_photo(stage.packed, (Shot){stage.cameras.items[0], 48, 32, .spp = 8, .bounces = 8})
-                .image;
-        stage_free(&stage);
+        scene_file_open(&file, path.text, NULL);
+        scene_file_pack(&file, ALL_LAYOUTS);
+        REQUIRE(file.packed->features == (FEATURE_INSTANCES | FEATURE_ALPHA));
+        images[all] = take_photo(file.packed, (Shot){file.scene->cameras.items[0], 48, 32, .spp = 8,
+                                                     .bounces = 8})
+                          .image;
+        scene_file_free(&file);
     }
     for (size_t i = 0; i < (size_t)3 * 48 * 32; i++)
         REQUIRE(images[0].rgb[i] == images[1].rgb[i]);

@@ -238,12 +238,10 @@ static bool covers(const Bvh *bvh, uint32_t index, uint32_t triangle, Vec3 point
 TEST(cutting_the_triangles_of_the_staircase_leaves_no_hole)
 {
     Path path = shared_path("scenes/staircase.glb");
-    Stage stage;
-    Error error;
-    CHECK_OK(stage_load(&stage, &(StageRequest){.scene_path = path.text}, &error) &&
-                 stage_pack(&stage, 0, &error),
-             error);
-    const Section *sections = stage.packed->common;
+    SceneFile file = {0};
+    scene_file_open(&file, path.text, NULL);
+    scene_file_pack(&file, 0);
+    const Section *sections = file.packed->common;
     BvhGeometry geometry = {.vertices = &sections[SECTION_VERTICES],
                             .triangles = &sections[SECTION_TRIANGLES]};
     uint32_t count = (uint32_t)(sections[SECTION_TRIANGLES].bytes / sizeof(Triangle));
@@ -268,7 +266,7 @@ TEST(cutting_the_triangles_of_the_staircase_leaves_no_hole)
         }
     }
     bvh_free(&bvh);
-    stage_free(&stage);
+    scene_file_free(&file);
 }
 
 RUN_TESTS(CASE(cutting_the_triangles_of_the_staircase_leaves_no_hole),

@@ -1,5 +1,6 @@
 // Camera moves and picking, against geometry.
 #include "pack/pick.h"
+#include "session/scene_source.h"
 #include "support/studio.h"
 #include "view/navigate.h"
 
@@ -15,7 +16,7 @@ static View resolve(const ViewRequest *request)
 {
     View view;
     Error error;
-    CHECK_OK(stage_choose_view(&(Stage){0}, request, &view, &error), error);
+    CHECK_OK(view_choose(&(Framing){0}, request, &view, &error), error);
     return view;
 }
 
@@ -79,10 +80,11 @@ TEST(picks_find_the_nearest_surface_in_both_layouts)
         request.eye = (Vec3){106, 4, 8};
         request.target = (Vec3){106, 4, 0};
         View view = resolve(&request);
-        REQUIRE(!navigate_focus(&request, &view, packed, 0, 0.5, false));
-        REQUIRE(navigate_focus(&request, &view, packed, 0.25, -0.8, false));
+        const PreparedScene prepared = {.packed = packed};
+        REQUIRE(!navigate_focus(&request, &view, &prepared, 0, 0.5, false));
+        REQUIRE(navigate_focus(&request, &view, &prepared, 0.25, -0.8, false));
         CHECK_AT(request.target, 1e-4, 106, 4, 3);
-        REQUIRE(navigate_focus(&request, &view, packed, 0.25, -0.8, true));
+        REQUIRE(navigate_focus(&request, &view, &prepared, 0.25, -0.8, true));
         CHECK_AT(request.target, 1e-4, 108.5, 0, 3);
         packed_scene_release(packed);
         scene_destroy(scene);

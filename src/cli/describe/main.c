@@ -1,9 +1,9 @@
 // tessera-describe man|bash: writes the manual page or the completion script from the table of
-// options, so that neither can fall behind it. Only the build runs this.
+// settings, so that neither can fall behind it. Only the build runs this.
 #include <ctype.h>
 #include <stdio.h>
 
-#include "cli/option_table.h"
+#include "cli/command.h"
 
 static void put_roff(const char *text)
 {
@@ -14,6 +14,20 @@ static void put_roff(const char *text)
     }
 }
 
+static void describe_setting(const Command *command, const Setting *setting)
+{
+    Buffer help = {0};
+    command_describe_setting(command, setting, &help);
+    printf(".TP\n\\fB\\-\\-");
+    put_roff(setting->name);
+    printf("\\fR \\fI");
+    put_roff(setting->value_name ? setting->value_name : "");
+    printf("\\fR\n");
+    put_roff(buffer_text(&help));
+    putchar('\n');
+    buffer_free(&help);
+}
+
 static void describe_command(const Command *command)
 {
     printf(".SS tessera ");
@@ -21,16 +35,12 @@ static void describe_command(const Command *command)
     putchar('\n');
     put_roff(command->summary);
     puts(".");
-    for (const Option *option = all_options; option->name; option++) {
-        if (!(option->sets & command->options))
-            continue;
-        printf(".TP\n\\fB\\-\\-");
-        put_roff(option->name);
-        printf("\\fR \\fI");
-        put_roff(option->value_name ? option->value_name : "");
-        printf("\\fR\n");
-        put_roff(option->help);
-        putchar('\n');
+    for (const SettingGroup *group = setting_groups; group->heading; group++) {
+        if (command_takes_group(command, group))
+            printf(".PP\n.I %s\n", group->heading);
+        for (const Setting *setting = group->rows; setting->name; setting++)
+            if (setting->users & command->user)
+                describe_setting(command, setting);
     }
     puts(".PP\n.nf");
     put_roff(command->examples);
@@ -56,7 +66,7 @@ static void write_manual_page(void)
 }
 
 // Those of an option's values that are plain words, such as "studio" in "FILE|studio".
-static void complete_choices(const Option *option)
+static void complete_choices(const Setting *option)
 {
     if (!option->value_name || !strchr(option->value_name, '|'))
         return;
@@ -80,13 +90,13 @@ static void write_completion(void)
     for (size_t i = 0; all_commands[i]; i++)
         printf("%s ", all_commands[i]->name);
     puts("' ;;\n    lab) words='list run' ;;\n    --devices) words='auto gpu cpu all free' ;;");
-    for (const Option *option = all_options; option->name; option++)
+    FOR_EACH_SETTING (option)
         complete_choices(option);
     puts("    esac\n    case $command:$word in");
     for (size_t i = 0; all_commands[i]; i++) {
         printf("    %s:-*) words='", all_commands[i]->name);
-        for (const Option *option = all_options; option->name; option++)
-            if (option->sets & all_commands[i]->options)
+        FOR_EACH_SETTING (option)
+            if (option->users & all_commands[i]->user)
                 printf("--%s ", option->name);
         puts("' ;;");
     }

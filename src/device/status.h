@@ -1,0 +1,39 @@
+// How a device is used, how it fares, and what it has done.
+#pragma once
+
+#include "device/catalog.h"
+
+#define DEFAULT_DEVICE_TIMEOUT_SECONDS 30
+
+typedef enum { KERNEL_AUTO, KERNEL_LOOP, KERNEL_WAVEFRONT } KernelChoice;
+
+typedef enum { HEALTH_OK, HEALTH_FAILED, HEALTH_HUNG, HEALTH_SKIPPED } Health;
+
+static inline const char *health_name(Health health)
+{
+    static const char *const names[] = {"ok", "failed", "hung", "skipped"};
+    return names[health];
+}
+
+// One device's part in the current frame.
+typedef struct {
+    uint64_t samples, rays, dropped_samples, units; // Of the results that were kept.
+    uint64_t duplicate_samples;                     // Of those that lost a race.
+    int64_t busy_ns, transfer_ns, longest_launch_ns;
+    int64_t first_start_ns, last_end_ns; // Zero until it has done a unit.
+    int64_t barrier_ns;                  // Waiting for other devices between rounds.
+    // Its host thread: on a core outside the kernels, and waiting for a core.
+    int64_t host_cpu_ns, host_starved_ns;
+} DeviceWork;
+
+typedef struct {
+    DeviceInfo info;
+    Health health;
+    char reason[sizeof(Error)]; // Why it is not healthy.
+    const char *activity;       // What it is doing before it is ready; else NULL.
+    bool enabled, inexact;
+    int64_t ready_ns; // When it could first render this scene, or zero.
+    uint32_t host_track, queue_track;
+    DeviceWork work;
+    char other_user[64]; // In a report: a process that also held the device, or "".
+} DeviceStatus;

@@ -1,0 +1,38 @@
+// From a scene's cameras and what the user asks for to the camera and size of an image.
+#pragma once
+
+#include "image/picture.h"
+#include "scene/camera.h"
+
+// What a camera set-up needs to know of a scene. It borrows the cameras.
+typedef struct {
+    const Camera *cameras;
+    size_t camera_count;
+    Bounds bounds; // Without the ground.
+} Framing;
+
+// All zeroes asks for the scene's first camera, or one that frames it.
+typedef struct {
+    const char *name; // Or an index.
+    bool has_eye, has_target, has_up, has_lens_radius;
+    Vec3 eye, target, up;
+    double fov_degrees, lens_radius, focus_distance;
+    double orthographic_height; // Nonzero makes the camera orthographic.
+    uint32_t width, height;     // Of one eye.
+    StereoMode stereo;
+    double eye_distance, convergence;
+} ViewRequest;
+
+typedef struct {
+    Camera camera;
+    uint32_t width, height;
+    StereoMode stereo;
+    double eye_distance, convergence; // In the scene's units. No distance: one eye.
+} View;
+
+bool view_choose(const Framing *framing, const ViewRequest *request, View *view, Error *error);
+
+// For a turntable: turns the view that the request gave about the vertical through its point in
+// focus.
+void view_turn(const Framing *framing, const ViewRequest *request, uint32_t frame,
+               uint32_t frames_per_turn, View *view);

@@ -1,0 +1,113 @@
+#include "session/device_set.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/thread.h"
+#include "session/session.h"
+
+// Drivers take seconds to wake a GPU, however short the timeout for a unit is.
+#define LEAST_LISTING_NS (10 * NS_PER_SECOND)
+
+bool session_list_devices(const Settings *settings, const Notifier *notifier, DeviceList *list,
+                          bool *left_thread, Error *error)
+{
+    // While one thread starts PoCL up, it tells any other that it has no devices.
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+    int64_t timeout_ns =
+        MAX_OF(ns_from_seconds(settings->device_timeout_seconds), LEAST_LISTING_NS);
+    pthread_mutex_lock(&one_at_a_time);
+    bool ok = device_list_all(list, timeout_ns, notifier, left_thread, error);
+    pthread_mutex_unlock(&one_at_a_time);
+    return ok;
+}
+
+BuildPolicy device_build_policy(const Settings *settings, const char *build_helper)
+{
+    return (BuildPolicy){
+        .helper = build_helper,
+        .timeout_ns = build_timeout_or_default(ns_from_seconds(settings->build_timeout_seconds),
+                                               ns_from_seconds(settings->device_timeout_seconds))};
+}
+
+static bool select_devices(DeviceSet *set, const Settings *settings, const Notifier *notifier,
+                           Error *error)
+{
+    const char *request = settings->devices       ? settings->devices
+                          : settings->eye_devices ? settings->eye_devices
+                                                  : "auto";
+    DeviceList list;
+    bool ok = session_list_devices(settings, notifier, &list, &set->left_thread, error);
+    if (ok)
+        ok = selection_make(&set->selection, &list, request, notifier, error);
+    free(list.items);
+    return ok;
+}
+
+bool device_set_start(DeviceSet *set, const Settings *settings, RendererOptions options,
+                      Error *error)
+{
+    if (!set->selection.devices.count && !select_devices(set, settings, &options.notifier, error))
+        return false;
+    options.devices = &set->selection.devices;
+    options.kernel = settings->kernel;
+    options.device_timeout_ns = ns_from_seconds(settings->device_timeout_seconds);
+    options.build_timeout_ns = ns_from_seconds(settings->build_timeout_seconds);
+    options.exact = settings->exact;
+    options.retest = settings->check;
+    options.spin = settings->spin;
+    set->renderer = renderer_create(&options, error);
+    return set->renderer != NULL;
+}
+
+bool device_set_find_eyes(const DeviceSet *set, const Settings *settings, uint32_t places[2],
+                          Error *error)
+{
+    const DeviceList *chosen = &set->selection.devices;
+    const char *at = settings->eye_devices;
+    places[0] = places[1] = 0;
+    for (int eye = 0; at && eye < 2; eye++) {
+        char word[80];
+        at += strspn(at, ", ");
+        text_copy(word, MIN_OF(strcspn(at, ",") + 1, sizeof word), at);
+        at += strcspn(at, ",");
+        for (uint32_t place = 0; !places[eye] && place < chosen->count; place++)
+            if (device_matches(chosen, &chosen->items[place], word) && place + 1 != places[0])
+                places[eye] = place + 1;
+        if (!places[eye])
+            return FAIL(
+                error, STATUS_USAGE,
+                "--eye-devices: \"%s\" names no device in use that the other eye leaves free",
+                word);
+    }
+    return true;
+}
+
+void device_set_collect(const DeviceSet *set, DeviceStatus *statuses)
+{
+    for (size_t i = 0; i < set->selection.devices.count; i++) {
+        DeviceStatus status = renderer_device_status(set->renderer, i);
+        LockHolder holder = {0};
+        if (i < set->selection.claims.count)
+            holder = claim_other_holder(&set->selection.claims.items[i]);
+        if (holder.pid)
+            claim_describe_holder(holder, status.other_user, sizeof status.other_user);
+        else // It may have come and gone.
+            text_copy(status.other_user, sizeof status.other_user, statuses[i].other_user);
+        statuses[i] = status;
+    }
+}
+
+void device_set_stop(DeviceSet *set)
+{
+    set->left_thread |= !renderer_destroy(set->renderer);
+    set->renderer = NULL;
+}
+
+bool device_set_free(DeviceSet *set)
+{
+    device_set_stop(set);
+    bool all_ended = !set->left_thread;
+    selection_free(&set->selection);
+    *set = (DeviceSet){0};
+    return all_ended;
+}

@@ -1,0 +1,31 @@
+// Renders one image to its end: in sample ranges, between which noise is judged and checkpoints are
+// made.
+#pragma once
+
+#include "film/film_file.h"
+#include "render/renderer.h"
+
+typedef struct {
+    Renderer *renderer;
+    // It goes on from the samples that this has, which must start at the work's first.
+    FilmFile *file;
+    FrameJob work;
+    double noise;                // Zero: every pixel gets all samples.
+    const char *checkpoint_path; // Optional.
+    int64_t checkpoint_interval_ns;
+    bool ends_evenly; // When it is stopped, it first finishes the samples that it has begun.
+    Notifier notifier;
+    // Called often, and after renderer_wake. Returns false to stop.
+    bool (*watch)(void *context, const FrameStatus *status);
+    void *context;
+} ImageJob;
+
+typedef struct {
+    // Its state is FRAME_DONE, FRAME_NO_DEVICE or, if it was stopped, FRAME_NONE.
+    FrameStatus frame;
+    bool is_even;      // The film holds just the samples that its file lists.
+    bool checkpointed; // The last checkpoint holds all of them.
+} ImageResult;
+
+// A checkpoint that cannot be written gets a warning, and the render goes on.
+bool image_job_run(const ImageJob *job, ImageResult *result, Error *error);

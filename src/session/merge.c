@@ -1,0 +1,62 @@
+// Joining the parts of an image.
+#include "session/snapshot_state.h"
+
+static bool add_part(FilmFile *whole, const char *path, const Notifier *notifier, Error *error)
+{
+    FilmFile part;
+    size_t kernels_before = whole->kernels.count;
+    bool ok = film_file_load(path, &part, error);
+    if (ok && !film_file_merge(whole, &part, error))
+        ok = FAIL_AT(error, "%s", path);
+    if (ok && whole->kernels.count > kernels_before)
+        notifier_warn(notifier, "%s: " OTHER_KERNELS_NOTICE, path, "the parts before it");
+    film_file_free(&part);
+    return ok;
+}
+
+static void warn_of_gaps(const FilmFile *whole, const Notifier *notifier)
+{
+    Buffer gaps = {0};
+    for (size_t i = 0; i <= whole->ranges.count; i++) {
+        uint32_t first = i ? whole->ranges.items[i - 1].end : 0;
+        uint32_t end =
+            i < whole->ranges.count ? whole->ranges.items[i].first : whole->planned_samples;
+        if (first < end)
+            buffer_printf(&gaps, "%s%u:%u", gaps.size ? ", " : "", first, end);
+    }
+    if (gaps.size)
+        notifier_warn(notifier,
+                      "the samples %s are missing, so the image is noisier than the whole one",
+                      buffer_text(&gaps));
+    buffer_free(&gaps);
+}
+
+static bool read_parts(FilmFile *whole, const char *const *paths, size_t count,
+                       const Notifier *notifier, Error *error)
+{
+    if (count && !film_file_load(paths[0], whole, error))
+        return false;
+    for (size_t i = 1; i < count; i++)
+        if (!add_part(whole, paths[i], notifier, error))
+            return false;
+    return whole->ranges.count || FAIL(error, STATUS_INPUT, "the parts hold no samples");
+}
+
+Snapshot *snapshot_merge(const char *const *paths, size_t count, const Notifier *notifier,
+                         Error *error)
+{
+    Snapshot *snapshot = snapshot_create((SaveOptions){0});
+    if (!snapshot) {
+        error_set(error, STATUS_MEMORY, "out of memory");
+        return NULL;
+    }
+    FilmFile *whole = &snapshot->file;
+    if (!read_parts(whole, paths, count, notifier, error)) {
+        snapshot_release(snapshot);
+        return NULL;
+    }
+    warn_of_gaps(whole, notifier);
+    snapshot->is_even = true;
+    snapshot->style.layers = (uint32_t)json_integer_value(json_object_get(whole->settings, "aov"));
+    return snapshot;
+}

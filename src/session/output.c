@@ -1,0 +1,167 @@
+#include "session/output.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "image/denoise.h"
+#include "image/save.h"
+#include "session/snapshot_state.h"
+
+bool outputs_check_formats(const Settings *settings, uint32_t width, uint32_t height, Error *error)
+{
+    for (size_t i = 0; i < settings->outputs.count; i++)
+        if (!path_has_extension(settings->outputs.items[i], "film") &&
+            !image_check_format(settings->outputs.items[i], width, height, error))
+            return false;
+    return true;
+}
+
+bool outputs_include(const Settings *settings, const char *extension)
+{
+    bool found = false;
+    for (size_t i = 0; i < settings->outputs.count; i++)
+        found |= path_has_extension(settings->outputs.items[i], extension);
+    return found;
+}
+
+Buffer output_path(const Settings *settings, const char *pattern, uint32_t frame)
+{
+    const char *name = strrchr(pattern, '/') ? strrchr(pattern, '/') : pattern;
+    const char *mark = strchr(name, '#'), *percent = strchr(name, '%'), *dot = strrchr(name, '.');
+    size_t length = mark ? strspn(mark, "#") : 0, digits = mark ? length : 4;
+    if (!mark && percent && percent[1 + strspn(percent + 1, "0123456789")] == 'd') {
+        mark = percent;
+        length = 2 + strspn(percent + 1, "0123456789");
+        digits = strtoul(percent + 1, NULL, 10);
+    }
+    const char *place = mark ? mark : dot ? dot : name + strlen(name);
+    Buffer path = {0};
+    if (settings->frames.end)
+        buffer_printf(&path, "%.*s%s%0*u%s", (int)(place - pattern), pattern, mark ? "" : "-",
+                      (int)MIN_OF(digits, 32), frame, place + length);
+    else
+        buffer_append_text(&path, pattern);
+    return path;
+}
+
+static bool needs_pictures(const Settings *settings)
+{
+    for (size_t i = 0; i < settings->outputs.count; i++)
+        if (!path_has_extension(settings->outputs.items[i], "film"))
+            return true;
+    return false;
+}
+
+static bool check_destination(const Settings *settings, const Words *inputs, const char *path,
+                              Error *error)
+{
+    bool is_input = settings->lighting.path && file_is_same(path, settings->lighting.path);
+    for (size_t i = 0; i < inputs->count; i++)
+        is_input |= file_is_same(path, inputs->items[i]);
+    if (is_input)
+        return FAIL(error, STATUS_USAGE, "%s: this is an input of the render, and would be lost",
+                    path);
+    return file_check_writable(path, error);
+}
+
+static bool check_numbered(const Settings *settings, const Words *inputs, const char *pattern,
+                           Error *error)
+{
+    Buffer path = output_path(settings, pattern, settings->frames.first);
+    bool ok = path.failed ? FAIL_MEMORY(error)
+                          : check_destination(settings, inputs, buffer_text(&path), error);
+    buffer_free(&path);
+    return ok;
+}
+
+static bool are_same(const char *path, const char *other_path)
+{
+    return path && other_path && strcmp(path, other_path) == 0;
+}
+
+static bool check_distinct(const Settings *settings, Error *error)
+{
+    const char *checkpoint = settings->checkpoint_path, *report = settings->report_path,
+               *trace = settings->trace_path;
+    for (size_t i = 0; i < settings->outputs.count; i++) {
+        const char *path = settings->outputs.items[i];
+        bool may_be_checkpoint = path_has_extension(path, "film"); // As a part may be.
+        if (are_same(path, report) || are_same(path, trace) ||
+            (are_same(path, checkpoint) && !may_be_checkpoint))
+            return FAIL(error, STATUS_USAGE, "%s: this file is already the picture", path);
+    }
+    if (are_same(checkpoint, report) || are_same(checkpoint, trace) || are_same(report, trace))
+        return FAIL(error, STATUS_USAGE, "%s: --checkpoint, --report and --trace need a file each",
+                    are_same(report, trace) ? report : checkpoint);
+    return true;
+}
+
+bool outputs_check(const Settings *settings, const Words *inputs, Error *error)
+{
+    if (!outputs_check_formats(settings, 1, 1, error) || !check_distinct(settings, error))
+        return false;
+    for (size_t i = 0; i < settings->outputs.count; i++)
+        if (!check_numbered(settings, inputs, settings->outputs.items[i], error))
+            return false;
+    if (settings->checkpoint_path &&
+        !check_numbered(settings, inputs, settings->checkpoint_path, error))
+        return false;
+    const char *records[] = {settings->report_path, settings->trace_path};
+    for (size_t i = 0; i < COUNT_OF(records); i++)
+        if (records[i] && !check_destination(settings, inputs, records[i], error))
+            return false;
+    bool only_films = settings->outputs.count && !needs_pictures(settings);
+    return !settings->denoise || only_films || denoiser_check(error);
+}
+
+typedef struct {
+    const Notifier *notifier;
+    Error *first;
+    bool any;
+} Failures;
+
+static void note_failure(Failures *failures, const Error *error)
+{
+    notifier_warn(failures->notifier, "%s", error->message);
+    if (!failures->any)
+        *failures->first = *error;
+    failures->any = true;
+}
+
+bool outputs_save(const Settings *settings, const Snapshot *snapshot, uint32_t frame,
+                  const Notifier *failures, bool *is_dark, Error *error)
+{
+    SaveOptions style = {.tone = settings->tone,
+                         .layers = outputs_include(settings, "exr") ? snapshot->style.layers : 0,
+                         .half = settings->half,
+                         .denoise = settings->denoise};
+    Failures failed = {.notifier = failures, .first = error};
+    ResolvedImage image = {0};
+    Error cause;
+    bool has_pictures = needs_pictures(settings);
+    if (has_pictures && !snapshot_resolve(snapshot, &style, &image, &cause)) {
+        note_failure(&failed, &cause);
+        has_pictures = false;
+    }
+    if (has_pictures && style.denoise && !resolved_image_denoise(&image, &cause)) {
+        note_failure(&failed, &cause);
+        style.denoise = false; // The noisy picture is still worth having.
+    }
+    for (size_t i = 0; i < settings->outputs.count; i++) {
+        const char *pattern = settings->outputs.items[i];
+        if (!has_pictures && !path_has_extension(pattern, "film"))
+            continue;
+        Buffer path = output_path(settings, pattern, frame);
+        bool saved = path.failed
+                         ? FAIL_MEMORY(&cause)
+                         : snapshot_write(snapshot, &image, &style, buffer_text(&path), &cause);
+        if (!saved)
+            note_failure(&failed, &cause);
+        buffer_free(&path);
+    }
+    if (is_dark)
+        *is_dark = has_pictures && !settings->transparent &&
+                   tone_is_dark(&settings->tone, &image.layers[LAYER_COLOR].eyes[0]);
+    resolved_image_free(&image);
+    return !failed.any;
+}

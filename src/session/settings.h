@@ -1,0 +1,114 @@
+// Everything that a user can ask for. setting_table.c has a row for each setting.
+#pragma once
+
+#include "device/status.h"
+#include "import/import.h"
+#include "session/camera_setup.h"
+
+#define DEFAULT_SPP 64
+#define MAX_SPP (1U << 24)
+
+typedef LIST(const char *) Words;
+
+// From `first` to before `end`. No end: not given.
+typedef struct {
+    uint32_t first, end;
+} IndexRange;
+
+typedef enum { LIGHTING_DEFAULT, LIGHTING_STUDIO, LIGHTING_COLOR, LIGHTING_FILE } LightingKind;
+
+typedef struct {
+    LightingKind kind;
+    Vec3 color; // Black for no environment.
+    const char *path;
+} Lighting;
+
+typedef struct Setting Setting;
+
+typedef struct {
+    const Setting *setting;
+    char *text; // NULL for a flag.
+} GivenSetting;
+
+// It owns the texts of `given`, which its other strings point into. So a plain copy of the struct
+// is a view that may be changed, but must not be set or freed, or outlive the original.
+typedef struct {
+    LIST(GivenSetting) given;
+
+    Words outputs;
+    const char *report_path, *trace_path;
+    uint32_t extra_layers;
+    bool transparent, half;
+
+    uint32_t spp; // Zero: not given.
+    double seconds, noise;
+    Region crop; // No width: none.
+    ViewRequest view;
+
+    ImportOptions import;
+    bool z_up, ground, cull;
+    Lighting lighting;
+    double environment_strength;
+    double environment_degrees; // About +Y, anticlockwise from above.
+
+    ToneSettings tone;
+    bool denoise;
+    uint32_t bounces, seed;
+    double clamp;
+
+    IndexRange samples;
+    const char *checkpoint_path;
+    double checkpoint_seconds;
+    bool resume;
+
+    IndexRange frames;
+    double frames_per_second;
+    bool turntable;
+    uint32_t turn_frames;
+
+    const char *devices, *eye_devices;
+    double device_timeout_seconds, build_timeout_seconds;
+    KernelChoice kernel;
+    uint32_t tile_edge;
+    bool exact, lock_step, spin;
+
+    // The commands' own.
+    const char *simulated_speeds, *html_path, *picture_folder;
+    double benchmark_seconds;
+    bool check, scaling, traversal, full_resolution, all, json, quiet, help;
+} Settings;
+
+// Gives each setting its default.
+void settings_init(Settings *settings);
+void settings_free(Settings *settings);
+
+// Takes a copy of the text, which is NULL for a flag. A setting that may be repeated adds to what
+// it has. After a failure the settings can only be freed.
+bool settings_set(Settings *settings, const char *name, const char *text, Error *error);
+
+// Also keeps numbers and flags that were changed directly. Free the copy even on failure.
+bool settings_copy(Settings *copy, const Settings *source, Error *error);
+
+// Puts one setting back to its default. On failure nothing changes.
+bool settings_unset(Settings *settings, const char *name, Error *error);
+
+// Fails if a setting is given without the one that it belongs to.
+bool settings_check_needs(const Settings *settings, Error *error);
+
+// What follows from several settings.
+
+// The samples of the finished image, and those of them that this run renders.
+uint32_t settings_total_samples(const Settings *settings);
+IndexRange settings_sample_range(const Settings *settings);
+
+static inline bool settings_turn_camera(const Settings *settings)
+{
+    return settings->turntable || settings->turn_frames;
+}
+
+// The bits of the film's layers, and the FEATURE_ bits that kernels need for them.
+uint32_t settings_film_layers(const Settings *settings);
+uint32_t settings_job_features(const Settings *settings);
+
+// Reads `count` finite numbers that `separator` divides, and nothing else.
+bool parse_numbers(const char *text, char separator, double *values, size_t count);

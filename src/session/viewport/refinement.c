@@ -1,0 +1,385 @@
+// The job that serves a viewport: previews while the view changes, and refinement once it rests.
+#include "base/clock.h"
+#include "base/text.h"
+#include "session/frame_plan.h"
+#include "session/session_state.h"
+#include "session/viewport/compose.h"
+#include "session/viewport/denoise_task.h"
+#include "session/viewport/viewport.h"
+
+#define PREVIEW_NS (14 * NS_PER_MS)
+// A device whose launches take longer than a preview should would otherwise shrink it to nothing.
+#define LEAST_PREVIEW_PIXELS 3000
+#define LEAST_PREVIEW_SHARE 0.05
+#define FIRST_PATH_NS 1000
+// Refining starts after this long without a change, so that it does not delay the next preview.
+#define REST_NS (60 * NS_PER_MS)
+// While refining, showing the film may take a part in this many of a core's time.
+#define SHOW_COST_FACTOR 10
+#define SHORTEST_SHOW_NS (33 * NS_PER_MS)
+// Exposure is metered as `render` does it once the noise is low enough for that.
+#define METERED_SAMPLES 16
+
+typedef struct {
+    Session *session;
+    const Settings *settings;
+    Viewport *viewport;
+    Renderer *renderer;
+    FrameJob job;
+    PreparedScene *scene; // The one that the devices have. It holds a reference.
+    ViewerRequest request;
+    int64_t unanswered_ns;
+    ViewportStatus status;
+    uint32_t track;
+
+    // Previews take turns, so that one is rendered while the other is shown.
+    ViewFilm previews[2], full;
+    ViewFilm *running, *preview; // The latter is the last that was finished. Either may be NULL.
+    double path_ns;              // What a path of a preview takes, smoothed.
+    uint32_t divisor;
+    int64_t started_ns;                // When the running film was started.
+    double speeds[MOST_SHOWN_DEVICES]; // In paths a nanosecond; zero if unknown.
+
+    DenoiseTask denoiser;
+    DisplayFrame display;
+    ByteImage backdrop;
+    ViewerRequest shown; // The one that the last frame followed. Its scene is not valid.
+    bool show_due;
+    uint64_t shown_units, capture_number;
+    int64_t next_show_ns;
+} Refinement;
+
+// A device that would add little to a preview sits it out, as it may take cores from the threads
+// that carry the picture to the window. It is back as soon as the preview is overdue.
+static double least_useful_speed(const Refinement *self, uint32_t off)
+{
+    if (!self->running || self->running == &self->full || self->request.lock_step ||
+        self->job.eye_devices[0] || clock_now_ns() - self->started_ns > 5 * PREVIEW_NS)
+        return 0;
+    double fastest = 0;
+    for (size_t i = 0; i < self->status.device_count; i++)
+        if (self->status.devices[i].health == HEALTH_OK && !(off >> i & 1))
+            fastest = fmax(fastest, self->speeds[i]);
+    return fastest * LEAST_PREVIEW_SHARE;
+}
+
+static void switch_devices(const Refinement *self)
+{
+    size_t count = renderer_device_count(self->renderer);
+    uint32_t off = self->request.devices_off;
+    bool any_on = count > self->status.device_count;
+    for (size_t i = 0; i < self->status.device_count; i++)
+        any_on |= self->status.devices[i].health == HEALTH_OK && !(off >> i & 1);
+    bool paused = self->request.paused && self->running == &self->full;
+    off = any_on ? off : 0;
+    double least_speed = least_useful_speed(self, off);
+    for (size_t i = 0; i < count; i++) {
+        bool on = !paused &&
+                  (i >= MOST_SHOWN_DEVICES ||
+                   (!(off >> i & 1) && (self->speeds[i] == 0 || self->speeds[i] >= least_speed)));
+        if (renderer_device_status(self->renderer, i).enabled != on)
+            renderer_enable_device(self->renderer, i, on);
+    }
+}
+
+// Goes on from the samples that the film has.
+static bool start_rendering(Refinement *self, ViewFilm *target, uint32_t end_sample, Error *error)
+{
+    const ViewerRequest *request = &self->request;
+    FrameJob job = self->job;
+    job.film = target->film;
+    job.tile_owners = target->tile_owners;
+    job.camera = view_camera_frame(&request->view, self->scene);
+    job.first_sample = target->samples;
+    job.end_sample = target->end_sample = end_sample;
+    job.lock_step = request->lock_step;
+    job.interactive = true;
+    if (!request->view.stereo)
+        job.eye_devices[0] = job.eye_devices[1] = 0;
+    target->view_number = request->view_number;
+    target->stereo = request->view.stereo;
+    self->running = target;
+    self->started_ns = clock_now_ns();
+    switch_devices(self);
+    return renderer_start_frame(self->renderer, &job, error);
+}
+
+// Changes only for a clear gain, since each change is a visible jump.
+static uint32_t choose_divisor(Refinement *self, FilmShape shape)
+{
+    double pixels = (double)shape.width * shape.height * shape.eyes;
+    double ideal = sqrt(fmin(pixels * self->path_ns / PREVIEW_NS, pixels / LEAST_PREVIEW_PIXELS));
+    if (ideal > 1.1 * self->divisor || ideal < 0.9 * (self->divisor - 1))
+        self->divisor = (uint32_t)fmax(ceil(ideal), 1);
+    return self->settings->full_resolution ? 1 : self->divisor;
+}
+
+static bool start_preview(Refinement *self, Error *error)
+{
+    ViewFilm *target = &self->previews[self->preview == self->previews];
+    FilmShape shape = view_film_shape(&self->request.view, self->scene);
+    uint32_t divisor = choose_divisor(self, shape);
+    shape.width = shape.whole_width = (uint32_t)divide_up(shape.width, divisor);
+    shape.height = shape.whole_height = (uint32_t)divide_up(shape.height, divisor);
+    renderer_stop_frame(self->renderer);
+    if (!view_film_prepare(target, shape, self->job.tile_edge, error))
+        return false;
+    target->input_ns = self->unanswered_ns;
+    self->unanswered_ns = 0;
+    return start_rendering(self, target, 1, error);
+}
+
+static bool has_current(const Refinement *self, const ViewFilm *target)
+{
+    return target && target->view_number == self->request.view_number;
+}
+
+// A preview that has begun is finished first, or a camera that keeps moving would never get one.
+static bool start_what_is_due(Refinement *self, Error *error)
+{
+    const ViewerRequest *request = &self->request;
+    ViewFilm *full = &self->full;
+    if (request->scene != self->scene) {
+        prepared_scene_release(self->scene);
+        self->scene = prepared_scene_retain(request->scene);
+        session_show_scene(self->session, self->scene, settings_job_features(self->settings));
+        self->running = NULL;
+        // A smaller scene may fit where the last did not.
+        self->status.failure.status = STATUS_OK;
+    }
+    if (!self->scene || self->status.failure.status || (self->running && self->running != full))
+        return true;
+    if (!has_current(self, self->preview))
+        return start_preview(self, error);
+    if (!has_current(self, full) || full->end_sample > request->spp) {
+        if (clock_now_ns() - request->changed_ns < REST_NS || request->paused)
+            return true;
+        renderer_stop_frame(self->renderer);
+        FilmShape shape = view_film_shape(&request->view, self->scene);
+        shape.layers = self->settings->denoise ? DENOISER_LAYERS : 0;
+        return view_film_prepare(full, shape, self->job.tile_edge, error) &&
+               start_rendering(self, full, request->spp, error);
+    }
+    return self->running || full->samples == request->spp ||
+           start_rendering(self, full, request->spp, error);
+}
+
+// The film is whole before the frame's barrier, which a slow driver must not be able to hold up.
+static void note_progress(Refinement *self, const FrameStatus *frame)
+{
+    ViewFilm *target = self->running;
+    if (frame->state == FRAME_NO_DEVICE) {
+        error_set(&self->status.failure, STATUS_DEVICE, "no device is left");
+        self->running = NULL;
+        return;
+    }
+    target->samples =
+        frame->end_ns ? target->end_sample : MAX_OF(target->samples, frame->complete_samples);
+    if (target == &self->full && frame->merged_units != self->shown_units &&
+        clock_now_ns() >= self->next_show_ns) {
+        self->shown_units = frame->merged_units;
+        self->show_due = true;
+    }
+    if (!frame->end_ns)
+        return;
+    self->running = NULL;
+    self->show_due = true;
+    if (target != &self->full) {
+        FilmShape shape = target->tiling.shape;
+        double path_ns = (double)(frame->end_ns - frame->start_ns) /
+                         ((double)shape.width * shape.height * shape.eyes);
+        self->path_ns += (fmin(path_ns, 2 * self->path_ns) - self->path_ns) / 3;
+        self->preview = target;
+    }
+}
+
+static void describe_devices(Refinement *self, const FrameStatus *frame)
+{
+    ViewportStatus *status = &self->status;
+    status->device_count = MIN_OF(renderer_device_count(self->renderer), MOST_SHOWN_DEVICES);
+    double frame_ns = (double)((frame->end_ns ? frame->end_ns : clock_now_ns()) - frame->start_ns);
+    double samples[MOST_SHOWN_DEVICES], total = 0;
+    // Figures of a frame that has only just begun would flicker.
+    bool telling = frame->merged_units && !self->request.paused &&
+                   (frame->end_ns || frame_ns > 10 * PREVIEW_NS);
+    for (size_t i = 0; i < status->device_count; i++) {
+        DeviceStatus device = renderer_device_status(self->renderer, i);
+        DeviceLine *line = &status->devices[i];
+        *line = (DeviceLine){.index = device.info.index,
+                             .host_track = device.host_track,
+                             .queue_track = device.queue_track,
+                             .health = device.health,
+                             .activity = device.activity,
+                             .enabled = device.enabled,
+                             .share = line->share,
+                             .busy = telling ? fmin((double)device.work.busy_ns / frame_ns, 1)
+                                             : line->busy};
+        text_copy(line->name, sizeof line->name, device.info.name);
+        if (device.work.busy_ns)
+            self->speeds[i] = (double)(device.work.samples + device.work.duplicate_samples) /
+                              (double)device.work.busy_ns;
+        samples[i] = (double)device.work.samples;
+        total += samples[i];
+    }
+    for (size_t i = 0; telling && total > 0 && i < status->device_count; i++)
+        status->devices[i].share = samples[i] / total;
+    status->samples_per_second = telling ? 1e9 * total / frame_ns : status->samples_per_second;
+}
+
+static bool meter(const Refinement *self, const ViewFilm *target, bool is_final,
+                  double *exposure_ev, Error *error)
+{
+    const ToneSettings *tone = &self->request.tone;
+    if (tone->exposure_mode == EXPOSURE_FIXED || (!is_final && target->samples < METERED_SAMPLES)) {
+        *exposure_ev = compose_estimate_exposure(self->preview->film, tone);
+        return true;
+    }
+    FloatImage image;
+    if (!film_resolve(target->film, 0, &image, error))
+        return false;
+    *exposure_ev = tone_exposure(tone, &image);
+    float_image_free(&image);
+    return true;
+}
+
+static bool compose_view_film(Refinement *self, const ViewFilm *target, Error *error)
+{
+    DisplayFrame *display = &self->display;
+    const DenoisedImage *denoised =
+        target == &self->full ? denoise_task_result(&self->denoiser, target) : NULL;
+    display->is_final &=
+        !self->settings->denoise || (denoised && denoised->samples == target->samples);
+    if (denoised) {
+        const Picture *picture = &denoised->image.layers[LAYER_COLOR];
+        display->exposure_ev = tone_exposure(&self->request.tone, picture->eyes);
+        byte_image_free(&display->image);
+        return picture_to_display(picture, &self->request.tone, &display->image, error);
+    }
+    if (!meter(self, target, display->is_final, &display->exposure_ev, error))
+        return false;
+    ToneCurve curve;
+    tone_curve_init(&curve, self->request.tone.mapper, display->exposure_ev);
+    bool has_gaps = target == &self->full && !target->samples;
+    return (!has_gaps || compose_film(self->preview->film, target->stereo, &curve, NULL,
+                                      &self->backdrop, error)) &&
+           compose_film(target->film, target->stereo, &curve, has_gaps ? &self->backdrop : NULL,
+                        &display->image, error);
+}
+
+static bool show(Refinement *self, Error *error)
+{
+    int64_t start_ns = clock_now_ns();
+    bool refining = self->full.view_number == self->preview->view_number;
+    ViewFilm *target = refining ? &self->full : self->preview;
+    DisplayFrame *display = &self->display;
+    *display = (DisplayFrame){.image = display->image,
+                              .view_number = target->view_number,
+                              .input_ns = self->preview->input_ns,
+                              .samples = refining ? target->samples : 0,
+                              .is_final = refining && target->samples == self->request.spp};
+    self->preview->input_ns = 0;
+    if (!compose_view_film(self, target, error))
+        return false;
+    if (self->request.tinted)
+        compose_tint_tiles(&target->tiling, target->tile_owners, target->stereo, &display->image);
+    viewport_send_frame(self->viewport, display);
+    self->shown = self->request;
+    self->show_due = false;
+    int64_t now_ns = clock_now_ns();
+    timeline_add_span(self->session->timeline, (TimelineSpan){.kind = SPAN_MERGE,
+                                                              .track = self->track,
+                                                              .start_ns = start_ns,
+                                                              .end_ns = now_ns,
+                                                              .label = "composing"});
+    self->next_show_ns = now_ns + MAX_OF(SHORTEST_SHOW_NS, SHOW_COST_FACTOR * (now_ns - start_ns));
+    return true;
+}
+
+static bool looks_different(const ViewerRequest *a, const ViewerRequest *b)
+{
+    return a->tinted != b->tinted || a->paused != b->paused || a->spp != b->spp ||
+           a->tone.mapper != b->tone.mapper || a->tone.exposure_mode != b->tone.exposure_mode ||
+           a->tone.exposure_ev != b->tone.exposure_ev;
+}
+
+// Waits for a sample in every pixel, unless none is coming.
+static bool take_capture(Refinement *self, Error *error)
+{
+    bool stalled = self->request.paused || self->status.failure.status;
+    bool whole = self->full.view_number == self->preview->view_number && self->full.samples;
+    if (!stalled && !(whole && has_current(self, &self->full)))
+        return true;
+    const ViewFilm *target = whole ? &self->full : self->preview;
+    self->capture_number = self->request.capture_number;
+    Picture capture;
+    const DenoisedImage *denoised = denoise_task_result(&self->denoiser, target);
+    if (!(denoised ? picture_copy(&denoised->image.layers[LAYER_COLOR], &capture, error)
+                   : film_to_picture(target->film, target->stereo, &capture, error))) {
+        picture_free(&capture);
+        return false;
+    }
+    viewport_send_capture(self->viewport, capture);
+    return true;
+}
+
+static bool take_step(Refinement *self, Error *error)
+{
+    bool previewing = self->running && self->running != &self->full;
+    bool busy = self->running && (previewing || !self->request.paused);
+    FrameStatus frame =
+        renderer_wait(self->renderer, busy ? clock_now_ns() + (previewing ? 1 : 3) * NS_PER_MS : 0);
+    if (self->running)
+        note_progress(self, &frame);
+    describe_devices(self, &frame);
+
+    bool resting = clock_now_ns() - self->request.changed_ns < 2 * REST_NS;
+    int64_t wake_ns = busy ? 0 : clock_now_ns() + (resting ? 5 : 100) * NS_PER_MS;
+    viewport_take_request(self->viewport, wake_ns, &self->request, &self->unanswered_ns);
+    switch_devices(self);
+    bool ok = start_what_is_due(self, error);
+    if (ok && self->settings->denoise && has_current(self, &self->full))
+        ok = denoise_task_update(&self->denoiser, &self->full,
+                                 self->full.samples == self->request.spp, &self->show_due, error);
+    self->status.working = self->running != NULL;
+    if (ok && self->preview && (self->show_due || looks_different(&self->shown, &self->request)))
+        ok = show(self, error);
+    return ok && (!self->preview || self->capture_number == self->request.capture_number ||
+                  take_capture(self, error));
+}
+
+JobState refinement_run(Session *session)
+{
+    Refinement self = {.session = session,
+                       .settings = &session->job,
+                       .viewport = session->viewport,
+                       .renderer = session->devices.renderer,
+                       .job = frame_plan_job(&session->job),
+                       .track = timeline_add_track(session->timeline, "viewer: composing"),
+                       .path_ns = FIRST_PATH_NS,
+                       .divisor = 1};
+    Error *failure = &self.status.failure;
+    if (!session_has_devices(session, failure) ||
+        !device_set_find_eyes(&session->devices, self.settings, self.job.eye_devices, failure)) {
+        viewport_send_status(self.viewport, &self.status);
+        return JOB_FAILED;
+    }
+    while (!session->cancelled) {
+        Error error;
+        if (!take_step(&self, &error)) {
+            *failure = error;
+            renderer_stop_frame(self.renderer);
+            self.running = self.preview = NULL;
+        }
+        viewport_send_status(self.viewport, &self.status);
+    }
+    renderer_stop_frame(self.renderer);
+    prepared_scene_release(self.scene);
+    prepared_scene_release(self.request.scene);
+    view_film_free(&self.previews[0]);
+    view_film_free(&self.previews[1]);
+    view_film_free(&self.full);
+    denoise_task_free(&self.denoiser);
+    byte_image_free(&self.display.image);
+    byte_image_free(&self.backdrop);
+    return JOB_CANCELLED;
+}
