@@ -49,6 +49,8 @@ register_folder(unit tessera_lab)
 register_folder(cli "")
 # For the linter and the compiler's warnings; cli.install builds them as a user does.
 add_subdirectory(../docs/examples examples)
+add_executable(bench_edit ../tools/bench_edit.c)
+target_link_libraries(bench_edit PRIVATE Tessera::tessera m)
 if(TARGET tessera_view)
   pkg_check_modules(X11 REQUIRED IMPORTED_TARGET x11)
   add_executable(drop_file drop_file.c)
