@@ -42,7 +42,7 @@ kill -9 "$child"
 for sync in events finish; do
     expect 0 "$TESSERA" render "$medley" --size 128x96 --time 1 -o a.pfm --trace trace.json --report report.json --sync $sync
     holds trace.json '.traceEvents | [.[] | select(.name == "thread_name") | .args.name] |
-        length == 7 and any(test("^1 host thread")) and any(test("^1 queue: "))'
+        length == 8 and any(test("^1 host thread")) and any(test("^1 queue: "))'
     holds trace.json '[.traceEvents[].cat] | contains(["queued", "running", "transfer", "wait", "barrier", "merge"])'
     holds trace.json '[.traceEvents[] | select(.cat == "event")] | length > 0 and
         (group_by(.id) | all(length == 2 and .[0].ph == "s" and .[1].ph == "f" and .[0].ts <= .[1].ts))'

@@ -21,7 +21,7 @@ resumes() {
     expect 0 "$TESSERA" render "${@:2}" -o resumed.exr --report rest.json --checkpoint "$1" --resume
     said "$1: .*kernels"
     holds rest.json "0 < .devices[0].samples and .devices[0].samples < $(jq .samples whole.json)"
-    same resumed.exr unbroken.exr "$1"
+    holds rest.json ".film_hash == $(jq .film_hash whole.json)"
 }
 resumes plain.film medley.gltf --size 12x8 --spp 8
 resumes layers.film everything.gltf --cull --pose 0.5 --variant antique --env sky.hdr --env-rotation 30 \

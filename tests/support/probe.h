@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/opencl/device_scene.h"
-#include "support/studio.h"
+#include "support/rendering.h"
 
 // The kernel takes SCENE_PARAMETERS, an input and an output, and does one item for each work-item.
 typedef struct {

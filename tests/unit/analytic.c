@@ -1,11 +1,11 @@
 // Whole renders of scenes whose answer is known in closed form.
-#include "support/studio.h"
+#include "support/rendering.h"
 
 static double floor_under(PunctualLight light)
 {
     Scene *scene = white_floor();
     REQUIRE(LIST_PUSH(scene->lights, light));
-    return mean_radiance(scene, floor_shot(1));
+    return mean_radiance(scene, floor_spec(1));
 }
 
 TEST(directional_light)
@@ -38,7 +38,7 @@ TEST(area_light_from_its_front_only)
         Material lamp = emitter(3);
         lamp.flags |= variant == 2 ? MATERIAL_DOUBLE_SIDED : 0;
         add_square(scene, lamp, (Vec3){0, 1, 0}, 0.7, variant == 0);
-        CHECK_WITHIN_SHARE(mean_radiance(scene, floor_shot(256)),
+        CHECK_WITHIN_SHARE(mean_radiance(scene, floor_spec(256)),
                            variant == 1 ? 0 : 3 * form_factor(0.7, 1), 2e-3);
     }
 }
@@ -51,7 +51,7 @@ TEST(instanced_and_mirrored_emitters_add_up)
         for (int column = 0; column < 8; column++)
             REQUIRE(scene_place(scene, lamp, (Vec3){0.5 * column - 1.75, 1, 0.5 * row - 1.75},
                                 0.25 * row, (Vec3){column % 2 ? 0.25 : -0.25, -1, 0.25}));
-    CHECK_WITHIN_SHARE(mean_radiance(scene, floor_shot(512)), 3 * form_factor(2, 1), 4e-3);
+    CHECK_WITHIN_SHARE(mean_radiance(scene, floor_spec(512)), 3 * form_factor(2, 1), 4e-3);
 }
 
 TEST(all_kinds_of_light_at_once)
@@ -63,7 +63,7 @@ TEST(all_kinds_of_light_at_once)
             LIST_PUSH(scene->lights, sun((Vec3){0.8, -0.6, 0}, 2)) &&
             LIST_PUSH(scene->lights, sun((Vec3){0, -1, 0}, 5)));
     double covered = form_factor(0.5, 1);
-    CHECK_WITHIN_SHARE(mean_radiance(scene, floor_shot(1024)),
+    CHECK_WITHIN_SHARE(mean_radiance(scene, floor_spec(1024)),
                        3 * covered + 0.5 * (1 - covered) + (1.6 + 1.2) / M_PI, 4e-3);
 }
 
@@ -72,7 +72,7 @@ TEST(uniform_environment)
     Scene *scene = new_scene();
     add_square(scene, lambertian(0.5), ALL(0), 1, false);
     scene->environment.color = (Vec3){1, 2, 4};
-    Vec3 color = mean_color(scene, floor_shot(256));
+    Vec3 color = mean_color(scene, floor_spec(256));
     CHECK_WITHIN_SHARE(color.x, 0.5, 3e-3);
     CHECK_WITHIN_SHARE(color.z, 2, 3e-3);
 }
@@ -89,11 +89,11 @@ TEST(a_sun_of_one_texel_converges_in_few_samples)
     double theta = M_PI * (ROW + 0.5) / HEIGHT,
            solid_angle = sin(theta) * 2 * M_PI * M_PI / (WIDTH * HEIGHT);
     double expected = 0.1 + 2e5 * solid_angle * cos(theta) / M_PI;
-    Photo photo = photograph(scene, floor_shot(256));
-    CHECK_WITHIN_SHARE(image_mean(&photo.image, 0, 0, 8, 8).x, expected, 5e-3);
+    Rendering rendering = render_scene(scene, floor_spec(256));
+    CHECK_WITHIN_SHARE(image_mean(&rendering.image, 0, 0, 8, 8).x, expected, 5e-3);
     for (size_t i = 0; i < 64; i++)
-        CHECK_WITHIN_SHARE(photo.image.rgb[3 * i], expected, 0.1);
-    float_image_free(&photo.image);
+        CHECK_WITHIN_SHARE(rendering.image.rgb[3 * i], expected, 0.1);
+    float_image_free(&rendering.image);
 }
 
 TEST(the_middle_of_an_environment_map_is_toward_minus_z)
@@ -109,9 +109,9 @@ TEST(the_middle_of_an_environment_map_is_toward_minus_z)
             for (uint32_t x = 0; x < 16; x++)
                 vec3_store(float_image_pixel(&scene->environment.map, x, y),
                            (Vec3){(x + 0.5) / 16, (y + 0.5) / 8, 0});
-        Shot shot = {.camera = {.half_height = 1e-4}, .spp = 1};
-        camera_aim(&shot.camera, directions[i], (Vec3){0, 1, 0});
-        Vec3 color = mean_color(scene, shot);
+        RenderSpec spec = {.camera = {.half_height = 1e-4}, .spp = 1};
+        camera_aim(&spec.camera, directions[i], (Vec3){0, 1, 0});
+        Vec3 color = mean_color(scene, spec);
         CHECK_NEAR(color.x, expected[i][0], 1e-4);
         CHECK_NEAR(color.y, expected[i][1], 1e-4);
     }
@@ -129,7 +129,8 @@ static double glowing_room(double size, Vec3 center, uint32_t bounces)
     for (size_t i = 0; i < mesh->vertices.count; i++)
         vec3_store(mesh->vertices.items[i].normal, ALL(0));
     return mean_radiance(
-        scene, (Shot){.camera = camera_above(center, 0.3 * size), .spp = 512, .bounces = bounces});
+        scene,
+        (RenderSpec){.camera = camera_above(center, 0.3 * size), .spp = 512, .bounces = bounces});
 }
 
 TEST(bounces_count_scattering_events)
@@ -161,8 +162,9 @@ TEST(a_tilted_surface_does_not_shadow_itself_beside_huge_geometry)
                                                                      {0, 0, 1},
                                                                      {700, 0, 300 - 9.0 * copy}}}));
         REQUIRE(LIST_PUSH(scene->lights, sun(vec3_normalize((Vec3){-1, -0.8, 0}), 1)));
-        Shot shot = {.camera = camera_above((Vec3){700, 5, 300}, 0.5), .spp = 64, .bounces = 1};
-        CHECK_WITHIN_SHARE(mean_radiance(scene, shot), (0.64 - 0.6) / hypot(1, 0.8) / M_PI, 5e-3);
+        RenderSpec spec = {
+            .camera = camera_above((Vec3){700, 5, 300}, 0.5), .spp = 64, .bounces = 1};
+        CHECK_WITHIN_SHARE(mean_radiance(scene, spec), (0.64 - 0.6) / hypot(1, 0.8) / M_PI, 5e-3);
     }
 }
 
@@ -175,7 +177,8 @@ TEST(a_glass_slab_follows_fresnel_and_beer)
     add_square(scene, glass, (Vec3){0, 1, 0}, 5, true);
     add_square(scene, emitter(1), ALL(0), 5, false);
     Vec3 color = mean_color(
-        scene, (Shot){.camera = camera_above((Vec3){0, 2, 0}, 0.1), .spp = 1024, .bounces = 16});
+        scene,
+        (RenderSpec){.camera = camera_above((Vec3){0, 2, 0}, 0.1), .spp = 1024, .bounces = 16});
     CHECK_WITHIN_SHARE(color.x, 0.96 / 1.04, 2e-3);
     CHECK_WITHIN_SHARE(color.z, 0.96 * 0.96 * 0.5 / (1 - pow(0.04 * 0.5, 2)), 2e-3);
 }
@@ -188,7 +191,7 @@ TEST(textures_are_decoded_before_they_are_blended)
     set_texture(scene, &lamp, SLOT_EMISSION, 2, 1, texels);
     add_square(scene, lamp, ALL(0), 1, false);
     Vec3 color =
-        mean_color(scene, (Shot){.camera = camera_above((Vec3){0.25, 1, 0}, 1e-4), .spp = 1});
+        mean_color(scene, (RenderSpec){.camera = camera_above((Vec3){0.25, 1, 0}, 1e-4), .spp = 1});
     CHECK_NEAR(color.x, 0.75, 1e-4);
     CHECK_NEAR(color.y, pow((128 / 255.0 + 0.055) / 1.055, 2.4), 1e-6);
     CHECK_NEAR(color.z, 0.25, 1e-4);
@@ -206,7 +209,7 @@ TEST(a_normal_map_tilts_right_with_red_and_up_with_green)
         set_texture(scene, &bumpy, SLOT_NORMAL, 1, 1, texel);
         add_square(scene, bumpy, ALL(0), 1, false);
         REQUIRE(LIST_PUSH(scene->lights, sun(vec3_scale(toward_light[i], -1), 1)));
-        CHECK_WITHIN_SHARE(mean_radiance(scene, floor_shot(1)),
+        CHECK_WITHIN_SHARE(mean_radiance(scene, floor_spec(1)),
                            vec3_dot(tilt, toward_light[i]) / M_PI, 1e-4);
     }
 }
@@ -216,7 +219,7 @@ TEST(a_dim_lamp_keeps_its_digits_beside_the_sun)
     Scene *scene = new_scene();
     add_square(scene, emitter(0.00123), ALL(0), 1, false);
     REQUIRE(LIST_PUSH(scene->lights, sun((Vec3){0, -1, 0}, 1e5)));
-    CHECK_WITHIN_SHARE(mean_radiance(scene, floor_shot(1)), 0.00123, 1e-4);
+    CHECK_WITHIN_SHARE(mean_radiance(scene, floor_spec(1)), 0.00123, 1e-4);
 }
 
 TEST(samples_that_are_not_finite_are_dropped_and_counted)
@@ -224,10 +227,12 @@ TEST(samples_that_are_not_finite_are_dropped_and_counted)
     Scene *scene = new_scene();
     add_square(scene, emitter(INFINITY), (Vec3){1, 0, 0}, 1, false);
     scene->environment.color = ALL(1);
-    Photo photo = photograph(scene, (Shot){.camera = camera_above((Vec3){0, 1, 0}, 0.5), .spp = 3});
-    REQUIRE(photo.work.dropped_samples == (uint64_t)3 * 32 && photo.work.rays == (uint64_t)3 * 64);
-    CHECK_NEAR(image_mean(&photo.image, 4, 0, 4, 8).x, 0, 0);
-    float_image_free(&photo.image);
+    Rendering rendering =
+        render_scene(scene, (RenderSpec){.camera = camera_above((Vec3){0, 1, 0}, 0.5), .spp = 3});
+    REQUIRE(rendering.work.dropped_samples == (uint64_t)3 * 32 &&
+            rendering.work.rays == (uint64_t)3 * 64);
+    CHECK_NEAR(image_mean(&rendering.image, 4, 0, 4, 8).x, 0, 0);
+    float_image_free(&rendering.image);
 }
 
 static int compare_doubles(const void *a, const void *b)
@@ -247,16 +252,17 @@ TEST(the_cornell_box_matches_its_authors_reference)
              error);
     scene_file_open(&file, scene.text, NULL);
     scene_file_pack(&file, ALL_LAYOUTS);
-    Photo photo = take_photo(
-        file.packed, (Shot){file.scene->cameras.items[0], EDGE, EDGE, .spp = 256, .bounces = 64});
-    Vec3 mean = image_mean(&photo.image, 0, 0, EDGE, EDGE),
+    Rendering rendering =
+        render_packed(file.packed, (RenderSpec){file.scene->cameras.items[0], EDGE, EDGE,
+                                                .spp = 256, .bounces = 64});
+    Vec3 mean = image_mean(&rendering.image, 0, 0, EDGE, EDGE),
          right = image_mean(&reference, 0, 0, EDGE, EDGE);
     for (int channel = 0; channel < 3; channel++)
         CHECK_WITHIN_SHARE(vec3_component(mean, channel), vec3_component(right, channel), 0.01);
     double errors[BLOCKS];
     for (size_t i = 0; i < BLOCKS; i++) {
         size_t x = i * BLOCK % EDGE, y = i * BLOCK / EDGE * BLOCK;
-        errors[i] = fabs(vec3_dot(image_mean(&photo.image, x, y, BLOCK, BLOCK), ALL(1)) /
+        errors[i] = fabs(vec3_dot(image_mean(&rendering.image, x, y, BLOCK, BLOCK), ALL(1)) /
                              vec3_dot(image_mean(&reference, x, y, BLOCK, BLOCK), ALL(1)) -
                          1);
     }
@@ -265,7 +271,7 @@ TEST(the_cornell_box_matches_its_authors_reference)
                   100 * (vec3_dot(mean, ALL(1)) / vec3_dot(right, ALL(1)) - 1),
                   100 * errors[BLOCKS / 2]);
     REQUIRE(errors[BLOCKS / 2] < 0.01);
-    float_image_free(&photo.image);
+    float_image_free(&rendering.image);
     float_image_free(&reference);
     scene_file_free(&file);
 }

@@ -2,7 +2,7 @@
 #include <jansson.h>
 
 #include "base/file.h"
-#include "support/studio.h"
+#include "support/rendering.h"
 
 static Error warnings;
 

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "import/text/lines.h"
-#include "support/studio.h"
+#include "support/rendering.h"
 
 static const ImportOptions options = {0};
 

@@ -1,5 +1,5 @@
 // Rooms that are lit from outside: their portals are found, and using them only lowers the noise.
-#include "support/studio.h"
+#include "support/rendering.h"
 
 // A rectangle from `corner` along two edges.
 static void add_panel(Scene *scene, Material material, Vec3 corner, Vec3 along, Vec3 across,
@@ -67,16 +67,16 @@ typedef struct {
 static Reading read_floor(PackedScene *packed, uint32_t spp, uint32_t bounces)
 {
     enum { EDGE = 24, PIXELS = EDGE * EDGE };
-    Shot shot = floor_shot(spp);
-    shot.width = shot.height = EDGE;
-    shot.bounces = bounces;
-    Photo photo = take_photo(packed, shot);
-    Reading reading = {image_mean(&photo.image, 0, 0, EDGE, EDGE).y, 0};
+    RenderSpec spec = floor_spec(spp);
+    spec.width = spec.height = EDGE;
+    spec.bounces = bounces;
+    Rendering rendering = render_packed(packed, spec);
+    Reading reading = {image_mean(&rendering.image, 0, 0, EDGE, EDGE).y, 0};
     for (size_t i = 0; i < PIXELS; i++)
         reading.deviation =
-            hypot(reading.deviation, (photo.image.rgb[3 * i + 1] - reading.mean) / EDGE);
-    REQUIRE(!photo.work.dropped_samples);
-    float_image_free(&photo.image);
+            hypot(reading.deviation, (rendering.image.rgb[3 * i + 1] - reading.mean) / EDGE);
+    REQUIRE(!rendering.work.dropped_samples);
+    float_image_free(&rendering.image);
     return reading;
 }
 

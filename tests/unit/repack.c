@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "pack/packer.h"
 #include "scene/share.h"
-#include "support/studio.h"
+#include "support/rendering.h"
 
 #define EDGE 12
 #define WALLS 7 // The first objects, which make a room with a window.

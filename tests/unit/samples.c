@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "support/studio.h"
+#include "support/rendering.h"
 
 static SceneFile file;
 
@@ -51,11 +51,11 @@ static void check_bounds(int line, double tolerance, Bounds expected)
                tolerance);
 }
 
-static FloatImage shoot(Shot shot)
+static FloatImage render_file(RenderSpec spec)
 {
     if (!file.packed)
         scene_file_pack(&file, ALL_LAYOUTS);
-    return take_photo(file.packed, shot).image;
+    return render_packed(file.packed, spec).image;
 }
 
 // A square of this half size around (x, y), seen from the front.
@@ -67,7 +67,7 @@ static FloatImage look(double x, double y, double half_size, uint32_t edge, uint
                      .up = {0, 1, 0},
                      .orthographic = true,
                      .half_height = half_size};
-    return shoot((Shot){camera, edge, edge, .spp = spp, .bounces = bounces});
+    return render_file((RenderSpec){camera, edge, edge, .spp = spp, .bounces = bounces});
 }
 
 static Vec3 mean_of(FloatImage image)
@@ -161,8 +161,10 @@ TEST(forms_of_geometry)
     OPEN("Cameras", );
     REQUIRE(file.scene->cameras.count == 2 && !file.scene->cameras.items[0].orthographic);
     // A unit square that leans back by 45 degrees, in a view of 2 by 2.
-    CHECK_NEAR(4 * (1 - mean_of(shoot((Shot){file.scene->cameras.items[1], 32, 32, .spp = 32})).x),
-               sqrt(0.5), 5e-3);
+    CHECK_NEAR(
+        4 * (1 -
+             mean_of(render_file((RenderSpec){file.scene->cameras.items[1], 32, 32, .spp = 32})).x),
+        sqrt(0.5), 5e-3);
 }
 
 // Each arrow's far end is nearest to the target of its own colour, and in line with it.

@@ -5,7 +5,7 @@
 #include "session/frame_plan.h"
 #include "session/identity.h"
 #include "session/setting_table.h"
-#include "support/studio.h"
+#include "support/rendering.h"
 
 // A valid value that is not the default.
 static const char *other_value(const Setting *setting, char text[64])

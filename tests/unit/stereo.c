@@ -1,5 +1,5 @@
 // Where each eye sees a point, against similar triangles.
-#include "support/studio.h"
+#include "support/rendering.h"
 
 enum { WIDTH = 160, HEIGHT = 80 };
 
@@ -33,16 +33,17 @@ static void check_disparity(ViewRequest request, double eye_distance, double con
     Scene *scene = new_scene();
     add_square(scene, emitter(1), (Vec3){sideways, 10 - depth, -upward}, 0.05 * depth, false);
     StereoRig rig = {.eye_distance = view.eye_distance, .convergence = view.convergence};
-    Photo photo = photograph(scene, (Shot){view.camera, WIDTH, HEIGHT, .spp = 64, .rig = rig});
+    Rendering rendering =
+        render_scene(scene, (RenderSpec){view.camera, WIDTH, HEIGHT, .spp = 64, .rig = rig});
     double focal_pixels = HEIGHT / 2.0 / tan(M_PI / 6);
     double disparity = focal_pixels * eye_distance * (1 / convergence - 1 / depth);
     for (size_t eye = 0; eye < 2; eye++) {
-        Vec3 seen = centroid(&photo.image, eye);
+        Vec3 seen = centroid(&rendering.image, eye);
         CHECK_NEAR(seen.x, WIDTH / 2.0 + focal_pixels * 0.3 + (eye ? 0.5 : -0.5) * disparity, 0.03);
         // Cameras that were turned inward would disagree on this.
         CHECK_NEAR(seen.y, HEIGHT / 2.0 - focal_pixels * 0.15, 0.03);
     }
-    float_image_free(&photo.image);
+    float_image_free(&rendering.image);
 }
 
 TEST(disparity_follows_depth)

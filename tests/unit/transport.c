@@ -1,8 +1,8 @@
 // Layers, shading normals, panes and cut-outs, in scenes whose answer is known.
 #include "shared/fresnel.h"
-#include "support/studio.h"
+#include "support/rendering.h"
 
-static Photo furnace_photo(Material material, uint32_t segments, bool bumpy)
+static Rendering furnace_photo(Material material, uint32_t segments, bool bumpy)
 {
     static const uint8_t steep_bumps[] = {230, 128, 205, 255, 128, 25,  205, 255,
                                           25,  128, 205, 255, 128, 230, 205, 255};
@@ -16,7 +16,7 @@ static Photo furnace_photo(Material material, uint32_t segments, bool bumpy)
                      .up = {0, 1, 0},
                      .orthographic = true,
                      .half_height = 1};
-    return photograph(scene, (Shot){camera, 16, 16, .spp = 256, .bounces = 64});
+    return render_scene(scene, (RenderSpec){camera, 16, 16, .spp = 256, .bounces = 64});
 }
 
 TEST(white_spheres_vanish_in_a_white_furnace)
@@ -31,14 +31,14 @@ TEST(white_spheres_vanish_in_a_white_furnace)
             material.values.coat = kind == 2;
             material.values.coat_roughness = (float)roughness;
             material.values.transmission += kind == 4;
-            Photo photo = furnace_photo(material, step == 4 ? 8 : 64, step == 5);
-            double mean = image_mean(&photo.image, 0, 0, 16, 16).y, darkest = 1;
+            Rendering rendering = furnace_photo(material, step == 4 ? 8 : 64, step == 5);
+            double mean = image_mean(&rendering.image, 0, 0, 16, 16).y, darkest = 1;
             for (size_t i = 0; i < 256; i++)
-                darkest = fmin(darkest, photo.image.rgb[3 * i + 1]);
+                darkest = fmin(darkest, rendering.image.rgb[3 * i + 1]);
             // The sphere covers about three quarters of the picture.
             CHECK(fabs(mean - 1) < 0.015 && darkest > 0.8, "kind %d, step %d: mean %g, darkest %g",
                   kind, step, mean, darkest);
-            float_image_free(&photo.image);
+            float_image_free(&rendering.image);
         }
     }
 }
@@ -56,13 +56,14 @@ TEST(a_coarse_sphere_has_a_smooth_terminator)
                          .up = {0, 1, 0},
                          .orthographic = true,
                          .half_height = 0.6 / 128};
-        Photo photo = photograph(scene, (Shot){camera, 128, 1, .spp = 4, .bounces = 1});
+        Rendering rendering =
+            render_scene(scene, (RenderSpec){camera, 128, 1, .spp = 4, .bounces = 1});
         for (size_t i = 0; i < 128; i++) {
             double x = 0.6 * (((double)i + 0.5) / 64 - 1);
-            CHECK_NEAR(photo.image.rgb[3 * i],
+            CHECK_NEAR(rendering.image.rgb[3 * i],
                        fmax(x * cos(angle) + sqrt(1 - x * x) * sin(angle), 0), 0.025);
         }
-        float_image_free(&photo.image);
+        float_image_free(&rendering.image);
     }
 }
 
@@ -80,7 +81,7 @@ TEST(sunlight_crosses_panes_without_noise)
         add_square(scene, pane((Vec3){1, 0.5, 0.25}, 0.05 * frosted), (Vec3){0, 1, 0}, 2, false);
         add_square(scene, pane((Vec3){1, 1, 0.5}, 0), (Vec3){0, 2, 0}, 2, true);
         REQUIRE(LIST_PUSH(scene->lights, sun((Vec3){0, -1, 0}, M_PI)));
-        CHECK_AT(mean_color(scene, floor_shot(1)), 1e-3, 0.96 * 0.96, 0.96 * 0.96 / 2,
+        CHECK_AT(mean_color(scene, floor_spec(1)), 1e-3, 0.96 * 0.96, 0.96 * 0.96 / 2,
                  0.96 * 0.96 / 8);
     }
 }
@@ -92,7 +93,7 @@ TEST(skylight_crosses_a_pane_once)
     add_square(scene, pane((Vec3){1, 0.5, 0.5}, 0), (Vec3){0, 0.02, 0}, 5, false);
     scene->environment.color = ALL(1);
     double kept = 0.96 * (1 - 1.0 / 21);
-    CHECK_AT(mean_color(scene, floor_shot(2048)), 4e-3, kept, kept / 2, kept / 2);
+    CHECK_AT(mean_color(scene, floor_spec(2048)), 4e-3, kept, kept / 2, kept / 2);
 }
 
 TEST(cut_outs_let_their_share_through)
@@ -104,9 +105,9 @@ TEST(cut_outs_let_their_share_through)
         veil.values.alpha = 0.25f;
         add_square(scene, veil, (Vec3){0, 1, 0}, 2, false);
         REQUIRE(LIST_PUSH(scene->lights, sun((Vec3){0, -1, 0}, M_PI)));
-        Shot shot = floor_shot(1024);
-        shot.camera.half_height = 0.5;
-        CHECK_NEAR(mean_radiance(scene, shot), masked ? 1 : 0.75, 0.006);
+        RenderSpec spec = floor_spec(1024);
+        spec.camera.half_height = 0.5;
+        CHECK_NEAR(mean_radiance(scene, spec), masked ? 1 : 0.75, 0.006);
     }
 }
 
@@ -117,7 +118,8 @@ static Vec3 seen_between(Material material, double sky, double lamp)
     add_square(scene, material, ALL(0), 1000, false);
     add_square(scene, emitter(lamp), (Vec3){0, -0.1, 0}, 1000, false);
     scene->environment.color = ALL(sky);
-    return mean_color(scene, (Shot){camera_above((Vec3){0, 1, 0}, 1), .spp = 1024, .bounces = 1});
+    return mean_color(scene,
+                      (RenderSpec){camera_above((Vec3){0, 1, 0}, 1), .spp = 1024, .bounces = 1});
 }
 
 TEST(layers_take_their_share)
@@ -195,12 +197,13 @@ TEST(dispersion_parts_the_colours)
                      .up = {0, 0, -1},
                      .orthographic = true,
                      .half_height = 0.001};
-    Photo photo = photograph(scene, (Shot){camera, 200, 1, .spp = 4096, .bounces = 2});
+    Rendering rendering =
+        render_scene(scene, (RenderSpec){camera, 200, 1, .spp = 4096, .bounces = 2});
     for (size_t c = 0; c < 3; c++) {
         double light = 0, moment = 0;
         for (size_t x = 0; x < 200; x++) {
-            light += photo.image.rgb[3 * x + c];
-            moment += photo.image.rgb[3 * x + c] * ((double)x - 99.5) * 0.002;
+            light += rendering.image.rgb[3 * x + c];
+            moment += rendering.image.rgb[3 * x + c] * ((double)x - 99.5) * 0.002;
         }
         double n = 1.5 + 0.5 * dispersion / 20 * (523655 / pow(wavelengths_nm[c], 2) - 1.5168);
         CHECK_NEAR(moment / light, (0.5 - 0.001 - tan(asin(sine / n))) * sine, 0.0015);
@@ -208,7 +211,7 @@ TEST(dispersion_parts_the_colours)
                            0.02 * sine * pow(1 - fresnel_dielectric((float)sine, (float)n), 2),
                            0.03);
     }
-    float_image_free(&photo.image);
+    float_image_free(&rendering.image);
 }
 
 // A sphere of radiance 1 lights a point that faces it with the square of the sine of its half
@@ -222,15 +225,15 @@ TEST(thousands_of_emitters_converge_in_few_samples)
             set_texture(scene, &lamp, SLOT_EMISSION, 2, 1,
                         (const uint8_t[]){255, 255, 255, 255, 0, 0, 0, 255});
         add_sphere(scene, lamp, (Vec3){0, 2, 0}, 0.5, 128);
-        Shot shot = floor_shot(64);
-        shot.width = shot.height = 16;
-        Photo photo = photograph(scene, shot);
+        RenderSpec spec = floor_spec(64);
+        spec.width = spec.height = 16;
+        Rendering rendering = render_scene(scene, spec);
         double expected = textured ? 1.0 / 32 : 1.0 / 16, squares = 0;
         for (size_t i = 0; i < 256; i++)
-            squares += pow(photo.image.rgb[3 * i] / expected - 1, 2) / 256;
-        CHECK_WITHIN_SHARE(image_mean(&photo.image, 0, 0, 16, 16).x, expected, 0.015);
+            squares += pow(rendering.image.rgb[3 * i] / expected - 1, 2) / 256;
+        CHECK_WITHIN_SHARE(image_mean(&rendering.image, 0, 0, 16, 16).x, expected, 0.015);
         CHECK(sqrt(squares) < 0.15, "a pixel's error is %g", sqrt(squares));
-        float_image_free(&photo.image);
+        float_image_free(&rendering.image);
     }
 }
 
@@ -245,11 +248,11 @@ TEST(the_lens_blurs_what_is_out_of_focus)
                      .half_height = 0.1,
                      .lens_radius = 0.25,
                      .focus_distance = 2};
-    Photo photo = photograph(scene, (Shot){camera, 16, 16, .spp = 8192});
-    CHECK_WITHIN_SHARE(image_mean(&photo.image, 5, 5, 6, 6).x, 0.04 * 0.04 / (M_PI * 0.25 * 0.25),
-                       0.05);
-    CHECK_NEAR(image_mean(&photo.image, 0, 0, 2, 16).x, 0, 0);
-    float_image_free(&photo.image);
+    Rendering rendering = render_scene(scene, (RenderSpec){camera, 16, 16, .spp = 8192});
+    CHECK_WITHIN_SHARE(image_mean(&rendering.image, 5, 5, 6, 6).x,
+                       0.04 * 0.04 / (M_PI * 0.25 * 0.25), 0.05);
+    CHECK_NEAR(image_mean(&rendering.image, 0, 0, 2, 16).x, 0, 0);
+    float_image_free(&rendering.image);
 }
 
 // Kernels are built without the features that a scene lacks, which must change nothing.
@@ -263,8 +266,8 @@ TEST(leaving_out_unused_features_keeps_the_bits)
         scene_file_open(&file, path.text, NULL);
         scene_file_pack(&file, ALL_LAYOUTS);
         REQUIRE(file.packed->features == (FEATURE_INSTANCES | FEATURE_ALPHA));
-        images[all] = take_photo(file.packed, (Shot){file.scene->cameras.items[0], 48, 32, .spp = 8,
-                                                     .bounces = 8})
+        images[all] = render_packed(file.packed, (RenderSpec){file.scene->cameras.items[0], 48, 32,
+                                                              .spp = 8, .bounces = 8})
                           .image;
         scene_file_free(&file);
     }

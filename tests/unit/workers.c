@@ -1,7 +1,7 @@
 // The real workers, on simulated devices: frames, restarts and switching, also under
 // ThreadSanitizer.
 #include "base/clock.h"
-#include "support/studio.h"
+#include "support/rendering.h"
 
 #define DEVICE_COUNT 6
 

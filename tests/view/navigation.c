@@ -1,7 +1,7 @@
 // Camera moves and picking, against geometry.
 #include "pack/pick.h"
 #include "session/scene_source.h"
-#include "support/studio.h"
+#include "support/rendering.h"
 #include "view/navigate.h"
 
 static const ViewRequest start = {.has_eye = true,

@@ -2,7 +2,7 @@
 #include "session/viewport/viewport.h"
 #include "base/clock.h"
 #include "scene/share.h"
-#include "support/studio.h"
+#include "support/rendering.h"
 
 enum { LAMPS = 5, VIEWS = 150 };
 

@@ -31,32 +31,32 @@ typedef struct {
     Camera camera;
     uint32_t width, height; // Zero: 8.
     uint32_t spp, bounces, seed;
-    StereoRig rig; // With an eye distance, the photo has both eyes side by side.
-} Shot;
+    StereoRig rig; // With an eye distance, the rendering has both eyes side by side.
+} RenderSpec;
 
 // A white floor at y = 0, and a look at its middle from just above it, with direct light only.
 Scene *white_floor(void);
-Shot floor_shot(uint32_t spp);
+RenderSpec floor_spec(uint32_t spp);
 
 PunctualLight point_light(Vec3 position, double candela);
 PunctualLight sun(Vec3 direction, double lux);
 
-// From now on all photos use one kernel with every feature, which saves building one for each
+// From now on all renderings use one kernel with every feature, which saves building one for each
 // scene.
 void use_all_features(bool all);
 
 typedef struct {
     FloatImage image;
     DeviceWork work;
-} Photo;
+} Rendering;
 
-Photo take_photo(const PackedScene *packed, Shot shot);
+Rendering render_packed(const PackedScene *packed, RenderSpec spec);
 
 // These destroy the scene.
 PackedScene *pack_and_destroy(Scene *scene);
-Photo photograph(Scene *scene, Shot shot);
-Vec3 mean_color(Scene *scene, Shot shot);
-double mean_radiance(Scene *scene, Shot shot);
+Rendering render_scene(Scene *scene, RenderSpec spec);
+Vec3 mean_color(Scene *scene, RenderSpec spec);
+double mean_radiance(Scene *scene, RenderSpec spec);
 
 // A file, set up as `render` would. All zeroes is empty.
 typedef struct {

@@ -1,4 +1,4 @@
-#include "support/studio.h"
+#include "support/rendering.h"
 
 #include "base/clock.h"
 #include "device/select.h"
@@ -97,7 +97,7 @@ static void destroy_shared_renderer(void)
     renderer_destroy(shared_renderer);
 }
 
-// One renderer serves all photos, which also tests changing its scene.
+// One renderer serves all renderings, which also tests changing its scene.
 static Renderer *get_renderer(void)
 {
     if (!shared_renderer) {
@@ -154,41 +154,41 @@ void use_all_features(bool all)
     with_all_features = all;
 }
 
-Photo take_photo(const PackedScene *packed, Shot shot)
+Rendering render_packed(const PackedScene *packed, RenderSpec spec)
 {
     Renderer *renderer = get_renderer();
     Error error;
-    FilmShape shape = {shot.width ? shot.width : 8, shot.height ? shot.height : 8,
-                       shot.rig.eye_distance > 0 ? 2 : 1, .scale = packed->film_scale};
+    FilmShape shape = {spec.width ? spec.width : 8, spec.height ? spec.height : 8,
+                       spec.rig.eye_distance > 0 ? 2 : 1, .scale = packed->film_scale};
     FrameJob job = {
         .film = film_create(shape, &error),
-        .camera = pack_camera(packed, &shot.camera, (double)shape.width / shape.height, shot.rig),
-        .end_sample = shot.spp,
-        .bounces = shot.bounces,
-        .seed = shot.seed};
+        .camera = pack_camera(packed, &spec.camera, (double)shape.width / shape.height, spec.rig),
+        .end_sample = spec.spp,
+        .bounces = spec.bounces,
+        .seed = spec.seed};
     renderer_set_scene(renderer, (SceneOrder){.packed = (PackedScene *)packed,
                                               .job_features = with_all_features ? FEATURE_ALL : 0});
     CHECK_OK(job.film && renderer_start_frame(renderer, &job, &error), error);
     FrameState state = finish_frame(renderer).state;
     DeviceStatus status = renderer_device_status(renderer, 0);
     CHECK(state == FRAME_DONE, "%s", status.reason);
-    Photo photo = {.work = status.work};
+    Rendering rendering = {.work = status.work};
     Picture picture;
     CHECK_OK(film_to_picture(job.film, shape.eyes > 1 ? STEREO_SIDE_BY_SIDE : STEREO_NONE, &picture,
                              &error) &&
-                 picture_to_linear(&picture, &photo.image, &error),
+                 picture_to_linear(&picture, &rendering.image, &error),
              error);
     picture_free(&picture);
     film_destroy(job.film);
-    return photo;
+    return rendering;
 }
 
-Photo photograph(Scene *scene, Shot shot)
+Rendering render_scene(Scene *scene, RenderSpec spec)
 {
     PackedScene *packed = pack_and_destroy(scene);
-    Photo photo = take_photo(packed, shot);
+    Rendering rendering = render_packed(packed, spec);
     packed_scene_release(packed);
-    return photo;
+    return rendering;
 }
 
 Vec3 image_mean(const FloatImage *image, size_t x, size_t y, size_t width, size_t height)
@@ -200,24 +200,24 @@ Vec3 image_mean(const FloatImage *image, size_t x, size_t y, size_t width, size_
     return vec3_scale(sum, 1.0 / (double)(width * height));
 }
 
-Vec3 mean_color(Scene *scene, Shot shot)
+Vec3 mean_color(Scene *scene, RenderSpec spec)
 {
-    Photo photo = photograph(scene, shot);
-    CHECK(!photo.work.dropped_samples, "%llu samples were not finite",
-          (unsigned long long)photo.work.dropped_samples);
-    Vec3 mean = image_mean(&photo.image, 0, 0, photo.image.width, photo.image.height);
-    float_image_free(&photo.image);
+    Rendering rendering = render_scene(scene, spec);
+    CHECK(!rendering.work.dropped_samples, "%llu samples were not finite",
+          (unsigned long long)rendering.work.dropped_samples);
+    Vec3 mean = image_mean(&rendering.image, 0, 0, rendering.image.width, rendering.image.height);
+    float_image_free(&rendering.image);
     return mean;
 }
 
-double mean_radiance(Scene *scene, Shot shot)
+double mean_radiance(Scene *scene, RenderSpec spec)
 {
-    return vec3_dot(mean_color(scene, shot), ALL(1.0 / 3));
+    return vec3_dot(mean_color(scene, spec), ALL(1.0 / 3));
 }
 
-Shot floor_shot(uint32_t spp)
+RenderSpec floor_spec(uint32_t spp)
 {
-    return (Shot){.camera = camera_above((Vec3){0, 0.01, 0}, 1e-4), .spp = spp, .bounces = 1};
+    return (RenderSpec){.camera = camera_above((Vec3){0, 0.01, 0}, 1e-4), .spp = spp, .bounces = 1};
 }
 
 Scene *white_floor(void)
