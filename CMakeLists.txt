@@ -38,7 +38,7 @@ endif()
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson libturbojpeg libwebp libxxhash OpenEXR spng stb)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson libturbojpeg libwebp libxxhash OpenEXR spng stb zlib)
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 
 # Compiles the files under `folder` into `<table>.c`, which defines a table of that name.

@@ -14,7 +14,7 @@ formats=() options=()
 for argument in "$@"; do
     if [[ $argument == -* ]]; then options+=("$argument"); else formats+=("$argument"); fi
 done
-((${#formats[@]})) || formats=(gltf obj mtl ply stl env)
+((${#formats[@]})) || formats=(gltf obj mtl ply stl env film)
 declare -A patterns=([gltf]='gltf|glb' [env]='hdr|pfm')
 for format in "${formats[@]}"; do
     corpus=$PWD/build-fuzz/corpus/$format

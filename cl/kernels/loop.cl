@@ -46,18 +46,35 @@ INLINE void start_paths(const FrameConstants *frame, PoolEntry *pool, const Slot
         Ray ray = camera_ray(frame, entry->samples.random, pixel.x, pixel.y, pixel.eye);
         Path path;
         path_start(&path, ray, slot);
+        path_enter_camera_media(&path, &frame->camera);
         path_copy(&entry->path, &path);
     }
 }
 
+// Tells whether the traversal is to be done again, past a pane or to settle a tie.
+INLINE bool goes_on(const Scene *scene, PoolEntry *entry, Traversal *traversal, bool is_shadow)
+{
+    bool after_non_delta = is_shadow || entry->path.pdf > 0.0f;
+    float3 *throughput = is_shadow ? &entry->shadow.light : &entry->path.throughput;
+    bool is_in_tie = !is_shadow && entry->tie.first.triangle != NO_INDEX;
+    if (!is_in_tie && crosses_pane(scene, &traversal->query, traversal->closest, is_shadow,
+                                   after_non_delta, throughput))
+        return true;
+    return !is_shadow && tie_goes_on(scene, &traversal->query, &traversal->closest, &entry->tie);
+}
+
 // Traces the pool's rays and shadow rays, and returns their number.
-INLINE uint trace_pool(const Scene *scene, PoolEntry *pool, Traversal *traversals)
+INLINE uint trace_pool(const Scene *scene, const FrameConstants *frame, PoolEntry *pool,
+                       Traversal *traversals)
 {
     uint wanted[MOST_TRAVERSALS + 1];
     uint count = 0;
     for (uint slot = 0; slot < POOL_SIZE; slot++) {
-        const PoolEntry *entry = &pool[slot];
-        traversals[RAY_OF(slot)].query = query_start(entry->path.ray, FAR_AWAY, false);
+        PoolEntry *entry = &pool[slot];
+        Ray ray = entry->path.ray;
+        traversals[RAY_OF(slot)].query =
+            query_start(ray, ray_limit(frame, ray, entry->bounce), false);
+        tie_reset(&entry->tie);
         wanted[count] = RAY_OF(slot);
         count += entry->has_ray;
         wanted[count] = SHADOW_RAY_OF(slot);
@@ -70,19 +87,18 @@ INLINE uint trace_pool(const Scene *scene, PoolEntry *pool, Traversal *traversal
             list[i] = &traversals[wanted[i]];
         traverse_together(scene, list, count);
 
-        // Those that cross a pane go round again.
-        uint traced = HAS_FEATURE(FEATURE_PANES) ? count : 0;
-        count = 0;
+        // Few traversals need a closer look, so they are picked out without a branch.
+        uint traced = count, unsettled = 0;
         for (uint i = 0; i < traced; i++) {
-            Traversal *traversal = &traversals[wanted[i]];
-            PoolEntry *entry = &pool[wanted[i] / 2];
-            bool is_shadow = wanted[i] % 2;
-            bool after_non_delta = is_shadow || entry->path.pdf > 0.0f;
-            float3 *throughput = is_shadow ? &entry->shadow.light : &entry->path.throughput;
-            if (crosses_pane(scene, &traversal->query, traversal->closest, is_shadow,
-                             after_non_delta, throughput))
-                wanted[count++] = wanted[i];
+            const Traversal *traversal = &traversals[wanted[i]];
+            wanted[unsettled] = wanted[i];
+            unsettled += HAS_FEATURE(FEATURE_PANES) | traversal->query.has_passed |
+                         (as_int(traversal->closest.next_distance) <= traversal->max_distance);
         }
+        count = 0;
+        for (uint i = 0; i < unsettled; i++)
+            if (goes_on(scene, &pool[wanted[i] / 2], &traversals[wanted[i]], wanted[i] % 2))
+                wanted[count++] = wanted[i];
     }
     return rays;
 }
@@ -93,7 +109,7 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
               __global UnitTally *tally, __global uint *cursor)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
-    scene.viewpoint = camera_viewpoint(&frame.camera);
+    scene_begin_frame(&scene, &frame);
     SampleQueue queue = {0};
     PoolEntry pool[POOL_SIZE];
     Traversal traversals[MOST_TRAVERSALS];
@@ -119,7 +135,7 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
             append_if(&started, idle.items[place], entry->in_use);
         }
         start_paths(&frame, pool, &started);
-        traced = trace_pool(&scene, pool, traversals);
+        traced = trace_pool(&scene, &frame, pool, traversals);
         rays += traced;
         shade_pool(&scene, &frame, pool, traversals);
     } while (traced);

@@ -1,8 +1,8 @@
 // The kernels for GPUs: a batch of paths advances one bounce at a time, and survivors are packed
 // into queues between stages (Laine, Karras and Aila, 2013). Traversal then needs few registers.
 //
-// The host enqueues start_paths; then for each bounce trace_rays, shade_hits and trace_shadows;
-// then sum_samples. Queue lengths stay on the device, so the host never waits in between.
+// The host enqueues start_paths; then for each round trace_rays, settle_ties, shade_hits and
+// trace_shadows; then sum_samples. Queue lengths stay on the device, so the host never waits.
 #include "lib/film/loop_check.cl"
 #include "lib/geometry/traverse_binary.cl"
 #include "lib/integrator/path.cl"
@@ -27,10 +27,12 @@ enum {
 enum {
     ARRAY_PATHS = 0, // Two queues, which alternate with the bounce.
     ARRAY_HIT = 2 * PATH_ARRAYS,
+    ARRAY_CONTACT, // Only where the hit has HIT_HAS_CONTACT.
     // With the pixel's key. The only array indexed by slot: the pixel within the batch times the
     // sample count, plus the sample.
     ARRAY_RADIANCE,
     ARRAY_SHADOW_RAYS,
+    ARRAY_TIES = ARRAY_SHADOW_RAYS, // Those of the last round are done with by then.
     WAVEFRONT_ARRAYS = ARRAY_SHADOW_RAYS + SHADOW_RAY_ARRAYS,
 };
 #define ADDRESS(array, place)                                                                      \
@@ -40,7 +42,9 @@ enum {
 #define SHADOW_RAY_AT(place) ADDRESS(ARRAY_SHADOW_RAYS, place)
 #define ELEMENT(array, place) (*(__global float4 *)state_element(ADDRESS(array, place), 0))
 
-enum { COUNTER_RAYS, COUNTER_SHADOWS };
+#define HIT_HAS_CONTACT 0x80000000U // In the instance of a hit.
+
+enum { COUNTER_RAYS, COUNTER_SHADOWS, COUNTER_TIES };
 #define COUNTER(which, bounce) counters[(bounce)*WAVEFRONT_COUNTERS + (which)]
 
 // Only the device knows a queue's length, so the grid is fixed and strides over it.
@@ -81,16 +85,47 @@ __kernel void start_paths(WAVEFRONT_PARAMETERS)
 __kernel void trace_rays(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
-    scene.viewpoint = camera_viewpoint(&frame.camera);
+    scene_begin_frame(&scene, &frame);
     FOR_EACH_BELOW (index, queue_length(counters, &batch, bounce)) {
         Path path;
         path_load(&path, PATH_AT(bounce, index), bounce ? PATH_ARRAYS : CAMERA_ARRAYS);
         if (path.slot == NO_INDEX)
             continue;
-        Hit hit = trace_ray(&scene, path.ray, FAR_AWAY, false, path.pdf > 0.0f, &path.throughput);
+        RayQuery query = query_start(path.ray, ray_limit(&frame, path.ray, bounce), false);
+        Hit hit = trace_ray(&scene, &query, path.pdf > 0.0f, &path.throughput);
         if (HAS_FEATURE(FEATURE_PANES))
             path_store(&path, PATH_AT(bounce, index), CAMERA_ONLY_ARRAYS, PATH_ARRAYS);
         ELEMENT(ARRAY_HIT, index) = hit_packed(hit);
+        if (may_be_tied(&query, &hit))
+            ELEMENT(ARRAY_TIES, atomic_inc(&COUNTER(COUNTER_TIES, bounce))) =
+                (float4)(as_float(index), hit.distance, hit.next_distance, 0.0f);
+    }
+    report_if_cut_short(tally, &frame);
+}
+
+// A kernel of its own, which keeps its registers out of trace_rays.
+__kernel void settle_ties(WAVEFRONT_PARAMETERS)
+{
+    Scene scene = SCENE_FROM_PARAMETERS;
+    scene_begin_frame(&scene, &frame);
+    FOR_EACH_BELOW (place, COUNTER(COUNTER_TIES, bounce)) {
+        float4 entry = ELEMENT(ARRAY_TIES, place);
+        uint index = as_uint(entry.x);
+        Path path;
+        path_load(&path, PATH_AT(bounce, index), CAMERA_ARRAYS);
+        Hit hit = hit_unpacked(ELEMENT(ARRAY_HIT, index));
+        hit.distance = entry.y;
+        hit.next_distance = entry.z;
+        RayQuery query = query_start(path.ray, FAR_AWAY, false);
+        Tie tie;
+        tie_reset(&tie);
+        while (tie_goes_on(&scene, &query, &hit, &tie))
+            hit = traverse_binary(&scene, &query);
+        hit.instance |= HIT_HAS_CONTACT;
+        ELEMENT(ARRAY_HIT, index) = hit_packed(hit);
+        *state_element(ADDRESS(ARRAY_CONTACT, index), 0) =
+            (uint4)(as_uint(tie.contact.clearance), tie.contact.solid,
+                    (uint)tie.contact.leaves_solid, 0);
     }
     report_if_cut_short(tally, &frame);
 }
@@ -98,19 +133,29 @@ __kernel void trace_rays(WAVEFRONT_PARAMETERS)
 __kernel void shade_hits(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
+    scene_begin_frame(&scene, &frame);
     bool is_stored_whole = bounce || HAS_FEATURE(FEATURE_PANES);
     FOR_EACH_BELOW (index, queue_length(counters, &batch, bounce)) {
         Path path;
         path_load(&path, PATH_AT(bounce, index), is_stored_whole ? PATH_ARRAYS : CAMERA_ARRAYS);
         if (path.slot == NO_INDEX)
             continue;
+        if (bounce == 0)
+            path_enter_camera_media(&path, &frame.camera);
         Hit hit = hit_unpacked(ELEMENT(ARRAY_HIT, index));
+        Contact contact = NO_CONTACT;
+        if (hit.triangle != NO_INDEX && (hit.instance & HIT_HAS_CONTACT)) {
+            uint4 words = *state_element(ADDRESS(ARRAY_CONTACT, index), 0);
+            contact = (Contact){
+                .clearance = as_float(words.x), .solid = words.y, .leaves_solid = words.z};
+            hit.instance &= ~HIT_HAS_CONTACT;
+        }
         float4 radiance = ELEMENT(ARRAY_RADIANCE, path.slot);
         Sampler sampler = {.pixel_key = as_uint(radiance.w),
                            .sample = batch.first_sample + path.slot % batch.sample_count};
 
         PathStep step;
-        path_step(&scene, &frame, sampler, bounce, hit, &path, &step);
+        path_step(&scene, &frame, sampler, bounce, hit, contact, &path, &step);
         if (step.emitted.x != 0.0f || step.emitted.y != 0.0f || step.emitted.z != 0.0f)
             ELEMENT(ARRAY_RADIANCE, path.slot) = (float4)(radiance.xyz + step.emitted, radiance.w);
         if (step.has_shadow_ray) {
@@ -128,11 +173,12 @@ __kernel void shade_hits(WAVEFRONT_PARAMETERS)
 __kernel void trace_shadows(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
-    scene.viewpoint = camera_viewpoint(&frame.camera);
+    scene_begin_frame(&scene, &frame);
     FOR_EACH_BELOW (index, COUNTER(COUNTER_SHADOWS, bounce)) {
         ShadowRay shadow;
         shadow_ray_load(&shadow, SHADOW_RAY_AT(index), SHADOW_RAY_ARRAYS);
-        Hit blocker = trace_ray(&scene, shadow.ray, shadow.limit, true, true, &shadow.light);
+        RayQuery query = query_start(shadow.ray, shadow.limit, true);
+        Hit blocker = trace_ray(&scene, &query, true, &shadow.light);
         if (blocker.triangle != NO_INDEX)
             continue;
         __global float4 *radiance = &ELEMENT(ARRAY_RADIANCE, shadow.slot);
@@ -145,7 +191,7 @@ __kernel void trace_shadows(WAVEFRONT_PARAMETERS)
 __kernel void sum_samples(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
-    scene.viewpoint = camera_viewpoint(&frame.camera);
+    scene_begin_frame(&scene, &frame);
     uint samples = 0;
     FOR_EACH_BELOW (index, batch.pixel_count) {
         PixelSum sum = {0};
@@ -159,7 +205,7 @@ __kernel void sum_samples(WAVEFRONT_PARAMETERS)
             store_first_hits(&scene, &frame, &batch, pixel, tally, batch.first_pixel + index);
     }
     uint rays = samples;
-    FOR_EACH_BELOW (round, frame.bounces)
+    FOR_EACH_BELOW (round, frame.rounds)
         rays += COUNTER(COUNTER_SHADOWS, round) + COUNTER(COUNTER_RAYS, round + 1);
     if (rays) {
         atomic_add(&tally->samples, samples);

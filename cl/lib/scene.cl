@@ -63,7 +63,8 @@ INLINE Triangle scene_triangle(const Scene *scene, uint index)
 {
     // As a vector, since copying a whole struct from global memory crashes Rusticl 22.
     uint4 words = *(__global const uint4 *)SCENE_RECORD(scene, Triangle, SECTION_TRIANGLES, index);
-    Triangle triangle = {.vertex = {words.x, words.y, words.z}, .material = words.w};
+    Triangle triangle = {.vertex = {words.x, words.y, words.z},
+                         .material = solid_material(words.w)};
     return triangle;
 }
 

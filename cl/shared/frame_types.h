@@ -4,6 +4,8 @@
 #include "shared/portable.h"
 
 #define MAX_BOUNCES 1024
+// Beyond the limit on bounces: the most events that do not count against it.
+#define MOST_FREE_EVENTS 52
 
 // For a point (x, y) of the image, both from -1 to 1 and y up, a perspective ray runs from
 // `position` along forward + x right + y up. An orthographic one starts there instead.
@@ -19,23 +21,33 @@ typedef struct {
     // are these multiples of `right`.
     float eye_offset;
     float eye_skew;
-    uint32_t padding[3];
+    float near_plane, far_plane; // Distances along `forward`. Zero: none.
+    uint32_t in_media;           // Whether the next field is set.
+    uint32_t media[4];           // The solids that it is inside, the smallest first.
 } CameraFrame;
-ASSERT_SIZE(CameraFrame, 80);
+ASSERT_SIZE(CameraFrame, 96);
+
+// How far sampling trusts the scene's portals. Cautious use at most doubles the variance of the
+// light that passes through none of them.
+enum { PORTALS_TRUSTED, PORTALS_CAUTIOUS, PORTALS_OFF, PORTAL_USES };
 
 typedef struct {
     CameraFrame camera;
     float pixel_size[2]; // 2 / width and 2 / height.
     uint32_t seed;
     uint32_t bounces;
-    float film_scale; // Film steps per unit of radiance: a power of two.
-    float clamp;      // The most that indirect light may add to a sample at once.
+    uint32_t rounds; // The bounces, and the free events that a path may have.
+    float clamp;     // The most that indirect light may add to a sample at once.
     uint32_t tile_width, tile_height;
     uint32_t two;       // Always 2, but the compiler cannot know: see report_if_cut_short.
     uint32_t layers;    // A bit for each beyond the colour. With alpha, the background is left out.
     uint32_t origin[2]; // Of the film within the whole image.
+    uint32_t glass_is_free; // Events within a solid, and into one, do not count as bounces.
+    uint32_t portal_use;
+    float footprint; // The share of a pixel's width that its samples cover.
+    uint32_t padding;
 } FrameConstants;
-ASSERT_SIZE(FrameConstants, 128);
+ASSERT_SIZE(FrameConstants, 160);
 
 // A rectangle of one eye's image. Those at the right and bottom edges are smaller than the rest.
 typedef struct {
@@ -52,13 +64,15 @@ typedef struct {
 } Batch;
 ASSERT_SIZE(Batch, 16);
 
-// Heads a unit's result. A uint64_t sum for each channel of each pixel follows.
+// Heads a unit's result. A uint64_t sum for each channel of each pixel follows: as in
+// radiance_sum.h for the colour and the variance, and a plain count of steps for the rest.
 typedef struct {
     uint32_t samples;   // Finished, so that the host can tell if a kernel ran in full.
     uint32_t rays;      // Closest-hit and shadow rays traced.
     uint32_t dropped;   // Samples that were not finite.
     uint32_t cut_short; // Work-items whose loops the driver ended early.
-    uint32_t padding[12];
+    uint32_t clipped;   // Samples too bright for the variance layer.
+    uint32_t padding[11];
 } UnitTally;
 ASSERT_SIZE(UnitTally, 64);
 
@@ -80,8 +94,6 @@ enum {
 #define MOST_FILM_CHANNELS 14
 
 #define UNIT_STEPS 0x1p24f // Steps of a first-hit layer in 1.
-#define SQUARED_STEPS_FACTOR                                                                       \
-    0x1p-17f // A luminance in steps is multiplied by this, and then squared.
 
 // A layer's first channel; for LAYER_COUNT, the number of channels.
 INLINE uint32_t layer_offset(uint32_t layers, int32_t layer)
@@ -95,5 +107,5 @@ INLINE uint32_t layer_offset(uint32_t layers, int32_t layer)
 
 // An element of one of the wavefront's arrays. Their number follows from the path state.
 #define WAVEFRONT_ELEMENT_BYTES 16
-// For each bounce: the length of the ray queue and of the shadow queue, with room for two more.
+// For each bounce: the lengths of the queues of rays, shadow rays and ties, with room for one more.
 #define WAVEFRONT_COUNTERS 4

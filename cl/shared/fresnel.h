@@ -3,6 +3,8 @@
 
 #include "shared/exact_math.h"
 
+#define COAT_REFLECTANCE 0.04f // Head on.
+
 INLINE float schlick_weight(float cosine)
 {
     float rest = saturated(1.0f - cosine);

@@ -24,7 +24,7 @@ enum {
     SECTION_PORTALS,         // Portal
     SECTION_MATERIALS,       // Material
     SECTION_TEXTURES,        // Texture
-    SECTION_TEXELS,          // RGBA, 8 bits each
+    SECTION_TEXELS,          // RGBA, in each texture's format
     SECTION_TABLES,          // float, see tables.h
     SECTION_ENVIRONMENT,     // Four floats a texel: radiance, and density over the unit square
     SECTION_ENVIRONMENT_CDF, // float: height + 1 for the rows, then width + 1 for each row
@@ -44,7 +44,9 @@ enum {
 #define FEATURE_UNLIT 512U
 #define FEATURE_CULLING 1024U
 #define FEATURE_FIRST_HITS 2048U
-#define FEATURE_ALL 4095U
+#define FEATURE_SOLIDS 4096U
+#define FEATURE_DEEP_TEXTURES 8192U
+#define FEATURE_ALL 16383U
 
 typedef struct ALIGNED {
     float position[3];
@@ -62,18 +64,38 @@ ASSERT_SIZE(VertexExtra, 32);
 
 typedef struct ALIGNED {
     uint32_t vertex[3];
-    uint32_t material;
+    uint32_t material; // In the packed scene, a SOLID_ word.
 } Triangle;
 ASSERT_SIZE(Triangle, 16);
+
+// A word that names a solid has its material in the low bits, and its size above them: the
+// logarithm of its volume. For a triangle that bounds no solid the size means nothing.
+#define SOLID_MATERIAL_BITS 20
+#define SOLID_MATERIAL_MASK ((1U << SOLID_MATERIAL_BITS) - 1)
+#define SOLID_SIZES_PER_OCTAVE 32
+#define SOLID_UNIT_SIZE 3840 // Of a volume of 1.
+#define SOLID_LARGEST_SIZE 4094
+
+INLINE uint32_t solid_material(uint32_t solid)
+{
+    return solid & SOLID_MATERIAL_MASK;
+}
+
+INLINE uint32_t solid_resized(uint32_t solid, int32_t change)
+{
+    int32_t size = (int32_t)(solid >> SOLID_MATERIAL_BITS) + change;
+    size = size < 0 ? 0 : size > SOLID_LARGEST_SIZE ? SOLID_LARGEST_SIZE : size;
+    return (uint32_t)size << SOLID_MATERIAL_BITS | solid_material(solid);
+}
 
 // Instance 0 is the world: every mesh that is placed once, already transformed.
 typedef struct ALIGNED {
     float to_world[3][4];
     float to_object[3][4];
-    uint32_t light_offset;       // Added to an emissive triangle's index, gives its light.
-    float handedness;            // -1 where the transform mirrors.
-    uint32_t object;             // Its place among the scene's placements.
-    uint32_t world_object_count; // Of instance 0.
+    int32_t size_offset;   // What the transform adds to the size of a solid.
+    uint32_t light_offset; // Added to an emissive triangle's index, gives its light.
+    float handedness;      // -1 where the transform mirrors.
+    uint32_t object; // Its place among the scene's objects; for instance 0, how many it holds.
 } Instance;
 ASSERT_SIZE(Instance, 112);
 
@@ -84,6 +106,9 @@ typedef struct {
 
 enum { WRAP_REPEAT, WRAP_CLAMP, WRAP_MIRROR };
 
+// A texel takes 4 << format bytes. Floats are always linear.
+enum { TEXELS_BYTES, TEXELS_SHORTS, TEXELS_FLOATS };
+
 typedef struct ALIGNED {
     uint32_t first_word; // Of its texels, within their section. Rows run from the top.
     uint32_t width, height;
@@ -92,7 +117,7 @@ typedef struct ALIGNED {
     uint8_t uv_set;
     float uv_transform[2][3];
     uint32_t image; // For the host.
-    uint32_t padding;
+    uint32_t format;
 } Texture;
 ASSERT_SIZE(Texture, 48);
 

@@ -43,7 +43,7 @@ static bool merge(const char *const *paths, size_t count, TesseraOptions options
         if (!NEED(paths[i], error))
             return false;
     Notifier notifier = boundary_notifier(&options.warnings);
-    Snapshot *snapshot = snapshot_merge(paths, count, &notifier, error);
+    Snapshot *snapshot = snapshot_merge(paths, count, options.settings.strict, &notifier, error);
     if (!snapshot)
         return false;
     *film = public_film_create(snapshot, NULL, TERMS_OF_OPTIONS);
@@ -147,7 +147,7 @@ static bool write_outputs(const TesseraFilm *film, TesseraOptions options, Error
     if (!outputs_check_formats(settings, film->info.width, film->info.height, error))
         return false;
     settings->frames = (IndexRange){0}; // The names are taken as they are.
-    return outputs_save(settings, film->snapshot, 0, &(Notifier){0}, NULL, error);
+    return outputs_save(settings, film->snapshot, 0, &(Notifier){0}, error);
 }
 
 bool tessera_film_write(const TesseraFilm *film, const TesseraOptions *options, TesseraError *error)

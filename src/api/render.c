@@ -148,8 +148,10 @@ static bool read_fields(const TesseraRenderOptions *fields, Settings *settings, 
     settings->spp = fields->samples_per_pixel;
     settings->seed = fields->seed;
     settings->seconds = fields->seconds;
-    if (fields->bounces)
+    if (fields->bounces) {
         settings->bounces = (uint32_t)MAX_OF(fields->bounces, 0);
+        settings->has_bounces = true;
+    }
     return ok;
 }
 

@@ -35,6 +35,12 @@ Transform transform_for_normals(const Transform *transform)
     return scaled_cofactors(transform, transform_determinant(transform) < 0 ? -1 : 1);
 }
 
+bool transform_keeps_area(const Transform *transform)
+{
+    Transform areas = scaled_cofactors(transform, 1);
+    return vec3_length(areas.x) + vec3_length(areas.y) + vec3_length(areas.z) > 0;
+}
+
 bool transform_invert(const Transform *transform, Transform *inverse)
 {
     double size = vec3_length(transform->x) + vec3_length(transform->y) + vec3_length(transform->z);

@@ -165,5 +165,8 @@ Transform transform_for_normals(const Transform *transform);
 // False where the transform flattens an axis, or so nearly that floats could not undo it.
 bool transform_invert(const Transform *transform, Transform *inverse);
 
+// False where it leaves only a line or a point.
+bool transform_keeps_area(const Transform *transform);
+
 bool transform_is_finite(const Transform *transform);
 Bounds transform_bounds(const Transform *transform, Bounds bounds);

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN_OF(a, b) ((a) < (b) ? (a) : (b))
@@ -31,6 +32,11 @@ bool memory_reserve(void *items_address, size_t *capacity, size_t needed, size_t
     }
 #define LIST_RESERVE(list, needed)                                                                 \
     memory_reserve(&(list).items, &(list).capacity, needed, sizeof(__typeof__(*(list).items)))
+// Makes it a copy of another, and tells whether there was memory for that.
+#define LIST_ASSIGN(list, source)                                                                  \
+    (LIST_RESERVE(list, (source).count) &&                                                         \
+     (((list).count = (source).count) == 0 ||                                                      \
+      memcpy((list).items, (source).items, (source).count * sizeof(__typeof__(*(list).items)))))
 // Appends a value and tells whether there was memory for it.
 #define LIST_PUSH(list, ...)                                                                       \
     (LIST_RESERVE(list, (list).count + 1) && ((list).items[(list).count++] = (__VA_ARGS__), true))

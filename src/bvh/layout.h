@@ -32,7 +32,7 @@ static inline uint32_t layout_link(LayoutItems items, uint32_t item)
 static inline uint32_t layout_triangle_id(const BvhGeometry *geometry, uint32_t triangle)
 {
     uint32_t material = CHUNKED_ITEM(geometry->triangles, Triangle, triangle)->material;
-    uint32_t flags = geometry->materials[material].flags;
+    uint32_t flags = geometry->materials[solid_material(material)].flags;
     return triangle | (flags & MATERIAL_SEE_THROUGH ? TRIANGLE_SEE_THROUGH : 0);
 }
 

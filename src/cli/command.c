@@ -121,7 +121,7 @@ bool command_takes_group(const Command *command, const SettingGroup *group)
 void command_describe_setting(const Command *command, const Setting *setting, Buffer *output)
 {
     const char *help = setting->help;
-    const char *fallback = setting->fallback ? setting->fallback : setting->fallback_note;
+    const char *fallback = setting->fallback_note ? setting->fallback_note : setting->fallback;
     for (const SettingOverride *own = command->overrides; own && own->name; own++) {
         if (strcmp(own->name, setting->name) != 0)
             continue;

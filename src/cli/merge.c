@@ -14,14 +14,14 @@ static int run_merge(CommandLine *line)
     }
     if (!outputs_check(settings, &line->arguments, &error))
         return cli_fail(&error);
-    Snapshot *whole =
-        snapshot_merge(line->arguments.items, line->arguments.count, &warnings, &error);
+    Snapshot *whole = snapshot_merge(line->arguments.items, line->arguments.count, settings->strict,
+                                     &warnings, &error);
     if (!whole)
         return cli_fail(&error);
     if (settings->denoise && !snapshot_info(whole).has_denoiser_guides)
         notifier_warn(&warnings, "the parts have no albedo and normal to guide the denoiser; "
                                  "render them with --denoise");
-    bool saved = outputs_save(settings, whole, 0, &failures, NULL, &error);
+    bool saved = outputs_save(settings, whole, 0, &failures, &error);
     snapshot_release(whole);
     return saved ? EXIT_DONE : EXIT_FAILED;
 }

@@ -17,8 +17,9 @@ static inline const char *health_name(Health health)
 
 // One device's part in the current frame.
 typedef struct {
-    uint64_t samples, rays, dropped_samples, units; // Of the results that were kept.
-    uint64_t duplicate_samples;                     // Of those that lost a race.
+    uint64_t samples, rays, dropped_samples, clipped_samples,
+        units;                  // Of the results that were kept.
+    uint64_t duplicate_samples; // Of those that lost a race.
     int64_t busy_ns, transfer_ns, longest_launch_ns;
     int64_t first_start_ns, last_end_ns; // Zero until it has done a unit.
     int64_t barrier_ns;                  // Waiting for other devices between rounds.

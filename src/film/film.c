@@ -12,17 +12,24 @@
 // A film up to this size gets its pages at once, which spares workers the faults.
 #define POPULATED_BYTES (1024 * MEBIBYTE)
 
+typedef enum {
+    BLOCK_BLANK, // It counts as zeroes, which makes clearing free.
+    BLOCK_SHORT, // No pixel has over SUM_MOST_TERMS samples, so its carries count as zeroes.
+    BLOCK_LONG,
+} BlockState;
+
 typedef struct {
     uint64_t *sums;
-    uint32_t *counts;
+    uint32_t *counts, *carries;
 } Block;
 
 struct Film {
     FilmShape shape;
     size_t columns, rows, block_count; // `rows` is for one eye.
-    size_t channels, block_bytes;
-    char *blocks;
-    bool *in_use; // A block that is not counts as zeroes, which makes clearing free.
+    size_t channels, radiance_channels;
+    size_t block_bytes, carry_bytes; // Of one block.
+    char *blocks;                    // All sums and counts, and then all carries.
+    BlockState *states;
     struct {
         pthread_mutex_t mutex;
         char own_cache_line[64];
@@ -37,12 +44,13 @@ Film *film_create(FilmShape shape, Error *error)
            block_bytes = FILM_BLOCK_PIXELS *
                          (film_shape_channels(shape) * sizeof(uint64_t) + sizeof(uint32_t)),
            bytes = count * block_bytes;
+    size_t carry_bytes = FILM_BLOCK_PIXELS * film_shape_radiance_channels(shape) * sizeof(uint32_t);
     Film *film = NEW(Film);
-    bool *in_use = NEW_ARRAY(bool, count);
-    void *memory = film && in_use ? pages_take(bytes) : NULL;
+    BlockState *states = NEW_ARRAY(BlockState, count);
+    void *memory = film && states ? pages_take(bytes + count * carry_bytes) : NULL;
     if (!memory) {
         free(film);
-        free(in_use);
+        free(states);
         error_set(error, STATUS_MEMORY, "no memory for a film of %ux%u, which takes %s",
                   shape.width, shape.height, text_bytes(bytes).text);
         return NULL;
@@ -54,9 +62,11 @@ Film *film_create(FilmShape shape, Error *error)
                    .rows = rows,
                    .block_count = count,
                    .channels = film_shape_channels(shape),
+                   .radiance_channels = film_shape_radiance_channels(shape),
                    .block_bytes = block_bytes,
+                   .carry_bytes = carry_bytes,
                    .blocks = memory,
-                   .in_use = in_use};
+                   .states = states};
     for (int i = 0; i < LOCK_COUNT; i++)
         pthread_mutex_init(&film->locks[i].mutex, NULL);
     return film;
@@ -68,8 +78,8 @@ void film_destroy(Film *film)
         return;
     for (int i = 0; i < LOCK_COUNT; i++)
         pthread_mutex_destroy(&film->locks[i].mutex);
-    pages_give_back(film->blocks, film->block_count * film->block_bytes);
-    free(film->in_use);
+    pages_give_back(film->blocks, film->block_count * (film->block_bytes + film->carry_bytes));
+    free(film->states);
     free(film);
 }
 
@@ -94,14 +104,16 @@ FilmShape film_shape(const Film *film)
 static Block block_at(const Film *film, size_t index)
 {
     uint64_t *sums = (uint64_t *)(film->blocks + index * film->block_bytes);
-    return (Block){sums, (uint32_t *)(sums + FILM_BLOCK_PIXELS * film->channels)};
+    char *carries = film->blocks + film->block_count * film->block_bytes;
+    return (Block){.sums = sums,
+                   .counts = (uint32_t *)(sums + FILM_BLOCK_PIXELS * film->channels),
+                   .carries = (uint32_t *)(carries + index * film->carry_bytes)};
 }
 
-// Tells whether the block is in use.
-static bool lock_block(Film *film, size_t index)
+static BlockState lock_block(Film *film, size_t index)
 {
     pthread_mutex_lock(&film->locks[index % LOCK_COUNT].mutex);
-    return film->in_use[index];
+    return film->states[index];
 }
 
 static void unlock_block(Film *film, size_t index)
@@ -118,27 +130,55 @@ Tile film_block_area(const Film *film, size_t index)
 {
     size_t x = index % film->columns * FILM_BLOCK_EDGE,
            y = index / film->columns % film->rows * FILM_BLOCK_EDGE;
-    return (Tile){(uint16_t)x, (uint16_t)y,
-                  (uint16_t)MIN_OF(FILM_BLOCK_EDGE, film->shape.width - x),
-                  (uint16_t)MIN_OF(FILM_BLOCK_EDGE, film->shape.height - y),
-                  (uint32_t)(index / (film->columns * film->rows))};
+    return (Tile){.x = (uint16_t)x,
+                  .y = (uint16_t)y,
+                  .width = (uint16_t)MIN_OF(FILM_BLOCK_EDGE, film->shape.width - x),
+                  .height = (uint16_t)MIN_OF(FILM_BLOCK_EDGE, film->shape.height - y),
+                  .eye = (uint32_t)(index / (film->columns * film->rows))};
 }
 
 void film_clear(Film *film)
 {
     for (size_t index = 0; index < film->block_count; index++) {
         lock_block(film, index);
-        film->in_use[index] = false;
+        film->states[index] = BLOCK_BLANK;
         unlock_block(film, index);
     }
 }
 
-// Saturating addition of unsigned numbers is as free of order as the plain kind.
-static void add_sums(uint64_t *restrict totals, const uint64_t *restrict terms, size_t count)
+// Pixels side by side, to be added to a block.
+typedef struct {
+    size_t first, count;
+    const uint64_t *sums;
+    const uint32_t *carries; // Optional.
+} PixelRun;
+
+// The block is locked, and its counts already include the run's.
+static void add_run(Film *film, size_t index, PixelRun run)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t total = totals[i] + terms[i];
-        totals[i] = total < terms[i] ? UINT64_MAX : total;
+    Block block = block_at(film, index);
+    uint32_t most = 0;
+    for (size_t i = 0; i < run.count; i++)
+        most = MAX_OF(most, block.counts[run.first + i]);
+    bool is_long = most > SUM_MOST_TERMS;
+    if (is_long && film->states[index] != BLOCK_LONG) {
+        memset(block.carries, 0, film->carry_bytes);
+        film->states[index] = BLOCK_LONG;
+    }
+    const size_t channels = film->channels, radiances = film->radiance_channels;
+    for (size_t i = 0; i < run.count; i++) {
+        uint64_t *sums = &block.sums[(run.first + i) * channels];
+        const uint64_t *terms = &run.sums[i * channels];
+        for (size_t c = 0; !is_long && c < radiances; c++)
+            sums[c] = sum_add(sums[c], terms[c]);
+        for (size_t c = 0; is_long && c < radiances; c++) {
+            uint32_t *carries = &block.carries[(run.first + i) * radiances + c];
+            LongSum term =
+                long_sum_load(terms[c], run.carries ? run.carries[i * radiances + c] : 0);
+            long_sum_store(long_sum_add(long_sum_load(sums[c], *carries), term), &sums[c], carries);
+        }
+        for (size_t c = radiances; c < channels; c++)
+            sums[c] += terms[c];
     }
 }
 
@@ -150,22 +190,24 @@ static void add_to_block(Film *film, size_t index, const Tile *tile, const uint6
     size_t left = MAX_OF(tile->x, area.x), top = MAX_OF(tile->y, area.y);
     size_t width = (size_t)MIN_OF(tile->x + tile->width, area.x + area.width) - left;
     size_t height = (size_t)MIN_OF(tile->y + tile->height, area.y + area.height) - top;
-    bool fresh = !lock_block(film, index), replace = fresh && width * height == FILM_BLOCK_PIXELS;
+    bool fresh = lock_block(film, index) == BLOCK_BLANK;
+    bool replace = fresh && width * height == FILM_BLOCK_PIXELS;
     if (fresh && !replace)
         memset(block.sums, 0, film->block_bytes);
+    if (fresh)
+        film->states[index] = BLOCK_SHORT;
     for (size_t y = top; y < top + height; y++) {
         size_t first = (y - area.y) * FILM_BLOCK_EDGE + left - area.x;
         const uint64_t *terms =
             &sums[((y - tile->y) * row_pixels + left - tile->x) * film->channels];
+        for (size_t x = first; x < first + width; x++)
+            block.counts[x] = replace ? samples : block.counts[x] + samples;
         if (replace)
             memcpy(&block.sums[first * film->channels], terms,
                    sizeof *terms * FILM_BLOCK_EDGE * film->channels);
         else
-            add_sums(&block.sums[first * film->channels], terms, width * film->channels);
-        for (size_t x = first; x < first + width; x++)
-            block.counts[x] = replace ? samples : block.counts[x] + samples;
+            add_run(film, index, (PixelRun){.first = first, .count = width, .sums = terms});
     }
-    film->in_use[index] = true;
     unlock_block(film, index);
 }
 
@@ -182,60 +224,66 @@ void film_add_tile(Film *film, const Tile *tile, const uint64_t *sums, uint32_t 
 Tile film_read_block(Film *film, size_t index, float blank, float rgb[3 * FILM_BLOCK_PIXELS])
 {
     Block block = block_at(film, index);
-    bool in_use = lock_block(film, index);
-    for (size_t i = 0; !in_use && i < 3 * FILM_BLOCK_PIXELS; i++)
-        rgb[i] = blank;
+    BlockState state = lock_block(film, index);
     uint32_t samples = 0;
     double factor = 0;
-    for (size_t i = 0; in_use && i < FILM_BLOCK_PIXELS; i++) {
-        if (block.counts[i] && block.counts[i] != samples) {
-            samples = block.counts[i];
-            factor = 1 / ((double)film->shape.scale * samples);
+    for (size_t i = 0; i < FILM_BLOCK_PIXELS; i++) {
+        uint32_t count = state == BLOCK_BLANK ? 0 : block.counts[i];
+        if (count && count != samples) {
+            samples = count;
+            factor = 1.0 / samples;
         }
-        for (size_t c = 0; c < 3; c++)
-            rgb[3 * i + c] = block.counts[i]
-                                 ? (float)((double)block.sums[i * film->channels + c] * factor)
-                                 : blank;
+        for (size_t c = 0; c < 3; c++) {
+            uint32_t carries =
+                state == BLOCK_LONG ? block.carries[i * film->radiance_channels + c] : 0;
+            LongSum total = long_sum_load(block.sums[i * film->channels + c], carries);
+            rgb[3 * i + c] = count ? (float)(long_sum_value(total) * factor) : blank;
+        }
     }
     unlock_block(film, index);
     return film_block_area(film, index);
 }
 
-Tile film_copy_block(Film *film, size_t index, uint32_t counts[FILM_BLOCK_PIXELS], uint64_t *sums)
+static void copy_or_clear(void *destination, const void *source, size_t bytes, bool copies)
 {
-    size_t count_bytes = FILM_BLOCK_PIXELS * sizeof *counts,
-           sum_bytes = film->block_bytes - count_bytes;
-    if (lock_block(film, index)) {
-        memcpy(counts, block_at(film, index).counts, count_bytes);
-        memcpy(sums, block_at(film, index).sums, sum_bytes);
-    } else {
-        memset(counts, 0, count_bytes);
-        memset(sums, 0, sum_bytes);
-    }
-    unlock_block(film, index);
-    return film_block_area(film, index);
+    if (copies)
+        memcpy(destination, source, bytes);
+    else
+        memset(destination, 0, bytes);
 }
 
-void film_add_block(Film *film, size_t index, const uint32_t counts[FILM_BLOCK_PIXELS],
-                    const uint64_t *sums)
+Tile film_copy_block(Film *film, size_t index, FilmBlock *copy)
 {
     Block block = block_at(film, index);
-    if (!lock_block(film, index))
+    BlockState state = lock_block(film, index);
+    copy_or_clear(copy->counts, block.counts, sizeof copy->counts, state != BLOCK_BLANK);
+    copy_or_clear(copy->sums, block.sums, film->block_bytes - sizeof copy->counts,
+                  state != BLOCK_BLANK);
+    copy_or_clear(copy->carries, block.carries, film->carry_bytes, state == BLOCK_LONG);
+    unlock_block(film, index);
+    return film_block_area(film, index);
+}
+
+void film_add_block(Film *film, size_t index, const FilmBlock *terms)
+{
+    Block block = block_at(film, index);
+    if (lock_block(film, index) == BLOCK_BLANK) {
         memset(block.sums, 0, film->block_bytes);
-    add_sums(block.sums, sums, FILM_BLOCK_PIXELS * film->channels);
+        film->states[index] = BLOCK_SHORT;
+    }
     for (size_t i = 0; i < FILM_BLOCK_PIXELS; i++)
-        block.counts[i] += counts[i];
-    film->in_use[index] = true;
+        block.counts[i] += terms->counts[i];
+    add_run(film, index,
+            (PixelRun){.count = FILM_BLOCK_PIXELS, .sums = terms->sums, .carries = terms->carries});
     unlock_block(film, index);
 }
 
 static void add_other_block(void *context, size_t index)
 {
     Film **films = context;
-    uint32_t counts[FILM_BLOCK_PIXELS];
-    uint64_t sums[FILM_BLOCK_PIXELS * MOST_FILM_CHANNELS];
-    film_copy_block(films[1], index, counts, sums);
-    film_add_block(films[0], index, counts, sums);
+    FilmBlock block;
+    film_copy_block(films[1], index, &block);
+    film_add_block(films[0], index, &block);
 }
 
 void film_add(Film *film, Film *other)
@@ -247,7 +295,7 @@ uint64_t film_sample_count(Film *film)
 {
     uint64_t total = 0;
     for (size_t index = 0; index < film->block_count; index++) {
-        bool in_use = lock_block(film, index);
+        bool in_use = lock_block(film, index) != BLOCK_BLANK;
         for (size_t i = 0; in_use && i < FILM_BLOCK_PIXELS; i++)
             total += block_at(film, index).counts[i];
         unlock_block(film, index);
@@ -259,9 +307,11 @@ uint64_t film_hash(Film *film)
 {
     uint64_t hash = 0;
     for (size_t index = 0; index < film->block_count; index++) {
-        bool in_use = lock_block(film, index);
-        hash =
-            XXH3_64bits_withSeed(block_at(film, index).sums, in_use ? film->block_bytes : 0, hash);
+        Block block = block_at(film, index);
+        BlockState state = lock_block(film, index);
+        hash = XXH3_64bits_withSeed(block.sums, state == BLOCK_BLANK ? 0 : film->block_bytes, hash);
+        if (state == BLOCK_LONG)
+            hash = XXH3_64bits_withSeed(block.carries, film->carry_bytes, hash);
         unlock_block(film, index);
     }
     return hash;
@@ -288,7 +338,8 @@ bool film_resolve(Film *film, uint32_t eye, FloatImage *image, Error *error)
     if (!float_image_create(image, film->shape.width, film->shape.height, error))
         return false;
     size_t blocks = film->columns * film->rows;
-    parallel_for(blocks, resolve_block, &(ResolveJob){film, eye * blocks, image});
+    parallel_for(blocks, resolve_block,
+                 &(ResolveJob){.film = film, .first_block = eye * blocks, .image = image});
     return true;
 }
 

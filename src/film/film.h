@@ -2,13 +2,13 @@
 // in which units arrive irrelevant. All functions but create and destroy are safe from any thread.
 #pragma once
 
+#include "film/long_sum.h"
 #include "image/picture.h"
 #include "shared/frame_types.h"
 
 typedef struct {
     uint32_t width, height; // Of one eye.
     uint32_t eyes;
-    float scale;     // Steps per unit of radiance.
     uint32_t layers; // As in FrameConstants.
     // Where it lies in the whole image, and that image's size. Zeroes: it is the whole.
     uint32_t x, y, whole_width, whole_height;
@@ -17,6 +17,13 @@ typedef struct {
 static inline size_t film_shape_channels(FilmShape shape)
 {
     return layer_offset(shape.layers, LAYER_COUNT);
+}
+
+// The first channels, which hold sums of radiance. The others hold plain counts of steps.
+#define MOST_RADIANCE_CHANNELS 4
+static inline size_t film_shape_radiance_channels(FilmShape shape)
+{
+    return layer_offset(shape.layers, LAYER_ALPHA);
 }
 
 typedef struct Film Film;
@@ -45,12 +52,24 @@ size_t film_block_count(const Film *film);
 // lies.
 Tile film_read_block(Film *film, size_t index, float blank, float rgb[3 * FILM_BLOCK_PIXELS]);
 
-// Gives a block's pixels as they are stored: their counts, and each one's channels in turn.
-Tile film_copy_block(Film *film, size_t index, uint32_t counts[FILM_BLOCK_PIXELS], uint64_t *sums);
+// A block's pixels as they are stored, each one's channels in turn.
+typedef struct {
+    uint32_t counts[FILM_BLOCK_PIXELS];
+    uint64_t sums[FILM_BLOCK_PIXELS * MOST_FILM_CHANNELS];
+    uint32_t carries[FILM_BLOCK_PIXELS * MOST_RADIANCE_CHANNELS]; // See long_sum.h.
+} FilmBlock;
 
-// Adds pixels in that form.
-void film_add_block(Film *film, size_t index, const uint32_t counts[FILM_BLOCK_PIXELS],
-                    const uint64_t *sums);
+Tile film_copy_block(Film *film, size_t index, FilmBlock *copy);
+void film_add_block(Film *film, size_t index, const FilmBlock *terms);
+
+// The sum of a pixel's samples in a channel of radiance.
+static inline double film_block_total(const FilmBlock *block, FilmShape shape, size_t pixel,
+                                      size_t channel)
+{
+    return long_sum_value(
+        long_sum_load(block->sums[pixel * film_shape_channels(shape) + channel],
+                      block->carries[pixel * film_shape_radiance_channels(shape) + channel]));
+}
 
 // Adds all of another film of the same shape.
 void film_add(Film *film, Film *other);

@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "base/thread.h"
+#include "film/film_pixels.h"
 
 #define MAGIC "TESSFILM"
 #define LONGEST_HEADER_BYTES MEBIBYTE
@@ -54,60 +54,23 @@ char *film_file_describe(const FilmFile *file)
     json_t *kernels = json_array();
     for (size_t i = 0; i < file->kernels.count; i++)
         kernels = json_appended(kernels, json_string(hash_text(file->kernels.items[i]).text));
-    json_t *header = json_pack(
-        "{ss,so,so,si,so,si,sO}", "program", "tessera " TESSERA_VERSION, "kernels", kernels,
-        "image", describe_image(file), "scale_exponent", ilogbf(film_shape(file->film).scale),
-        "samples", ranges, "planned_samples", file->planned_samples, "settings", file->settings);
+    json_t *header =
+        json_pack("{ss,so,so,so,si,sO}", "program", "tessera " TESSERA_VERSION, "kernels", kernels,
+                  "image", describe_image(file), "samples", ranges, "planned_samples",
+                  file->planned_samples, "settings", file->settings);
     // With all 17 digits, as settings are compared exactly.
     char *text = json_dumps(header, JSON_COMPACT);
     json_decref(header);
     return text;
 }
 
-static uint64_t pixel_bytes_of(FilmShape shape)
-{
-    return (uint64_t)shape.width * shape.height * shape.eyes *
-           (sizeof(uint32_t) + film_shape_channels(shape) * sizeof(uint64_t));
-}
-
-// The file has all sums in reading order, and then all counts.
-typedef struct {
-    Film *film;
-    uint8_t *destination;
-    const uint8_t *source;
-} Transfer;
-
-static void transfer_block(void *context, size_t index)
-{
-    const Transfer *job = context;
-    FilmShape shape = film_shape(job->film);
-    size_t channels = film_shape_channels(shape),
-           all_pixels = (size_t)shape.width * shape.height * shape.eyes;
-    uint32_t counts[FILM_BLOCK_PIXELS] = {0};
-    uint64_t sums[FILM_BLOCK_PIXELS * MOST_FILM_CHANNELS];
-    Tile area = job->source ? film_block_area(job->film, index)
-                            : film_copy_block(job->film, index, counts, sums);
-    if (job->source)
-        memset(sums, 0, FILM_BLOCK_PIXELS * channels * sizeof *sums);
-    for (size_t y = 0; y < area.height; y++) {
-        size_t first = ((size_t)area.eye * shape.height + area.y + y) * shape.width + area.x;
-        void *rows[2] = {&sums[y * FILM_BLOCK_EDGE * channels], &counts[y * FILM_BLOCK_EDGE]};
-        size_t sizes[2] = {channels * sizeof *sums, sizeof *counts},
-               offsets[2] = {first * sizes[0], all_pixels * sizes[0] + first * sizes[1]};
-        for (int i = 0; i < 2; i++)
-            memcpy(job->source ? rows[i] : job->destination + offsets[i],
-                   job->source ? job->source + offsets[i] : rows[i], area.width * sizes[i]);
-    }
-    if (job->source)
-        film_add_block(job->film, index, counts, sums);
-}
-
 bool film_file_encode(const FilmFile *file, Buffer *bytes, Error *error)
 {
     char *header = film_file_describe(file);
     size_t header_bytes = header ? strlen(header) : 0;
-    Preamble preamble = {MAGIC, FILM_FILE_VERSION, (uint32_t)header_bytes};
-    size_t pixel_bytes = pixel_bytes_of(film_shape(file->film));
+    Preamble preamble = {
+        .magic = MAGIC, .version = FILM_FILE_VERSION, .header_bytes = (uint32_t)header_bytes};
+    size_t pixel_bytes = film_pixel_bytes(film_shape(file->film), FILM_FILE_VERSION);
     bytes->size = 0;
     bool ok = header && memory_reserve(
                             &bytes->data, &bytes->capacity,
@@ -115,8 +78,7 @@ bool film_file_encode(const FilmFile *file, Buffer *bytes, Error *error)
     if (ok) {
         buffer_append(bytes, &preamble, sizeof preamble);
         buffer_append(bytes, header, header_bytes);
-        parallel_for(film_block_count(file->film), transfer_block,
-                     &(Transfer){file->film, bytes->data + bytes->size, NULL});
+        film_write_pixels(file->film, bytes->data + bytes->size);
         bytes->size += pixel_bytes;
         buffer_append(bytes, &(uint64_t){XXH3_64bits(bytes->data, bytes->size)}, sizeof(uint64_t));
     }
@@ -151,21 +113,19 @@ static bool read_header(json_t *header, FilmFile *file, FilmShape *shape, Error 
     Region *crop = &file->crop;
     json_t *ranges, *settings;
     json_error_t fault;
-    int exponent;
-    if (json_unpack_ex(header, &fault, 0, "{s{s[ii],s[iiii],s[iiii],si,si},si,so,si,so}", "image",
+    if (json_unpack_ex(header, &fault, 0, "{s{s[ii],s[iiii],s[iiii],si,si},so,si,so}", "image",
                        "size", &shape->whole_width, &shape->whole_height, "crop", &crop->x,
                        &crop->y, &crop->width, &crop->height, "region", &shape->x, &shape->y,
                        &shape->width, &shape->height, "stereo", &file->stereo, "layers",
-                       &shape->layers, "scale_exponent", &exponent, "samples", &ranges,
-                       "planned_samples", &file->planned_samples, "settings", &settings) != 0)
+                       &shape->layers, "samples", &ranges, "planned_samples",
+                       &file->planned_samples, "settings", &settings) != 0)
         return FAIL(error, STATUS_INPUT, "its header is damaged: %s", fault.text);
     file->settings = json_incref(settings);
     shape->eyes = stereo_eye_count(file->stereo);
-    shape->scale = ldexpf(1, CLAMPED(exponent, -120, 120));
-    Region region = {shape->x, shape->y, shape->width, shape->height},
-           whole = {0, 0, shape->whole_width, shape->whole_height};
+    Region region = {.x = shape->x, .y = shape->y, .width = shape->width, .height = shape->height};
+    Region whole = {.width = shape->whole_width, .height = shape->whole_height};
     bool ok = lies_within(*crop, region) && lies_within(region, whole) &&
-              lies_within(whole, (Region){0, 0, MAX_IMAGE_EDGE, MAX_IMAGE_EDGE}) &&
+              lies_within(whole, (Region){.width = MAX_IMAGE_EDGE, .height = MAX_IMAGE_EDGE}) &&
               file->stereo <= STEREO_ANAGLYPH && shape->layers < LAYER_BIT(LAYER_COUNT) &&
               json_is_object(settings);
     for (size_t i = 0; ok && i < json_array_size(ranges); i++) {
@@ -174,6 +134,26 @@ static bool read_header(json_t *header, FilmFile *file, FilmShape *shape, Error 
              film_file_add_range(file, range, error);
     }
     return ok || FAIL(error, STATUS_INPUT, "its header is damaged: a value is out of range");
+}
+
+static bool read_content(json_t *header, uint32_t version, ByteView pixels, FilmFile *file,
+                         Error *error)
+{
+    FilmShape shape = {0};
+    if (!read_header(header, file, &shape, error) || !read_kernels(header, file, error))
+        return false;
+    json_t *exponent = json_object_get(header, "scale_exponent");
+    if (!version || (version == 1 && !json_is_integer(exponent)))
+        return FAIL(error, STATUS_INPUT, "its header is damaged: it does not suit its version");
+    if (film_pixel_bytes(shape, version) != pixels.size)
+        return FAIL(error, STATUS_INPUT, "its pixels do not fit its header");
+    file->film = film_create(shape, error);
+    if (!file->film)
+        return false;
+    PixelFormat format = {.version = version,
+                          .scale_exponent = (int)CLAMPED(json_integer_value(exponent), -120, 120)};
+    file->clipped_pixels = film_read_pixels(file->film, pixels.data, format);
+    return true;
 }
 
 bool film_file_decode(ByteView bytes, FilmFile *file, Error *error)
@@ -196,35 +176,35 @@ bool film_file_decode(ByteView bytes, FilmFile *file, Error *error)
         return FAIL(error, STATUS_INPUT, "it is damaged or cut short: its checksum does not match");
     json_t *header =
         json_loadb((const char *)bytes.data + sizeof preamble, preamble.header_bytes, 0, NULL);
-    FilmShape shape = {0};
     size_t start = sizeof preamble + preamble.header_bytes;
-    bool ok = read_header(header, file, &shape, error) && read_kernels(header, file, error) &&
-              (pixel_bytes_of(shape) == bytes.size - start ||
-               FAIL(error, STATUS_INPUT, "byte %zu: its pixels do not fit its header", start)) &&
-              (file->film = film_create(shape, error));
+    ByteView pixels = {.data = bytes.data + start, .size = bytes.size - start};
+    bool ok = read_content(header, preamble.version, pixels, file, error);
     json_decref(header);
-    if (ok)
-        parallel_for(film_block_count(file->film), transfer_block,
-                     &(Transfer){file->film, NULL, bytes.data + start});
     return ok;
 }
 
-bool film_file_load(const char *path, FilmFile *file, Error *error)
+bool film_file_load(const char *path, const Notifier *notifier, FilmFile *file, Error *error)
 {
     *file = (FilmFile){0};
     Buffer bytes;
     bool ok = file_read(path, &bytes, error) &&
               (film_file_decode(buffer_view(&bytes), file, error) || FAIL_AT(error, "%s", path));
     buffer_free(&bytes);
+    if (ok && file->clipped_pixels)
+        notifier_warn(notifier,
+                      "%s: %" PRIu64 " pixels were too bright for the release that wrote it, "
+                      "and are too dark; only a new render mends them",
+                      path, file->clipped_pixels);
     return ok;
 }
 
-static bool check_members(json_t *first, json_t *second, bool first_is_own, Error *error)
+static bool check_members(json_t *first, json_t *second, bool first_is_own, const char *ignored,
+                          Error *error)
 {
     for (void *at = json_object_iter(first); at; at = json_object_iter_next(first, at)) {
         const char *key = json_object_iter_key(at);
         json_t *values[2] = {json_object_iter_value(at), json_object_get(second, key)};
-        if (json_equal(values[0], values[1]))
+        if (json_equal(values[0], values[1]) || strcmp(key, ignored) == 0)
             continue;
         char *texts[2];
         for (int i = 0; i < 2; i++)
@@ -240,13 +220,21 @@ static bool check_members(json_t *first, json_t *second, bool first_is_own, Erro
     return true;
 }
 
+static bool has_samples_of_first_release(const FilmFile *file)
+{
+    return file->kernels.count && file->kernels.items[0] == 0;
+}
+
 bool film_file_check_match(const FilmFile *own, const FilmFile *other, Error *error)
 {
+    // The first release did not record whether its 12 bounces had been asked for.
+    bool is_early = has_samples_of_first_release(own) || has_samples_of_first_release(other);
+    const char *ignored = is_early ? EXPLICIT_BOUNCES_KEY : "";
     json_t *images[2] = {describe_image(own), describe_image(other)};
     bool ok = ((images[0] && images[1]) || FAIL_MEMORY(error)) &&
-              check_members(own->settings, other->settings, true, error) &&
-              check_members(other->settings, own->settings, false, error) &&
-              check_members(images[0], images[1], true, error);
+              check_members(own->settings, other->settings, true, ignored, error) &&
+              check_members(other->settings, own->settings, false, ignored, error) &&
+              check_members(images[0], images[1], true, ignored, error);
     json_decref(images[0]);
     json_decref(images[1]);
     return ok;
@@ -297,8 +285,6 @@ bool film_file_merge(FilmFile *file, const FilmFile *part, Error *error)
 {
     if (!film_file_check_match(file, part, error))
         return false;
-    if (film_shape(file->film).scale != film_shape(part->film).scale)
-        return FAIL(error, STATUS_INPUT, "its sums have another scale, as from another release");
     for (size_t i = 0; i < part->ranges.count; i++)
         if (!film_file_add_range(file, part->ranges.items[i], error))
             return false;

@@ -7,7 +7,10 @@
 #include "base/text.h"
 #include "film/layers.h"
 
-#define FILM_FILE_VERSION 1
+#define FILM_FILE_VERSION 2
+
+// Among the settings: present if events in glass count as bounces.
+#define EXPLICIT_BOUNCES_KEY "explicit_bounces"
 
 // For a film whose samples are to be joined with others. It takes the name of those.
 #define OTHER_KERNELS_NOTICE                                                                       \
@@ -27,6 +30,7 @@ typedef struct {
     LIST(SampleRange) ranges; // In order, and apart. With adaptive sampling, cells stop early.
     uint32_t planned_samples;
     LIST(uint64_t) kernels; // Hashes of those that made its samples, each once. Zero: not recorded.
+    uint64_t clipped_pixels; // In the file that it was read from.
 } FilmFile;
 
 // A hash as files and reports spell it.
@@ -42,7 +46,7 @@ bool film_file_encode(const FilmFile *file, Buffer *bytes, Error *error);
 
 // Free the file even on failure. Messages leave out the path.
 bool film_file_decode(ByteView bytes, FilmFile *file, Error *error);
-bool film_file_load(const char *path, FilmFile *file, Error *error);
+bool film_file_load(const char *path, const Notifier *notifier, FilmFile *file, Error *error);
 
 // Fails with the first difference, from the side of `other`, unless both are of the same image.
 bool film_file_check_match(const FilmFile *own, const FilmFile *other, Error *error);

@@ -14,6 +14,14 @@ extern const char *const layer_names[LAYER_SAMPLES + 1];
 bool film_resolve_layer(Film *film, int layer, Region region, StereoMode stereo, Picture *picture,
                         Error *error);
 
+typedef struct {
+    double mean;
+    double variance; // Of that mean, as if the samples were independent.
+} Luminance;
+
+// Of a pixel of a film that has LAYER_VARIANCE.
+Luminance film_block_luminance(const FilmBlock *block, FilmShape shape, size_t pixel);
+
 // Adaptive sampling stops square cells of the whole image, each by its own pixels alone.
 #define NOISE_CELL_EDGE 8
 
@@ -21,5 +29,6 @@ bool film_resolve_layer(Film *film, int layer, Region region, StereoMode stereo,
 uint32_t noise_next_decision(uint32_t samples);
 
 // The cells that have `samples` samples and are to get more. Needs LAYER_VARIANCE, and a film that
-// starts on a cell's corner. NULL without memory.
-TileList *film_noisy_cells(Film *film, uint32_t samples, double noise);
+// starts on a cell's corner. Noise in a pixel whose luminance is below `darkest` is measured
+// against that instead. NULL without memory.
+TileList *film_noisy_cells(Film *film, uint32_t samples, double noise, double darkest);

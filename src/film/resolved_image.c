@@ -51,13 +51,13 @@ bool resolved_image_save(const ResolvedImage *image, const FilmFile *file,
                          const SaveOptions *options, const char *path, Error *error)
 {
     static const NamedLayer names[LAYER_SAMPLES + 1] = {
-        [LAYER_VARIANCE] = {{"variance.Y"}, NULL, true},
-        [LAYER_ALBEDO] = {{"albedo.R", "albedo.G", "albedo.B"}, NULL, false},
-        [LAYER_NORMAL] = {{"normal.X", "normal.Y", "normal.Z"}, NULL, false},
-        [LAYER_DEPTH] = {{"Z"}, NULL, true},
-        [LAYER_OBJECT] = {{"object.id"}, NULL, true},
-        [LAYER_MATERIAL] = {{"material.id"}, NULL, true},
-        [LAYER_SAMPLES] = {{"samples.count"}, NULL, true}};
+        [LAYER_VARIANCE] = {.channels = {"variance.Y"}, .needs_float = true},
+        [LAYER_ALBEDO] = {.channels = {"albedo.R", "albedo.G", "albedo.B"}, .needs_float = false},
+        [LAYER_NORMAL] = {.channels = {"normal.X", "normal.Y", "normal.Z"}, .needs_float = false},
+        [LAYER_DEPTH] = {.channels = {"Z"}, .needs_float = true},
+        [LAYER_OBJECT] = {.channels = {"object.id"}, .needs_float = true},
+        [LAYER_MATERIAL] = {.channels = {"material.id"}, .needs_float = true},
+        [LAYER_SAMPLES] = {.channels = {"samples.count"}, .needs_float = true}};
     if (path_has_extension(path, "film"))
         return save_film_file(file, path, error);
     ImageExtras extras = {.alpha = layer_if_there(image, LAYER_ALPHA), .half = options->half};

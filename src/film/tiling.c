@@ -34,10 +34,11 @@ Tile tiling_tile(const Tiling *tiling, uint32_t index)
     uint32_t place = (uint32_t)((uint64_t)index * tiling->stride % tiling->tiles_per_eye);
     uint32_t x = place % tiling->columns * tiling->tile_width;
     uint32_t y = place / tiling->columns * tiling->tile_height;
-    return (Tile){(uint16_t)x, (uint16_t)y,
-                  (uint16_t)MIN_OF(tiling->tile_width, tiling->shape.width - x),
-                  (uint16_t)MIN_OF(tiling->tile_height, tiling->shape.height - y),
-                  index / tiling->tiles_per_eye};
+    return (Tile){.x = (uint16_t)x,
+                  .y = (uint16_t)y,
+                  .width = (uint16_t)MIN_OF(tiling->tile_width, tiling->shape.width - x),
+                  .height = (uint16_t)MIN_OF(tiling->tile_height, tiling->shape.height - y),
+                  .eye = index / tiling->tiles_per_eye};
 }
 
 uint64_t tiling_pixel_count(const Tiling *tiling, uint32_t first, uint32_t count)

@@ -13,15 +13,15 @@ static bool starts_with(ByteView bytes, const char *magic)
 }
 
 // Leaves the size in the image even if it is refused, which is all that measuring needs.
-static bool make_room(uint64_t width, uint64_t height, uint64_t max_pixels, ByteImage *image,
-                      Error *error)
+static bool make_room(uint64_t width, uint64_t height, uint32_t format, uint64_t max_pixels,
+                      TextureImage *image, Error *error)
 {
-    *image = (ByteImage){(uint32_t)width, (uint32_t)height, NULL};
+    *image = (TextureImage){.width = (uint32_t)width, .height = (uint32_t)height};
     return image_check_size(width, height, max_pixels, error) &&
-           byte_image_create(image, image->width, image->height, error);
+           texture_image_create(image, image->width, image->height, format, error);
 }
 
-static bool decode_png(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
+static bool decode_png(ByteView encoded, uint64_t max_pixels, TextureImage *image, Error *error)
 {
     spng_ctx *decoder = spng_ctx_new(0);
     if (!decoder)
@@ -32,16 +32,19 @@ static bool decode_png(ByteView encoded, uint64_t max_pixels, ByteImage *image, 
         failure = spng_set_chunk_limits(decoder, 64 * MEBIBYTE, 64 * MEBIBYTE);
     if (!failure)
         failure = spng_get_ihdr(decoder, &header);
-    bool ok = !failure && make_room(header.width, header.height, max_pixels, image, error);
+    bool is_deep = !failure && header.bit_depth == 16;
+    bool ok =
+        !failure && make_room(header.width, header.height, is_deep ? TEXELS_SHORTS : TEXELS_BYTES,
+                              max_pixels, image, error);
     if (ok)
-        failure = spng_decode_image(decoder, image->rgba, (size_t)image->width * image->height * 4,
-                                    SPNG_FMT_RGBA8, SPNG_DECODE_TRNS);
+        failure = spng_decode_image(decoder, image->rgba, texture_image_bytes(image),
+                                    is_deep ? SPNG_FMT_RGBA16 : SPNG_FMT_RGBA8, SPNG_DECODE_TRNS);
     spng_ctx_free(decoder);
     return failure ? FAIL(error, STATUS_INPUT, "damaged PNG: %s", spng_strerror(failure)) : ok;
 }
 
 // Print software stores inverted inks, so each colour is its channel times the last.
-static void rgba_from_cmyk(ByteImage *image)
+static void rgba_from_cmyk(TextureImage *image)
 {
     for (size_t i = 0; i < (size_t)image->width * image->height; i++) {
         uint8_t *pixel = &image->rgba[4 * i];
@@ -63,7 +66,7 @@ static bool is_harmless(const char *complaint)
     return false;
 }
 
-static bool decode_jpeg(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
+static bool decode_jpeg(ByteView encoded, uint64_t max_pixels, TextureImage *image, Error *error)
 {
     tjhandle decoder = tjInitDecompress();
     if (!decoder)
@@ -72,7 +75,8 @@ static bool decode_jpeg(ByteView encoded, uint64_t max_pixels, ByteImage *image,
     bool damaged = tjDecompressHeader3(decoder, encoded.data, encoded.size, &width, &height,
                                        &subsampling, &space) != 0 &&
                    !is_harmless(tjGetErrorStr2(decoder));
-    bool ok = !damaged && make_room((uint64_t)width, (uint64_t)height, max_pixels, image, error);
+    bool ok = !damaged &&
+              make_room((uint64_t)width, (uint64_t)height, TEXELS_BYTES, max_pixels, image, error);
     bool cmyk = space == TJCS_CMYK || space == TJCS_YCCK;
     // Only the accurate transform gives the same bits on every processor.
     if (ok &&
@@ -87,11 +91,12 @@ static bool decode_jpeg(ByteView encoded, uint64_t max_pixels, ByteImage *image,
     return ok;
 }
 
-static bool decode_webp(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
+static bool decode_webp(ByteView encoded, uint64_t max_pixels, TextureImage *image, Error *error)
 {
     int width, height;
     bool has_header = WebPGetInfo(encoded.data, encoded.size, &width, &height);
-    if (has_header && !make_room((uint64_t)width, (uint64_t)height, max_pixels, image, error))
+    if (has_header &&
+        !make_room((uint64_t)width, (uint64_t)height, TEXELS_BYTES, max_pixels, image, error))
         return false;
     return (has_header && WebPDecodeRGBAInto(encoded.data, encoded.size, image->rgba,
                                              (size_t)width * (size_t)height * 4, 4 * width)) ||
@@ -105,12 +110,14 @@ static bool is_bmp_or_tga(ByteView bytes)
            (bytes.size > 18 && bytes.data[1] <= 1 && (bytes.data[2] & 3) && !(bytes.data[2] & ~11));
 }
 
-static bool decode_with_stb(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
+static bool decode_with_stb(ByteView encoded, uint64_t max_pixels, TextureImage *image,
+                            Error *error)
 {
     int width, height, size = (int)MIN_OF(encoded.size, INT32_MAX);
     if (!stbi_info_from_memory(encoded.data, size, &width, &height, NULL))
         return FAIL(error, STATUS_INPUT, "damaged BMP or TGA");
-    if (!make_room((uint64_t)width, (uint64_t)llabs(height), max_pixels, image, error))
+    if (!make_room((uint64_t)width, (uint64_t)llabs(height), TEXELS_BYTES, max_pixels, image,
+                   error))
         return false;
     uint8_t *pixels = stbi_load_from_memory(encoded.data, size, &width, &height, NULL, 4);
     bool ok = pixels && (uint32_t)width == image->width && (uint32_t)height == image->height;
@@ -120,31 +127,63 @@ static bool decode_with_stb(ByteView encoded, uint64_t max_pixels, ByteImage *im
     return ok || FAIL(error, STATUS_INPUT, "damaged BMP or TGA");
 }
 
-static bool decode_any(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
+static bool decode_linear(ByteView encoded, uint64_t max_pixels, TextureImage *image, Error *error)
 {
-    *image = (ByteImage){0};
+    FloatImage linear;
+    bool ok = image_decode_linear(encoded, max_pixels, &linear, error);
+    *image = (TextureImage){.width = linear.width, .height = linear.height};
+    if (ok)
+        ok = texture_image_create(image, linear.width, linear.height, TEXELS_FLOATS, error);
+    for (size_t i = 0; ok && i < (size_t)image->width * image->height; i++)
+        for (size_t c = 0; c < 4; c++)
+            texture_image_set(image, 4 * i + c, c < 3 ? linear.rgb[3 * i + c] : 1);
+    float_image_free(&linear);
+    return ok;
+}
+
+// OpenEXR's colours are multiplied by their alpha, and those of textures are not.
+static bool decode_exr(ByteView encoded, uint64_t max_pixels, TextureImage *image, Error *error)
+{
+    if (!image_decode_exr(encoded, NULL, max_pixels, image, error))
+        return false;
+    for (size_t i = 0; i < (size_t)image->width * image->height; i++) {
+        float alpha = MIN_OF(image->floats[4 * i + 3], 1);
+        for (size_t c = 0; c < 3; c++)
+            texture_image_set(image, 4 * i + c, image->floats[4 * i + c] / (alpha > 0 ? alpha : 1));
+        texture_image_set(image, 4 * i + 3, alpha);
+    }
+    return true;
+}
+
+static bool decode_any(ByteView encoded, uint64_t max_pixels, TextureImage *image, Error *error)
+{
+    *image = (TextureImage){0};
     if (starts_with(encoded, "\x89PNG"))
         return decode_png(encoded, max_pixels, image, error);
     if (starts_with(encoded, "\xff\xd8\xff"))
         return decode_jpeg(encoded, max_pixels, image, error);
     if (starts_with(encoded, "RIFF"))
         return decode_webp(encoded, max_pixels, image, error);
+    if (starts_with(encoded, "#?") || starts_with(encoded, "PF") || starts_with(encoded, "Pf"))
+        return decode_linear(encoded, max_pixels, image, error);
+    if (image_is_exr(encoded))
+        return decode_exr(encoded, max_pixels, image, error);
     if (is_bmp_or_tga(encoded))
         return decode_with_stb(encoded, max_pixels, image, error);
-    return FAIL(error, STATUS_UNSUITABLE, "not a PNG, JPEG, WebP, BMP or TGA image");
+    return FAIL(error, STATUS_UNSUITABLE, "not a PNG, JPEG, WebP, BMP, TGA, HDR, PFM or EXR image");
 }
 
-bool image_decode(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error)
+bool image_decode(ByteView encoded, uint64_t max_pixels, TextureImage *image, Error *error)
 {
     bool ok = decode_any(encoded, max_pixels, image, error);
     if (!ok)
-        byte_image_free(image);
+        texture_image_free(image);
     return ok;
 }
 
 uint64_t image_measure(ByteView encoded)
 {
-    ByteImage image;
+    TextureImage image;
     Error refusal;
     decode_any(encoded, 0, &image, &refusal);
     return (uint64_t)image.width * image.height;

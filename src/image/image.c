@@ -19,6 +19,43 @@ bool float_image_create(FloatImage *image, uint32_t width, uint32_t height, Erro
     return image->rgb || fail_to_allocate(width, height, error);
 }
 
+bool texture_image_create(TextureImage *image, uint32_t width, uint32_t height, uint32_t format,
+                          Error *error)
+{
+    *image = (TextureImage){.width = width,
+                            .height = height,
+                            .format = format,
+                            .rgba = memory_zeroed((size_t)width * height, (size_t)4 << format)};
+    return image->rgba || fail_to_allocate(width, height, error);
+}
+
+void texture_image_free(TextureImage *image)
+{
+    free(image->rgba);
+    *image = (TextureImage){0};
+}
+
+float texture_image_get(const TextureImage *image, size_t place)
+{
+    if (image->format == TEXELS_BYTES)
+        return (float)image->rgba[place] / UINT8_MAX;
+    if (image->format == TEXELS_SHORTS)
+        return (float)image->shorts[place] / UINT16_MAX;
+    return image->floats[place];
+}
+
+void texture_image_set(TextureImage *image, size_t place, float value)
+{
+    // Devices may flush denormals, so none may be stored.
+    float kept = value >= 0x1p-60f ? MIN_OF(value, image->format == TEXELS_FLOATS ? 1e30f : 1) : 0;
+    if (image->format == TEXELS_BYTES)
+        image->rgba[place] = (uint8_t)(kept * UINT8_MAX + 0.5f);
+    else if (image->format == TEXELS_SHORTS)
+        image->shorts[place] = (uint16_t)(kept * UINT16_MAX + 0.5f);
+    else
+        image->floats[place] = kept;
+}
+
 void byte_image_free(ByteImage *image)
 {
     free(image->rgba);

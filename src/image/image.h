@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "shared/scene_types.h"
 
 typedef struct {
     uint32_t width, height;
@@ -15,6 +16,30 @@ typedef struct {
     float *rgb;
 } FloatImage;
 
+// RGBA at the precision of its source. Floats are linear; what integers mean depends on their use.
+typedef struct {
+    uint32_t width, height;
+    uint32_t format; // TEXELS_
+    union {
+        uint8_t *rgba;
+        uint16_t *shorts;
+        float *floats;
+    };
+} TextureImage;
+
+bool texture_image_create(TextureImage *image, uint32_t width, uint32_t height, uint32_t format,
+                          Error *error);
+void texture_image_free(TextureImage *image);
+
+static inline size_t texture_image_bytes(const TextureImage *image)
+{
+    return image->rgba ? ((size_t)image->width * image->height * 4) << image->format : 0;
+}
+
+// One value, counted through the channels of all texels. The integers' range is 0 to 1.
+float texture_image_get(const TextureImage *image, size_t place);
+void texture_image_set(TextureImage *image, size_t place, float value);
+
 bool byte_image_create(ByteImage *image, uint32_t width, uint32_t height, Error *error);
 bool float_image_create(FloatImage *image, uint32_t width, uint32_t height, Error *error);
 void byte_image_free(ByteImage *image);
@@ -25,9 +50,10 @@ static inline float *float_image_pixel(const FloatImage *image, size_t x, size_t
     return &image->rgb[3 * (y * image->width + x)];
 }
 
-// Decodes a PNG, JPEG, WebP, BMP or TGA, told apart by content. An image of over `max_pixels` is
-// refused before any memory is taken for it. One in another format gives STATUS_UNSUITABLE.
-bool image_decode(ByteView encoded, uint64_t max_pixels, ByteImage *image, Error *error);
+// Decodes a PNG, JPEG, WebP, BMP, TGA, Radiance, PFM or OpenEXR image, told apart by content. One
+// of over `max_pixels` is refused before any memory is taken for it. Another format gives
+// STATUS_UNSUITABLE.
+bool image_decode(ByteView encoded, uint64_t max_pixels, TextureImage *image, Error *error);
 
 // The pixels that decoding would give, by its header; zero if that is damaged.
 uint64_t image_measure(ByteView encoded);
@@ -35,12 +61,15 @@ uint64_t image_measure(ByteView encoded);
 // Reads a Radiance (.hdr), PFM or OpenEXR file, told apart by content.
 bool image_load_linear(const char *path, uint64_t max_pixels, FloatImage *image, Error *error);
 
-// The first two from memory, which a zero byte must follow.
+// The first two from memory. The image's size is set even if it is refused.
 bool image_decode_linear(ByteView encoded, uint64_t max_pixels, FloatImage *image, Error *error);
 
 // Whether the path's extension is one of theirs.
 bool image_is_linear_format(const char *path);
 
 // For the decoders.
-bool image_load_exr(const char *path, uint64_t max_pixels, FloatImage *image, Error *error);
+bool image_is_exr(ByteView encoded);
+// Gives RGBA floats. Some compressions can only be read with the `path`, which is optional.
+bool image_decode_exr(ByteView encoded, const char *path, uint64_t max_pixels, TextureImage *image,
+                      Error *error);
 bool image_check_size(uint64_t width, uint64_t height, uint64_t max_pixels, Error *error);

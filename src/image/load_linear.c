@@ -79,14 +79,42 @@ static bool read_radiance_row(Cursor *cursor, uint8_t *rgbe, uint32_t width)
     return true;
 }
 
-static bool read_radiance_header(Cursor *cursor, uint64_t size[2], bool *from_bottom, Error *error)
+typedef struct {
+    uint64_t size[2];
+    bool from_bottom;
+    double factors[3]; // By which the pixels have been multiplied since they were radiances.
+} RadianceHeader;
+
+// EXPOSURE has one number, and COLORCORR one for each channel. Both may be repeated.
+static bool read_factors(const char *text, size_t count, double factors[3])
 {
+    for (size_t i = 0; i < count; i++) {
+        text = skip_spaces(text);
+        size_t length = strcspn(text, " \t");
+        double factor;
+        if (!number_parse(text, length, &factor) || !(factor > 0 && isfinite(factor)))
+            return false;
+        for (size_t c = 0; c < 3; c++)
+            factors[c] *= count == 1 || c == i ? factor : 1;
+        text += length;
+    }
+    return true;
+}
+
+static bool read_radiance_header(Cursor *cursor, RadianceHeader *header, Error *error)
+{
+    uint64_t *size = header->size;
     char line[128] = "";
     do {
         if (!read_line(cursor, line, sizeof line))
             return FAIL(error, STATUS_INPUT, "the file ends within its header");
         if (strncmp(line, "FORMAT=", 7) == 0 && !strstr(line, "rgbe"))
             return FAIL(error, STATUS_INPUT, "header: only RGBE is supported, not %s", line + 7);
+        size_t count = strncmp(line, "EXPOSURE=", 9) == 0     ? 1
+                       : strncmp(line, "COLORCORR=", 10) == 0 ? 3
+                                                              : 0;
+        if (count && !read_factors(strchr(line, '=') + 1, count, header->factors))
+            return FAIL(error, STATUS_INPUT, "header: expected positive numbers in \"%s\"", line);
     } while (line[0]);
     const char *rest = line;
     if (read_line(cursor, line, sizeof line) && line[0] && line[1] == 'Y')
@@ -94,19 +122,25 @@ static bool read_radiance_header(Cursor *cursor, uint64_t size[2], bool *from_bo
     if (rest == line || strncmp(rest, " +X", 3) != 0)
         return FAIL(error, STATUS_INPUT, "header: expected a size such as \"-Y 512 +X 1024\"");
     read_size(rest + 3, &size[0]);
-    *from_bottom = line[0] == '+';
+    header->from_bottom = line[0] == '+';
     return true;
+}
+
+static bool check_size(uint64_t width, uint64_t height, uint64_t max_pixels, FloatImage *image,
+                       Error *error)
+{
+    *image = (FloatImage){.width = (uint32_t)width, .height = (uint32_t)height};
+    return image_check_size(width, height, max_pixels, error);
 }
 
 static bool decode_radiance(Cursor cursor, uint64_t max_pixels, FloatImage *image, Error *error)
 {
-    uint64_t size[2] = {0};
-    bool from_bottom;
-    if (!read_radiance_header(&cursor, size, &from_bottom, error))
+    RadianceHeader header = {.factors = {1, 1, 1}};
+    if (!read_radiance_header(&cursor, &header, error))
         return false;
-    if (!image_check_size(size[0], size[1], max_pixels, error))
+    if (!check_size(header.size[0], header.size[1], max_pixels, image, error))
         return false;
-    if (!float_image_create(image, (uint32_t)size[0], (uint32_t)size[1], error))
+    if (!float_image_create(image, image->width, image->height, error))
         return false;
     uint8_t *rgbe = memory_zeroed(image->width, 4);
     bool ok = rgbe || FAIL_MEMORY(error);
@@ -114,10 +148,11 @@ static bool decode_radiance(Cursor cursor, uint64_t max_pixels, FloatImage *imag
         if (!read_radiance_row(&cursor, rgbe, image->width))
             ok = FAIL(error, STATUS_INPUT, "row %u of %u is cut short or damaged", y + 1,
                       image->height);
-        float *row = float_image_pixel(image, 0, from_bottom ? image->height - 1 - y : y);
+        float *row = float_image_pixel(image, 0, header.from_bottom ? image->height - 1 - y : y);
         for (size_t x = 0; ok && x < image->width; x++)
             for (size_t c = 0; c < 3 && rgbe[4 * x + 3]; c++)
-                row[3 * x + c] = ldexpf(rgbe[4 * x + c], rgbe[4 * x + 3] - 136);
+                row[3 * x + c] =
+                    (float)(ldexp(rgbe[4 * x + c], rgbe[4 * x + 3] - 136) / header.factors[c]);
     }
     free(rgbe);
     return ok;
@@ -127,12 +162,14 @@ static bool decode_pfm(Cursor cursor, uint64_t max_pixels, FloatImage *image, Er
 {
     size_t channels = cursor.at[1] == 'F' ? 3 : 1;
     uint64_t width, height;
-    const char *rest = read_size((const char *)cursor.at + 2, &width);
+    char header[256] = ""; // With an end, which the file may not have.
+    memcpy(header, cursor.at, MIN_OF(bytes_left(&cursor), sizeof header - 1));
+    const char *rest = read_size(header + 2, &width);
     rest = skip_spaces(read_size(rest, &height));
     bool little_endian = *rest == '-';
-    cursor.at = (const uint8_t *)rest;
+    cursor.at += rest - header;
     char scale[8];
-    if (!image_check_size(width, height, max_pixels, error))
+    if (!check_size(width, height, max_pixels, image, error))
         return false;
     if (!read_line(&cursor, scale, sizeof scale) ||
         bytes_left(&cursor) < width * height * channels * 4)
@@ -163,9 +200,23 @@ bool image_decode_linear(ByteView encoded, uint64_t max_pixels, FloatImage *imag
         ok = decode_pfm(cursor, max_pixels, image, error);
     else
         ok = FAIL(error, STATUS_INPUT, "not a Radiance (.hdr), OpenEXR or PFM image");
-    if (!ok)
-        float_image_free(image);
+    if (!ok) {
+        free(image->rgb);
+        image->rgb = NULL;
+    }
     return ok;
+}
+
+static bool load_exr(ByteView encoded, const char *path, uint64_t max_pixels, FloatImage *image,
+                     Error *error)
+{
+    TextureImage rgba;
+    if (!image_decode_exr(encoded, path, max_pixels, &rgba, error))
+        return false;
+    *image = (FloatImage){.width = rgba.width, .height = rgba.height, .rgb = rgba.floats};
+    for (size_t i = 0; i < (size_t)rgba.width * rgba.height; i++)
+        memmove(&image->rgb[3 * i], &rgba.floats[4 * i], 3 * sizeof(float));
+    return true;
 }
 
 bool image_load_linear(const char *path, uint64_t max_pixels, FloatImage *image, Error *error)
@@ -174,8 +225,8 @@ bool image_load_linear(const char *path, uint64_t max_pixels, FloatImage *image,
     Buffer file;
     if (!file_read(path, &file, error))
         return false;
-    bool ok = strncmp(buffer_text(&file), "v/1\x01", 4) == 0
-                  ? image_load_exr(path, max_pixels, image, error)
+    bool ok = image_is_exr(buffer_view(&file))
+                  ? load_exr(buffer_view(&file), path, max_pixels, image, error)
                   : image_decode_linear(buffer_view(&file), max_pixels, image, error);
     buffer_free(&file);
     return ok || FAIL_AT(error, "%s", path);

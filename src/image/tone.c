@@ -41,15 +41,6 @@ double tone_exposure(const ToneSettings *settings, const FloatImage *image)
     return logarithm2(MIDDLE_GREY) - median_ev;
 }
 
-bool tone_is_dark(const ToneSettings *settings, const FloatImage *image)
-{
-    float darkest_visible = 0.01f * exponential2((float)-tone_exposure(settings, image));
-    size_t count = (size_t)image->width * image->height, stride = 1 + count / 50021, dark = 0;
-    for (const float *pixel = image->rgb; pixel < image->rgb + 3 * count; pixel += 3 * stride)
-        dark += luminance_of(pixel[0], pixel[1], pixel[2]) < darkest_visible;
-    return 4 * dark * stride > 3 * count;
-}
-
 void tone_curve_init(ToneCurve *curve, ToneMapper mapper, double exposure_ev)
 {
     curve->mapper = mapper;

@@ -20,9 +20,6 @@ typedef struct {
 // The exposure in EV that the settings ask for on this image.
 double tone_exposure(const ToneSettings *settings, const FloatImage *image);
 
-// Whether most of the image would show as black.
-bool tone_is_dark(const ToneSettings *settings, const FloatImage *image);
-
 #define TONE_TABLE_SIZE 16384
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include <xxhash.h>
 
 #include "base/file.h"
+#include "import/gzip.h"
 #include "import/importer.h"
 
 static const struct {
@@ -14,6 +15,7 @@ static const struct {
     [LIMIT_IMAGE_PIXELS] = {.name = "image-pixels", .value = (uint64_t)32768 * 16384},
     [LIMIT_TEXTURE_PIXELS] = {.name = "texture-pixels", .value = (uint64_t)1 << 32},
     [LIMIT_FILE_BYTES] = {.name = "file-bytes", .value = (uint64_t)1 << 34},
+    [LIMIT_EMITTERS] = {.name = "emitters", .value = 1000000},
 };
 
 const char *import_limit_name(Limit limit)
@@ -40,21 +42,22 @@ static bool read_by_format(const Importer *importer)
         return FAIL(importer->error, STATUS_INPUT, "the file is empty");
     bool binary_gltf =
         importer->content.size >= 4 && memcmp(importer->content.data, "glTF", 4) == 0;
-    if (binary_gltf || path_has_extension(importer->path, "gltf") ||
-        path_has_extension(importer->path, "glb"))
+    if (binary_gltf || path_has_extension(importer->plain_path, "gltf") ||
+        path_has_extension(importer->plain_path, "glb"))
         return import_gltf(importer);
     const ImportOptions *options = importer->options;
     if (options->scene || options->variant || options->animation)
         return FAIL(importer->error, STATUS_USAGE,
                     "only glTF files have scenes, variants and animations to choose from");
-    if (path_has_extension(importer->path, "obj"))
+    if (path_has_extension(importer->plain_path, "obj"))
         return import_obj(importer);
-    if (path_has_extension(importer->path, "ply"))
+    if (path_has_extension(importer->plain_path, "ply"))
         return import_ply(importer);
-    if (path_has_extension(importer->path, "stl"))
+    if (path_has_extension(importer->plain_path, "stl"))
         return import_stl(importer);
-    return FAIL(importer->error, STATUS_INPUT,
-                "unknown scene format; use .gltf, .glb, .obj, .ply or .stl");
+    return FAIL(
+        importer->error, STATUS_INPUT,
+        "unknown scene format; use .gltf, .glb, .obj, .ply or .stl, or one of those with .gz");
 }
 
 bool import_read_file(const char *path, const ImportOptions *options, Buffer *content, Error *error)
@@ -65,18 +68,70 @@ bool import_read_file(const char *path, const ImportOptions *options, Buffer *co
     return file_read(path, content, error);
 }
 
+typedef struct {
+    uint64_t emitters;
+    bool is_placed;
+} MeshTally;
+
+// Instances are cheap, but for their lights, and for those that a transform flattens.
+static bool check_instances(const Importer *importer)
+{
+    const Scene *scene = importer->scene;
+    MeshTally *meshes = NEW_ARRAY(MeshTally, scene->meshes.count);
+    if (!meshes)
+        return FAIL_MEMORY(importer->error);
+    uint64_t emitters = 0, triangles = 0;
+    for (size_t i = 0; i < scene->objects.count; i++) {
+        const Object *object = &scene->objects.items[i];
+        const Mesh *mesh = &scene->meshes.items[object->mesh];
+        MeshTally *tally = &meshes[object->mesh];
+        Transform inverse;
+        if (!tally->is_placed || (transform_keeps_area(&object->transform) &&
+                                  !transform_invert(&object->transform, &inverse)))
+            triangles += mesh->triangles.count;
+        emitters += tally->emitters;
+        for (size_t t = 0; !tally->is_placed && t < mesh->triangles.count; t++)
+            tally->emitters +=
+                material_emits(&scene->materials.items[mesh->triangles.items[t].material]);
+        tally->is_placed = true;
+    }
+    free(meshes);
+    if (!import_check_limit(importer->options, LIMIT_EMITTERS, emitters, importer->error))
+        return FAIL_AT(importer->error, "the emissive triangles of its instances");
+    return import_check_limit(importer->options, LIMIT_TRIANGLES, triangles, importer->error) ||
+           FAIL_AT(importer->error, "the triangles of its flattened instances");
+}
+
+static bool read_scene(Importer importer)
+{
+    Buffer unpacked = {0};
+    bool ok = true;
+    if (gzip_is_packed(importer.content)) {
+        ok = gzip_unpack(importer.content, importer.options, &unpacked, importer.error);
+        importer.content = buffer_view(&unpacked);
+    }
+    importer.scene->content_hash = XXH3_64bits(importer.content.data, importer.content.size);
+    ok = ok && read_by_format(&importer) && check_instances(&importer);
+    buffer_free(&unpacked);
+    return ok;
+}
+
 Scene *import_scene_bytes(const char *path, ByteView content, const ImportOptions *options,
                           Error *error)
 {
     Scene *scene = scene_create();
-    if (!scene) {
-        error_set(error, STATUS_MEMORY, "%s: out of memory", path);
-        return NULL;
-    }
-    scene->content_hash = XXH3_64bits(content.data, content.size);
-    Importer importer = {
-        .path = path, .content = content, .options = options, .scene = scene, .error = error};
-    if (!read_by_format(&importer)) {
+    char *plain_path =
+        strndup(path, strlen(path) - (path_has_extension(path, "gz") ? strlen(".gz") : 0));
+    bool ok = (scene && plain_path) || FAIL_MEMORY(error);
+    if (ok)
+        ok = read_scene((Importer){.path = path,
+                                   .plain_path = plain_path,
+                                   .content = content,
+                                   .options = options,
+                                   .scene = scene,
+                                   .error = error});
+    free(plain_path);
+    if (!ok) {
         scene_destroy(scene);
         error_locate(error, "%s", path);
         return NULL;

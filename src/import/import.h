@@ -5,12 +5,13 @@
 
 // Past a limit a file is refused before memory is taken for it.
 typedef enum {
-    LIMIT_TRIANGLES,      // Stored, so instances count once.
+    LIMIT_TRIANGLES,      // Stored, so instances count once, unless they are flattened.
     LIMIT_INSTANCES,      // Objects, each of which shows a mesh.
     LIMIT_DEPTH,          // Of the node hierarchy.
     LIMIT_IMAGE_PIXELS,   // Of one image.
     LIMIT_TEXTURE_PIXELS, // Of all a scene's images.
     LIMIT_FILE_BYTES,     // Of one file, and of one compressed part of it once unpacked.
+    LIMIT_EMITTERS,       // Emissive triangles that instances add. Each is a light of its own.
     LIMIT_COUNT
 } Limit;
 

@@ -55,7 +55,7 @@ bool importer_add_mesh(const Importer *importer, Mesh *mesh, Word name)
     Scene *scene = importer->scene;
     Object object = {.mesh = (uint32_t)scene->meshes.count, .transform = TRANSFORM_IDENTITY};
     if (!name.length)
-        name = file_stem(importer->path);
+        name = file_stem(importer->plain_path);
     if (!importer_name_items(importer, ITEM_OBJECT, scene->objects.count, 1, name))
         return FAIL_MEMORY(importer->error);
     if (!importer_name_items(importer, ITEM_MESH, object.mesh, 1, name))

@@ -8,6 +8,7 @@
 
 typedef struct {
     const char *path;
+    const char *plain_path; // Without any ".gz".
     ByteView content;
     const ImportOptions *options;
     Scene *scene;

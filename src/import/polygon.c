@@ -1,17 +1,35 @@
-// Ear clipping, in the plane that the polygon mostly lies in.
+// Ear clipping, in the plane that the polygon mostly lies in. Only a reflex corner can be within an
+// ear, and clipping one changes only its neighbours (Held, "FIST", 2001), so few tests are needed.
 #include "import/polygon.h"
 
-// Tests of a corner against an ear, for each corner. It bounds the time that any input takes.
-#define MOST_TESTS_PER_CORNER 20000
+// For each corner. It bounds the time that any input takes.
+#define MOST_STEPS_PER_CORNER 20000
+#define LARGEST_FAN 32
 
 typedef struct PolygonCorner {
-    double x, y;
+    Point2 at;
     uint32_t before, after;
+    uint32_t leaf;   // In the tree of reflex corners, or NO_INDEX.
+    uint32_t ticket; // Of its latest entry in the queue.
 } Corner;
 
-static double turn(const Corner *a, const Corner *b, const Corner *c)
+typedef struct PolygonEntry {
+    uint32_t corner, ticket;
+} Entry;
+
+typedef struct {
+    Polygon *polygon;
+    Corner *corners;
+    uint32_t count, any_corner; // Of those that are left.
+    uint32_t material;
+    Mesh *mesh;
+    uint64_t steps, most_steps;
+} Clipping;
+
+static double turn_at(const Corner *corners, uint32_t tip)
 {
-    return (b->x - a->x) * (c->y - a->y) - (b->y - a->y) * (c->x - a->x);
+    return point2_turn(corners[corners[tip].before].at, corners[tip].at,
+                       corners[corners[tip].after].at);
 }
 
 static int longest_axis(Vec3 v)
@@ -24,53 +42,65 @@ static int longest_axis(Vec3 v)
 // Projects the polygon so that it runs anticlockwise.
 static void project(const uint32_t *vertices, const Mesh *mesh, Corner *corners, uint32_t count)
 {
-    Vec3 first = vec3_load(mesh->vertices.items[vertices[0]].position);
+    Vec3 first = mesh_position(mesh, vertices[0]);
     Vec3 last = {0, 0, 0};
     Vec3 normal = {0, 0, 0};
     for (uint32_t i = 1; i < count; i++) {
-        Vec3 offset = vec3_subtract(vec3_load(mesh->vertices.items[vertices[i]].position), first);
+        Vec3 offset = vec3_subtract(mesh_position(mesh, vertices[i]), first);
         normal = vec3_add(normal, vec3_cross(last, offset));
         last = offset;
     }
     int axis = longest_axis(normal);
     double side = vec3_component(normal, axis) < 0 ? -1 : 1;
     for (uint32_t i = 0; i < count; i++) {
-        const float *position = mesh->vertices.items[vertices[i]].position;
-        corners[i] = (Corner){.x = position[(axis + 1) % 3],
-                              .y = side * position[(axis + 2) % 3],
+        Vec3 position = mesh_position(mesh, vertices[i]);
+        corners[i] = (Corner){.at = {vec3_component(position, (axis + 1) % 3),
+                                     side * vec3_component(position, (axis + 2) % 3)},
                               .before = (i + count - 1) % count,
-                              .after = (i + 1) % count};
+                              .after = (i + 1) % count,
+                              .leaf = NO_INDEX};
     }
 }
 
 static bool is_convex(const Corner *corners, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
-        if (turn(&corners[corners[i].before], &corners[i], &corners[corners[i].after]) < 0)
+        if (turn_at(corners, i) < 0)
             return false;
     return true;
 }
 
-static bool same_place(const Corner *a, const Corner *b)
+static bool list_reflex_corners(Clipping *self)
 {
-    return a->x == b->x && a->y == b->y;
+    CornerTree *tree = &self->polygon->reflex;
+    tree->leaves.count = 0;
+    for (uint32_t i = 0; i < self->count; i++)
+        if (turn_at(self->corners, i) <= 0 &&
+            !LIST_PUSH(tree->leaves, (CornerLeaf){.point = self->corners[i].at, .id = i}))
+            return false;
+    if (!corner_tree_build(tree))
+        return false;
+    for (uint32_t leaf = 0; leaf < tree->leaves.count; leaf++)
+        self->corners[tree->leaves.items[leaf].id].leaf = leaf;
+    return true;
 }
 
-// Corners may be shared, as where a cut joins a hole to the outline.
-static bool is_ear(const Corner *corners, uint32_t tip, uint64_t *tests_left)
+static void forget_reflex(Clipping *self, uint32_t corner)
 {
-    const Corner *b = &corners[tip];
-    const Corner *a = &corners[b->before];
-    const Corner *c = &corners[b->after];
-    if (turn(a, b, c) <= 0)
-        return turn(a, b, c) == 0;
-    for (const Corner *p = &corners[c->after]; p != a && *tests_left; p = &corners[p->after]) {
-        bool is_inside = turn(a, b, p) >= 0 && turn(b, c, p) >= 0 && turn(c, a, p) >= 0;
-        if (is_inside && !same_place(p, a) && !same_place(p, b) && !same_place(p, c))
-            return false;
-        --*tests_left;
-    }
-    return true;
+    if (self->corners[corner].leaf != NO_INDEX)
+        corner_tree_remove(&self->polygon->reflex, self->corners[corner].leaf);
+    self->corners[corner].leaf = NO_INDEX;
+}
+
+static bool is_ear(Clipping *self, uint32_t tip)
+{
+    const Corner *corners = self->corners;
+    const Point2 triangle[3] = {corners[corners[tip].before].at, corners[tip].at,
+                                corners[corners[tip].after].at};
+    double turn = turn_at(corners, tip);
+    self->steps++;
+    return turn == 0 ||
+           (turn > 0 && !corner_tree_meets(&self->polygon->reflex, triangle, &self->steps));
 }
 
 // The mesh has room for it.
@@ -80,32 +110,79 @@ static void add_triangle(Mesh *mesh, uint32_t a, uint32_t b, uint32_t c, uint32_
         (Triangle){.vertex = {a, b, c}, .material = material};
 }
 
-// Without tests, every corner is an ear, which makes a fan.
-static void clip_ears(const uint32_t *vertices, Corner *corners, uint32_t count, uint32_t material,
-                      Mesh *mesh)
+static void clip(Clipping *self, uint32_t tip)
 {
-    uint64_t tests_left = is_convex(corners, count) ? 0 : (uint64_t)count * MOST_TESTS_PER_CORNER;
-    uint32_t passed = 0; // Since the last ear.
-    for (uint32_t tip = 1; count > 2; tip = corners[tip].after) {
-        if (passed > count)
-            tests_left = 0;
-        else if (tests_left)
-            tests_left--;
-        if (tests_left && count > 3 && !is_ear(corners, tip, &tests_left)) {
-            passed++;
-            continue;
-        }
-        const Corner *ear = &corners[tip];
-        add_triangle(mesh, vertices[ear->before], vertices[tip], vertices[ear->after], material);
-        corners[ear->before].after = ear->after;
-        corners[ear->after].before = ear->before;
-        count--;
-        passed = 0;
-    }
+    const uint32_t *vertices = self->polygon->vertices.items;
+    const Corner *ear = &self->corners[tip];
+    add_triangle(self->mesh, vertices[ear->before], vertices[tip], vertices[ear->after],
+                 self->material);
+    self->corners[ear->before].after = ear->after;
+    self->corners[ear->after].before = ear->before;
+    self->any_corner = ear->after;
+    self->count--;
 }
 
-bool polygon_add_to_mesh(Polygon *polygon, uint32_t material, const ImportOptions *options,
-                         Mesh *mesh, Error *error)
+static bool enqueue(Clipping *self, uint32_t corner)
+{
+    if (turn_at(self->corners, corner) > 0)
+        forget_reflex(self, corner);
+    self->corners[corner].ticket++;
+    return LIST_PUSH(self->polygon->queue,
+                     (Entry){.corner = corner, .ticket = self->corners[corner].ticket});
+}
+
+// An ear's neighbours go to the back of the queue, which keeps the triangles small.
+static bool clip_queued_ears(Clipping *self)
+{
+    Polygon *polygon = self->polygon;
+    polygon->queue.count = 0;
+    for (uint32_t i = 0, corner = self->any_corner; i < self->count;
+         i++, corner = self->corners[corner].after)
+        if (!enqueue(self, corner))
+            return false;
+    for (size_t next = 0;
+         next < polygon->queue.count && self->count > 3 && self->steps < self->most_steps; next++) {
+        Entry entry = polygon->queue.items[next];
+        const Corner *tip = &self->corners[entry.corner];
+        if (entry.ticket != tip->ticket || !is_ear(self, entry.corner))
+            continue;
+        forget_reflex(self, entry.corner);
+        clip(self, entry.corner);
+        if (!enqueue(self, tip->before) || !enqueue(self, tip->after))
+            return false;
+    }
+    return true;
+}
+
+// Leaves three corners, or more where it is stuck. False without memory.
+static bool clip_ears(Clipping *self)
+{
+    if (!list_reflex_corners(self))
+        return false;
+    // Corners that touch or lie in line can free an ear that is not their neighbour.
+    for (uint32_t before = UINT32_MAX; self->count > 3 && self->count < before;) {
+        before = self->count;
+        if (!clip_queued_ears(self))
+            return false;
+    }
+    return true;
+}
+
+// As of what rounding leaves of a straight edge.
+static bool has_no_area(const Clipping *self)
+{
+    double area = 0, outline = 0;
+    Point2 first = self->corners[self->any_corner].at;
+    for (uint32_t i = 0, corner = self->any_corner; i < self->count;
+         i++, corner = self->corners[corner].after) {
+        Point2 from = self->corners[corner].at, to = self->corners[self->corners[corner].after].at;
+        area += fabs(point2_turn(first, from, to));
+        outline += fabs(to.x - from.x) + fabs(to.y - from.y);
+    }
+    return area <= 1e-6 * outline * outline;
+}
+
+bool polygon_add_to_mesh(Polygon *polygon, uint32_t material, const Importer *importer, Mesh *mesh)
 {
     size_t count = polygon->vertices.count;
     const uint32_t *vertices = polygon->vertices.items;
@@ -113,18 +190,36 @@ bool polygon_add_to_mesh(Polygon *polygon, uint32_t material, const ImportOption
     if (count < 3)
         return true;
     size_t total = mesh->triangles.count + count - 2;
-    if (!import_check_limit(options, LIMIT_TRIANGLES, total, error))
+    if (!import_check_limit(importer->options, LIMIT_TRIANGLES, total, importer->error))
         return false;
     if (count >= UINT32_MAX || !LIST_RESERVE(mesh->triangles, total))
-        return FAIL_MEMORY(error);
+        return FAIL_MEMORY(importer->error);
     if (count == 3) {
         add_triangle(mesh, vertices[0], vertices[1], vertices[2], material);
         return true;
     }
     if (!LIST_RESERVE(polygon->corners, count))
-        return FAIL_MEMORY(error);
-    project(vertices, mesh, polygon->corners.items, (uint32_t)count);
-    clip_ears(vertices, polygon->corners.items, (uint32_t)count, material, mesh);
+        return FAIL_MEMORY(importer->error);
+    Clipping self = {.polygon = polygon,
+                     .corners = polygon->corners.items,
+                     .count = (uint32_t)count,
+                     .any_corner = 1,
+                     .material = material,
+                     .mesh = mesh,
+                     .most_steps = count * MOST_STEPS_PER_CORNER};
+    project(vertices, mesh, self.corners, self.count);
+    if (count > LARGEST_FAN || !is_convex(self.corners, self.count)) {
+        if (!clip_ears(&self))
+            return FAIL_MEMORY(importer->error);
+        if (self.count > 3 && !polygon->has_warned && !has_no_area(&self)) {
+            importer_warn(importer,
+                          "a polygon of %zu corners crosses itself, and is only roughly filled",
+                          count);
+            polygon->has_warned = true;
+        }
+    }
+    while (self.count > 2)
+        clip(&self, self.any_corner);
     return true;
 }
 
@@ -132,4 +227,6 @@ void polygon_free(Polygon *polygon)
 {
     free(polygon->vertices.items);
     free(polygon->corners.items);
+    free(polygon->queue.items);
+    corner_tree_free(&polygon->reflex);
 }

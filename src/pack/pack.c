@@ -32,6 +32,9 @@ uint32_t pack_features(const Scene *scene)
     uint32_t features = 0;
     for (size_t i = 0; i < scene->materials.count; i++)
         features |= material_features(&scene->materials.items[i]);
+    for (size_t i = 0; i < scene->images.count; i++)
+        features |=
+            scene->images.items[i].pixels.format != TEXELS_BYTES ? FEATURE_DEEP_TEXTURES : 0;
     // A feature too many only costs speed, so that is the answer when memory runs out.
     bool *placed = NEW_ARRAY(bool, scene->meshes.count);
     for (size_t i = 0; i < scene->objects.count; i++) {
@@ -107,7 +110,6 @@ PackedScene *packed_scene_snapshot(PackedScene *packed)
                               .features = packed->features,
                               .origin = packed->origin,
                               .scale = packed->scale,
-                              .film_scale = packed->film_scale,
                               .series = packed->series};
     for (int n = 0; n < ALL_SECTIONS; n++) {
         if (!chunked_snapshot(nth_section(snapshot, n), nth_section(packed, n))) {
@@ -148,23 +150,4 @@ SceneHeader packed_scene_header(const PackedScene *packed, Layout layout, uint64
             round_up(packed_scene_section(packed, layout, section)->bytes, SECTION_ALIGNMENT_BYTES);
     }
     return header;
-}
-
-CameraFrame pack_camera(const PackedScene *packed, const Camera *camera, double aspect,
-                        StereoRig rig)
-{
-    double half_height = camera->half_height * (camera->orthographic ? packed->scale : 1);
-    double half_width = half_height * aspect;
-    CameraFrame frame = {.orthographic = camera->orthographic,
-                         .focus_distance = (float)(camera->focus_distance * packed->scale),
-                         .lens_radius = (float)(camera->lens_radius * packed->scale)};
-    vec3_store(frame.position, packed_point(packed, camera->position));
-    vec3_store(frame.forward, camera->forward);
-    vec3_store(frame.right, vec3_scale(camera_right(camera), half_width));
-    vec3_store(frame.up, vec3_scale(camera->up, half_height));
-    if (rig.eye_distance != 0) {
-        frame.eye_offset = (float)(0.5 * rig.eye_distance * packed->scale / half_width);
-        frame.eye_skew = (float)(0.5 * rig.eye_distance / rig.convergence / half_width);
-    }
-    return frame;
 }

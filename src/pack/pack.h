@@ -25,7 +25,6 @@ typedef struct {
     uint32_t features;
     Vec3 origin; // packed = (scene - origin) * scale
     double scale;
-    float film_scale;
     uint64_t series; // The same for the versions of a scene that one packer makes.
 } PackedScene;
 
@@ -53,5 +52,6 @@ typedef struct {
     double eye_distance, convergence; // In the scene's units. No distance: one eye.
 } StereoRig;
 
+// The camera's clipping planes apply, so clear them if they are not wanted.
 CameraFrame pack_camera(const PackedScene *packed, const Camera *camera, double aspect,
                         StereoRig rig);

@@ -1,11 +1,13 @@
 #include "pack/packer.h"
 
+#include "pack/geometry/subdivision.h"
 #include "pack/lights/lights.h"
 
 struct Packer {
     unsigned layouts;
     PackedScene packed;
     PackedScene *latest; // The last snapshot of that.
+    Subdivision subdivision;
     Materials materials;
     Tables tables;
     Geometry geometry;
@@ -26,6 +28,7 @@ static void free_state(Packer *packer)
 {
     packed_scene_free_sections(&packer->packed);
     packed_scene_release(packer->latest);
+    subdivision_free(&packer->subdivision);
     materials_free(&packer->materials);
     tables_free(&packer->tables);
     geometry_free(&packer->geometry);
@@ -48,29 +51,14 @@ void packer_destroy(Packer *packer)
     free(packer);
 }
 
-// A film step is 2^-36 of the dimmest light, which leaves a 64-bit sum room for 2^28 samples that
-// see it directly. Where lights differ greatly, the brightest keeps room for 2^22 at least.
-static float choose_film_scale(const Packer *packer)
-{
-    const Brightness sources[] = {packer->environment.brightness, packer->lights.local_brightness,
-                                  packer->lights.directional_brightness};
-    Brightness all = {0};
-    for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        brightness_add(&all, sources[i].dimmest);
-        brightness_add(&all, sources[i].brightest);
-    }
-    if (packer->packed.features & FEATURE_UNLIT)
-        brightness_add(&all, 1);
-    double step = 0x1p-36;
-    if (all.brightest > 0)
-        step = fmax(all.dimmest * 0x1p-36, all.brightest * 0x1p-42);
-    return (float)normalizing_scale(CLAMPED(step, 0x1p-100, 0x1p100));
-}
-
 static bool run_steps(Packer *packer, const Scene *scene, Error *error)
 {
     Packing packing = {.scene = scene, .packed = &packer->packed, .layouts = packer->layouts};
+    if (scene->materials.count > SOLID_MATERIAL_MASK)
+        return FAIL(error, STATUS_INPUT, "the scene has over %u materials", SOLID_MATERIAL_MASK);
     packer->packed.features = pack_features(scene);
+    if (!subdivision_update(&packer->subdivision, &packing))
+        return FAIL_MEMORY(error);
     if (!geometry_choose_space(&packer->geometry, &packing))
         return FAIL_MEMORY(error);
     if (!materials_update(&packer->materials, &packing))
@@ -86,7 +74,6 @@ static bool run_steps(Packer *packer, const Scene *scene, Error *error)
         return FAIL_MEMORY(error);
     if (!portals_update(&packer->portals, &packing, packer->geometry.arrangement.world_triangles))
         return FAIL_MEMORY(error);
-    packer->packed.film_scale = choose_film_scale(packer);
     return true;
 }
 
@@ -95,8 +82,7 @@ static bool has_changed(const Packer *packer)
     const PackedScene *now = &packer->packed, *before = packer->latest;
     return !before || packed_scene_has_changed_sections(now) ||
            !IS_SAME(now->header, before->header) || !IS_SAME(now->origin, before->origin) ||
-           now->scale != before->scale || now->features != before->features ||
-           now->film_scale != before->film_scale;
+           now->scale != before->scale || now->features != before->features;
 }
 
 static bool publish(Packer *packer, Error *error)

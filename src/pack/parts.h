@@ -17,6 +17,7 @@ typedef struct {
     const Scene *scene;
     PackedScene *packed; // The packer's own copy, which it hands out snapshots of.
     unsigned layouts;
+    double detail_radius; // See subdivision.h.
     bool space_changed, emitters_changed;
     ChangedRegion region;
 } Packing;
@@ -46,20 +47,6 @@ static inline bool region_is_empty(const ChangedRegion *region)
     return !region->count && !region->is_everywhere;
 }
 
-// Radiances that the lights will cause, roughly, for choosing the film's scale. Zero: none.
-typedef struct {
-    double dimmest, brightest;
-} Brightness;
-
-static inline void brightness_add(Brightness *brightness, double radiance)
-{
-    if (radiance > 0) {
-        brightness->dimmest =
-            brightness->brightest > 0 ? fmin(brightness->dimmest, radiance) : radiance;
-        brightness->brightest = fmax(brightness->brightest, radiance);
-    }
-}
-
 // Zero for arrays that are not sealed.
 static inline uint64_t serial_of(const Shared *shared)
 {
@@ -78,6 +65,11 @@ static inline bool is_same_bytes(const void *first, const void *second, size_t b
 }
 #define IS_SAME(first, second) is_same_bytes(&(first), &(second), sizeof(first))
 
+static inline bool viewpoint_is_same(const Viewpoint *first, const Viewpoint *second)
+{
+    return first->exists == second->exists && IS_SAME(first->position, second->position);
+}
+
 static inline Vec3 packed_point(const PackedScene *packed, Vec3 point)
 {
     return vec3_scale(vec3_subtract(point, packed->origin), packed->scale);
@@ -88,6 +80,19 @@ static inline const float *packed_vertex_uv(const PackedScene *packed, uint32_t 
     return set && packed->header.has_extras
                ? PACKED_ITEM(packed, VertexExtra, SECTION_EXTRAS, vertex)->uv
                : PACKED_ITEM(packed, Vertex, SECTION_VERTICES, vertex)->uv;
+}
+
+// The texel nearest to a point of a triangle, whose last two corners have these weights.
+void packed_texel(const PackedScene *packed, const Texture *texture, const Triangle *triangle,
+                  double second, double third, bool is_srgb, float rgba[4]);
+
+// The share of rays that a triangle stops there, as in material/opacity.cl.
+float packed_coverage(const PackedScene *packed, const Triangle *triangle, double second,
+                      double third);
+
+static inline const Material *packed_material(const PackedScene *packed, const Triangle *triangle)
+{
+    return PACKED_ITEM(packed, Material, SECTION_MATERIALS, solid_material(triangle->material));
 }
 
 // The power of two that brings `size` to between 1/2 and 1.

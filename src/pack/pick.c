@@ -2,6 +2,7 @@
 
 #include "bvh/stored.h"
 #include "pack/parts.h"
+#include "shared/exact_math.h"
 
 // As in the kernels: covers the error of a box test that grows with the distance.
 #define BOX_SLACK (1 + 0x1p-19f)
@@ -9,13 +10,18 @@
 typedef struct {
     double distance;
     uint32_t instance, triangle;
+    bool is_back;
 } Closest;
+
+typedef enum { RAY_OF_LIGHT, RAY_OF_CAMERA, RAY_FOR_ANYTHING, RAY_FOR_SOLIDS } RayKind;
 
 typedef struct {
     const PackedScene *packed;
     Layout layout;
-    uint32_t ignored_flags; // Of materials.
+    RayKind kind;
     bool takes_any;
+    Closest passed; // Only hits after this one count.
+    uint32_t key;   // For random choices.
     uint32_t instance;
     HostRay ray;
     Lanes box_origin, box_inverse; // In floats, for the box tests.
@@ -51,6 +57,33 @@ bool host_ray_meets(HostRay ray, double limit, Bounds bounds)
     return entry <= exit;
 }
 
+static bool comes_before(const Closest *first, const Closest *second)
+{
+    if (first->distance != second->distance)
+        return first->distance < second->distance;
+    if (first->instance != second->instance)
+        return first->instance < second->instance;
+    return first->triangle < second->triangle;
+}
+
+// The rules of geometry/visibility.cl and integrator/trace.cl. Light ignores culling, which depends
+// on the camera.
+static bool stops_ray(const Picker *picker, const Closest *hit, double u, double v)
+{
+    const Triangle *triangle =
+        PACKED_ITEM(picker->packed, Triangle, SECTION_TRIANGLES, hit->triangle);
+    uint32_t flags = packed_material(picker->packed, triangle)->flags;
+    if (picker->kind == RAY_FOR_SOLIDS)
+        return flags & MATERIAL_SOLID;
+    float coverage = packed_coverage(picker->packed, triangle, u, v);
+    if (picker->kind != RAY_OF_LIGHT)
+        return coverage > (picker->kind == RAY_OF_CAMERA ? 0.5f : 0) &&
+               !(hit->is_back && (flags & MATERIAL_CULLED));
+    // Not by the triangle's index, which edits elsewhere change.
+    float chance = unit_from_bits(mix_bits(picker->key + float_bits((float)hit->distance)));
+    return !(flags & MATERIAL_PANE) && chance < coverage;
+}
+
 // Möller and Trumbore, 1997.
 static void meet_triangle(const Picker *picker, const StoredTriangle *triangle)
 {
@@ -62,16 +95,13 @@ static void meet_triangle(const Picker *picker, const StoredTriangle *triangle)
     Vec3 p = vec3_cross(picker->ray.direction, edge2), q = vec3_cross(offset, edge1);
     double scale = 1 / vec3_dot(edge1, p), distance = vec3_dot(edge2, q) * scale;
     double u = vec3_dot(offset, p) * scale, v = vec3_dot(picker->ray.direction, q) * scale;
-    Closest *closest = picker->closest;
-    bool wins_tie = picker->instance == closest->instance ? index < closest->triangle
-                                                          : picker->instance < closest->instance;
-    bool is_nearer = distance < closest->distance || (distance == closest->distance && wins_tie);
-    if (!(u >= 0 && v >= 0 && u + v <= 1 && distance > 0 && is_nearer))
-        return;
-    uint32_t material = PACKED_ITEM(picker->packed, Triangle, SECTION_TRIANGLES, index)->material;
-    if (!(PACKED_ITEM(picker->packed, Material, SECTION_MATERIALS, material)->flags &
-          picker->ignored_flags))
-        *closest = (Closest){.distance = distance, .instance = picker->instance, .triangle = index};
+    Closest hit = {.distance = distance,
+                   .instance = picker->instance,
+                   .triangle = index,
+                   .is_back = scale < 0};
+    if (u >= 0 && v >= 0 && u + v <= 1 && distance > 0 && comes_before(&hit, picker->closest) &&
+        comes_before(&picker->passed, &hit) && stops_ray(picker, &hit, u, v))
+        *picker->closest = hit;
 }
 
 static void meet_leaf(const Picker *picker, uint32_t leaf)
@@ -154,6 +184,7 @@ static Closest find_hit(Picker picker, HostRay ray)
 {
     Closest closest = {.distance = INFINITY};
     picker.closest = &closest;
+    picker.key = mix_bits(float_bits((float)ray.direction.x));
     picker.layout =
         picker.packed->trees[LAYOUT_WIDE][SECTION_NODES].count ? LAYOUT_WIDE : LAYOUT_BINARY;
     aim(&picker, ray);
@@ -164,16 +195,16 @@ static Closest find_hit(Picker picker, HostRay ray)
 
 double packed_scene_obstacle(const PackedScene *packed, HostRay ray)
 {
-    Picker picker = {.packed = packed, .ignored_flags = MATERIAL_PANE, .takes_any = true};
-    return find_hit(picker, ray).distance;
+    return find_hit((Picker){.packed = packed, .takes_any = true}, ray).distance;
 }
 
-HostHit packed_scene_trace(const PackedScene *packed, HostRay ray)
+static HostHit describe_hit(const PackedScene *packed, HostRay ray, Closest closest)
 {
-    Closest closest = find_hit((Picker){.packed = packed, .ignored_flags = MATERIAL_PANE}, ray);
-    HostHit hit = {.distance = closest.distance};
+    HostHit hit = {.distance = closest.distance, .is_back = closest.is_back};
     if (closest.distance == INFINITY)
         return hit;
+    hit.material = solid_material(
+        PACKED_ITEM(packed, Triangle, SECTION_TRIANGLES, closest.triangle)->material);
     Vec3 corners[3];
     packed_triangle_corners(packed, closest.instance, closest.triangle, corners);
     hit.normal = vec3_normalize(triangle_perpendicular(corners));
@@ -185,9 +216,42 @@ HostHit packed_scene_trace(const PackedScene *packed, HostRay ray)
     return hit;
 }
 
+HostHit packed_scene_trace(const PackedScene *packed, HostRay ray)
+{
+    return describe_hit(packed, ray, find_hit((Picker){.packed = packed}, ray));
+}
+
+HostHit packed_scene_look(const PackedScene *packed, HostRay ray)
+{
+    return describe_hit(packed, ray,
+                        find_hit((Picker){.packed = packed, .kind = RAY_OF_CAMERA}, ray));
+}
+
+bool packed_scene_meets_anything(const PackedScene *packed, HostRay ray, double limit)
+{
+    return find_hit((Picker){.packed = packed, .kind = RAY_FOR_ANYTHING}, ray).distance < limit;
+}
+
+size_t packed_scene_cross_solids(const PackedScene *packed, HostRay ray, SolidCrossing *crossings,
+                                 size_t most)
+{
+    Picker picker = {.packed = packed, .kind = RAY_FOR_SOLIDS};
+    for (size_t count = 0; count < most; count++) {
+        Closest hit = find_hit(picker, ray);
+        if (hit.distance == INFINITY)
+            return count;
+        uint32_t solid = PACKED_ITEM(packed, Triangle, SECTION_TRIANGLES, hit.triangle)->material;
+        const Instance *instance = PACKED_ITEM(packed, Instance, SECTION_INSTANCES, hit.instance);
+        crossings[count] = (SolidCrossing){.solid = solid_resized(solid, instance->size_offset),
+                                           .leaves = hit.is_back};
+        picker.passed = hit;
+    }
+    return most;
+}
+
 double packed_scene_pick(const PackedScene *packed, Vec3 origin, Vec3 direction)
 {
     HostRay ray = {.origin = packed_point(packed, origin), .direction = vec3_normalize(direction)};
-    double distance = find_hit((Picker){.packed = packed}, ray).distance;
+    double distance = packed_scene_look(packed, ray).distance;
     return distance / (vec3_length(direction) * packed->scale);
 }

@@ -23,6 +23,7 @@ DeviceWork run_total_work(const RunRecord *run)
         total.samples += work->samples;
         total.rays += work->rays;
         total.dropped_samples += work->dropped_samples;
+        total.clipped_samples += work->clipped_samples;
         total.duplicate_samples += work->duplicate_samples;
         total.units += work->units;
         total.longest_launch_ns = MAX_OF(total.longest_launch_ns, work->longest_launch_ns);

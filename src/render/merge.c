@@ -35,8 +35,11 @@ void merge_unit(const FrameJob *job, const UnitOrder *order, const uint64_t *sum
 {
     uint64_t pixels = (uint64_t)order->unit.range.tile_count * order->tiling.tile_width *
                       order->tiling.tile_height;
-    Merge merge = {job, order, sums, place,
-                   job->interactive ? divide_up(pixels, PIXELS_PER_SLICE) : 1};
+    Merge merge = {.job = job,
+                   .order = order,
+                   .sums = sums,
+                   .place = place,
+                   .slices = job->interactive ? divide_up(pixels, PIXELS_PER_SLICE) : 1};
     if (sums)
         parallel_for(merge.slices, merge_slice, &merge);
 }

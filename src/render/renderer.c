@@ -195,17 +195,32 @@ void renderer_set_scene(Renderer *renderer, SceneOrder scene)
     packed_scene_release(before);
 }
 
-static FrameConstants frame_constants(const FrameJob *job, const Tiling *tiling)
+// Paths in a scene with solids take further rounds: through boundaries within one medium, and for
+// the events that are free.
+static uint32_t extra_rounds(const FrameJob *job, const PackedScene *scene)
+{
+    const uint32_t most_hidden_boundaries = 16;
+    if (!scene || !(scene->features & FEATURE_SOLIDS))
+        return 0;
+    return job->glass_is_free ? MOST_FREE_EVENTS : most_hidden_boundaries;
+}
+
+static FrameConstants frame_constants(const FrameJob *job, const Tiling *tiling,
+                                      const PackedScene *scene)
 {
     FilmShape shape = tiling->shape;
+    uint32_t bounces = MIN_OF(job->bounces, MAX_BOUNCES);
     return (FrameConstants){.camera = job->camera,
                             .pixel_size = {2.0f / (float)MAX_OF(shape.whole_width, shape.width),
                                            2.0f / (float)MAX_OF(shape.whole_height, shape.height)},
                             .origin = {shape.x, shape.y},
                             .layers = shape.layers,
                             .seed = job->seed,
-                            .bounces = MIN_OF(job->bounces, MAX_BOUNCES),
-                            .film_scale = tiling->shape.scale,
+                            .bounces = bounces,
+                            .rounds = bounces + extra_rounds(job, scene),
+                            .glass_is_free = job->glass_is_free,
+                            .portal_use = job->portal_use,
+                            .footprint = job->is_pilot ? 0 : 1,
                             .clamp = job->clamp > 0 ? job->clamp : FAR_AWAY,
                             .tile_width = tiling->tile_width,
                             .tile_height = tiling->tile_height,
@@ -255,7 +270,7 @@ bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
         (Frame){.number = renderer->frame.number + 1,
                 .scheduler = scheduler,
                 .job = *job,
-                .constants = frame_constants(job, &tiling),
+                .constants = frame_constants(job, &tiling, renderer->scene.packed),
                 .tiling = tiling,
                 .status = {.state = FRAME_RUNNING,
                            .start_ns = job->continues ? renderer->frame.status.start_ns : 0}};

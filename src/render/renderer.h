@@ -26,12 +26,16 @@ typedef struct {
     CameraFrame camera;
     uint32_t first_sample, end_sample;
     uint32_t seed, bounces, tile_edge;
-    float clamp;       // Zero: none.
-    int64_t budget_ns; // Zero: none.
-    bool lock_step;    // Fixed shares, clFinish and a barrier for each round.
-    bool continues;    // The figures and the start of the frame before it carry on.
-    TileList *tiles;   // Optional: only these. The renderer takes a reference of its own.
-    bool interactive;  // Short units and passes, for a window.
+    // Events in solids do not count as bounces.
+    bool glass_is_free;
+    uint32_t portal_use; // PORTALS_
+    bool is_pilot;       // Each pixel is sampled at one point, and the samples count as no work.
+    float clamp;         // Zero: none.
+    int64_t budget_ns;   // Zero: none.
+    bool lock_step;      // Fixed shares, clFinish and a barrier for each round.
+    bool continues;      // The figures and the start of the frame before it carry on.
+    TileList *tiles;     // Optional: only these. The renderer takes a reference of its own.
+    bool interactive;    // Short units and passes, for a window.
     // For each eye, 1 + the place in the list of a device that renders it alone; or zeroes.
     uint32_t eye_devices[2];
     // Optional, with room for each tile: is set to 1 + the place of the device that last did it.

@@ -254,7 +254,7 @@ static void record_unit(WorkerState *self, const PendingUnit *pending, const Uni
                                                  times->end_ns - 1, seen_ns + 1});
 }
 
-static void count_unit(DeviceWork *work, const UnitResult *result, bool kept)
+static void count_unit(DeviceWork *work, const UnitResult *result, bool kept, bool is_pilot)
 {
     const UnitTimes *times = &result->times;
     work->busy_ns += times->kernels_end_ns - times->start_ns;
@@ -262,6 +262,8 @@ static void count_unit(DeviceWork *work, const UnitResult *result, bool kept)
     work->longest_launch_ns = MAX_OF(work->longest_launch_ns, times->longest_launch_ns);
     work->first_start_ns = work->first_start_ns ? work->first_start_ns : times->start_ns;
     work->last_end_ns = times->end_ns;
+    if (is_pilot)
+        return;
     if (!kept) {
         work->duplicate_samples += result->tally.samples;
         return;
@@ -270,6 +272,7 @@ static void count_unit(DeviceWork *work, const UnitResult *result, bool kept)
     work->samples += result->tally.samples;
     work->rays += result->tally.rays;
     work->dropped_samples += result->tally.dropped;
+    work->clipped_samples += result->tally.clipped;
 }
 
 // The scheduler counts whole tiles. A sliver of a large one would make the device seem so fast
@@ -302,7 +305,7 @@ static void collect_unit(WorkerState *self, const UnitResult *result)
             busy_ns -= suspended_ns;
         bool kept = sched_finish(frame->scheduler, worker->place, awake_ns, busy_ns);
         if (kept || !frame->status.end_ns)
-            count_unit(&worker->status.work, result, kept);
+            count_unit(&worker->status.work, result, kept, frame->job.is_pilot);
         if (kept) {
             FrameJob job = frame->job;
             frame->merging++;

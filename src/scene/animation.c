@@ -5,6 +5,7 @@
 typedef struct {
     double *results; // Of all channels; NULL at rest.
     Transform *worlds;
+    bool *hidden;
 } Evaluation;
 
 typedef struct {
@@ -65,14 +66,22 @@ static bool evaluate(const Animation *animation, AnimationTime time, Evaluation 
     if (time.is_posed && !evaluate_channels(animation, time.seconds, evaluation, error))
         return false;
     Transform *worlds = NEW_ARRAY(Transform, animation->nodes.count);
-    if (!worlds)
-        return FAIL_MEMORY(error);
+    bool *hidden = NEW_ARRAY(bool, animation->nodes.count);
     evaluation->worlds = worlds;
+    evaluation->hidden = hidden;
+    if (!worlds || !hidden)
+        return FAIL_MEMORY(error);
     for (size_t i = 0; i < animation->nodes.count; i++) {
         const AnimationNode *node = &animation->nodes.items[i];
         worlds[i] = local_transform(animation, evaluation, node);
-        if (node->parent != NO_INDEX)
+        const double *visible =
+            evaluation->results ? results_or(animation, evaluation, node->visibility_channel, NULL)
+                                : NULL;
+        hidden[i] = visible ? *visible == 0 : node->is_hidden;
+        if (node->parent != NO_INDEX) {
             worlds[i] = transform_compose(&worlds[node->parent], &worlds[i]);
+            hidden[i] |= hidden[node->parent];
+        }
         if (!transform_is_finite(&worlds[i]))
             return fail_at_node(animation, i, TRANSFORM_TOO_LARGE, error);
     }
@@ -83,6 +92,7 @@ static void evaluation_free(Evaluation *evaluation)
 {
     free(evaluation->results);
     free(evaluation->worlds);
+    free(evaluation->hidden);
 }
 
 static Transform object_transform(const ObjectBinding *binding, size_t index,
@@ -208,6 +218,18 @@ static void move_items(Scene *scene, const Transform *worlds)
     }
 }
 
+static void hide_items(Scene *scene, const bool *hidden)
+{
+    for (size_t i = 0; i < scene->animation->visibilities.count; i++) {
+        VisibilityBinding binding = scene->animation->visibilities.items[i];
+        for (uint32_t object = binding.first_object; object < binding.end_object; object++)
+            scene->objects.items[object].hidden =
+                hidden[binding.node] || scene->objects.items[object].mesh == NO_INDEX;
+        if (binding.light != NO_INDEX)
+            scene->lights.items[binding.light].hidden = hidden[binding.node];
+    }
+}
+
 static bool apply(Scene *scene, const Evaluation *before, AnimationTime time, Error *error)
 {
     const Animation *animation = scene->animation;
@@ -222,11 +244,15 @@ static bool apply(Scene *scene, const Evaluation *before, AnimationTime time, Er
     for (size_t i = 0; ok && i < count; i++)
         ok = deform_if_changed(animation, &animation->meshes.items[i], before, &now, &meshes[i],
                                error);
+    const PropertyPlayer *player = &animation->properties;
+    if (ok && player->state && now.results)
+        ok = player->apply(player->state, scene, now.results, error);
     if (ok) {
         for (size_t i = 0; i < count; i++)
             if (meshes[i].is_made)
                 replace_mesh(scene, &animation->meshes.items[i], &meshes[i].mesh);
         move_items(scene, now.worlds);
+        hide_items(scene, now.hidden);
         scene->pose.time = time;
     }
     for (size_t i = 0; i < count; i++)

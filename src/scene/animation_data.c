@@ -52,6 +52,9 @@ void animation_release(Animation *animation)
         free(animation->objects.items[i].instances);
     for (size_t i = 0; i < animation->meshes.count; i++)
         mesh_binding_free(&animation->meshes.items[i]);
+    if (animation->properties.state)
+        animation->properties.destroy(animation->properties.state);
+    free(animation->visibilities.items);
     free(animation->path);
     free(animation->fault);
     free(animation->arrays.items);

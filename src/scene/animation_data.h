@@ -1,8 +1,7 @@
 // What an Animation holds, for the importers that build one and the code that plays it.
 //
 // Channels turn a time into numbers, and know nothing of what those mean. Nodes and bindings name
-// the channels that drive them, so a new kind of target, such as a material's colour, is a new list
-// of bindings. Indices are NO_INDEX where there is nothing to name.
+// the channels that drive them. Indices are NO_INDEX where there is nothing to name.
 #pragma once
 
 #include "scene/animation.h"
@@ -33,7 +32,8 @@ typedef struct {
     uint32_t parent;
     uint32_t file_index; // For messages.
     Transform rest;      // Relative to the parent, while no channel drives it.
-    uint32_t translation_channel, rotation_channel, scale_channel;
+    uint32_t translation_channel, rotation_channel, scale_channel, visibility_channel;
+    bool is_hidden;                               // While no channel drives that.
     double translation[3], rotation[4], scale[3]; // For the parts that have no channel.
 } AnimationNode;
 
@@ -47,6 +47,18 @@ typedef struct {
     uint32_t first, count, node;
     Transform *instances; // Of each, relative to the node. NULL: one object, at the node itself.
 } ObjectBinding;
+
+// What a node's visibility, with that of those above it, hides.
+typedef struct {
+    uint32_t node, first_object, end_object, light;
+} VisibilityBinding;
+
+// Sets the animated properties of materials, lights and cameras, whose meaning the importer knows.
+typedef struct {
+    void *state; // NULL: there are none.
+    bool (*apply)(const void *state, Scene *scene, const double *results, Error *error);
+    void (*destroy)(void *state);
+} PropertyPlayer;
 
 enum { MORPH_POSITION, MORPH_NORMAL, MORPH_TANGENT, MORPH_ATTRIBUTE_COUNT };
 
@@ -102,6 +114,8 @@ struct Animation {
     LIST(ObjectBinding) objects;
     LIST(NodeBinding) lights, cameras;
     LIST(MeshBinding) meshes;
+    LIST(VisibilityBinding) visibilities;
+    PropertyPlayer properties;
 };
 
 // Scales, then rotates by the quaternion, then translates.

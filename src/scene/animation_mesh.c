@@ -82,7 +82,9 @@ static void turn_direction(const Transform *transform, float direction[3])
     vec3_store(direction, vec3_normalize(transform_vector(transform, vec3_load(direction))));
 }
 
-static bool skin(const MeshPart *part, const Transform *joints, Mesh *mesh, Error *error)
+// Marks the vertices that the joints mirror.
+static bool skin(const MeshPart *part, const Transform *joints, Mesh *mesh, bool *mirrored,
+                 Error *error)
 {
     for (size_t i = 0; i < part->count; i++) {
         Vertex *vertex = &mesh->vertices.items[part->first + i];
@@ -90,33 +92,34 @@ static bool skin(const MeshPart *part, const Transform *joints, Mesh *mesh, Erro
         Vec3 position = transform_point(&blend, vec3_load(vertex->position));
         if (!fits_floats(position))
             return FAIL(error, STATUS_INPUT, "%s: its pose moves a vertex too far", part->place);
-        vec3_store(vertex->position, position);
+        if (!mesh_set_position(mesh, part->first + i, position))
+            return FAIL_MEMORY(error);
+        mirrored[part->first + i] = transform_determinant(&blend) < 0;
         Transform for_normals = transform_for_normals(&blend);
         turn_direction(&for_normals, vertex->normal);
-        if (mesh->extras.count)
-            turn_direction(&blend, mesh->extras.items[part->first + i].tangent);
+        if (mesh->extras.count) {
+            float *tangent = mesh->extras.items[part->first + i].tangent;
+            turn_direction(&blend, tangent);
+            tangent[3] *= mirrored[part->first + i] ? -1.0f : 1.0f;
+        }
     }
     return true;
 }
 
-static bool copy_mesh(const Mesh *from, Mesh *to)
+// Mirroring reverses the winding, and with it the front.
+static void restore_winding(Mesh *mesh, const bool *mirrored)
 {
-    *to = (Mesh){0};
-    to->vertices.items = memory_copy(from->vertices.items, from->vertices.count, sizeof(Vertex));
-    to->extras.items = memory_copy(from->extras.items, from->extras.count, sizeof(VertexExtra));
-    to->triangles.items =
-        memory_copy(from->triangles.items, from->triangles.count, sizeof(Triangle));
-    to->vertices.count = to->vertices.capacity = from->vertices.count;
-    to->extras.count = to->extras.capacity = from->extras.count;
-    to->triangles.count = to->triangles.capacity = from->triangles.count;
-    return to->vertices.items && to->extras.items && to->triangles.items;
+    for (size_t i = 0; i < mesh->triangles.count; i++) {
+        Triangle *triangle = &mesh->triangles.items[i];
+        uint32_t a = triangle->vertex[0], b = triangle->vertex[1], c = triangle->vertex[2];
+        if (mirrored[a] + mirrored[b] + mirrored[c] >= 2)
+            *triangle = (Triangle){.vertex = {a, c, b}, .material = triangle->material};
+    }
 }
 
-bool base_mesh_deform(const Animation *animation, const BaseMesh *base,
-                      const Deformation *deformation, Mesh *mesh, Error *error)
+static bool deform_parts(const Animation *animation, const BaseMesh *base,
+                         const Deformation *deformation, Mesh *mesh, bool *mirrored, Error *error)
 {
-    if (!copy_mesh(&base->mesh, mesh))
-        return FAIL_MEMORY(error);
     for (size_t i = 0; i < base->parts.count; i++) {
         const MeshPart *part = &base->parts.items[i];
         for (size_t target = 0; target < part->targets.count; target++) {
@@ -124,8 +127,25 @@ bool base_mesh_deform(const Animation *animation, const BaseMesh *base,
             if (weight != 0 && !morph(animation, part, target, weight, mesh, error))
                 return false;
         }
-        if (deformation->joint_count && !skin(part, deformation->joints, mesh, error))
+        if (deformation->joint_count && !skin(part, deformation->joints, mesh, mirrored, error))
             return false;
     }
+    if (deformation->joint_count)
+        restore_winding(mesh, mirrored);
     return true;
+}
+
+bool base_mesh_deform(const Animation *animation, const BaseMesh *base,
+                      const Deformation *deformation, Mesh *mesh, Error *error)
+{
+    const Mesh *from = &base->mesh;
+    *mesh = (Mesh){0};
+    bool *mirrored = NEW_ARRAY(bool, from->vertices.count);
+    bool copied = LIST_ASSIGN(mesh->vertices, from->vertices) &&
+                  LIST_ASSIGN(mesh->extras, from->extras) &&
+                  LIST_ASSIGN(mesh->triangles, from->triangles);
+    bool ok = mirrored && copied ? deform_parts(animation, base, deformation, mesh, mirrored, error)
+                                 : FAIL_MEMORY(error);
+    free(mirrored);
+    return ok;
 }

@@ -44,10 +44,9 @@ static double lowest_point(const Scene *scene, const Bounds *mesh_boxes)
         if (!(transform_bounds(&object->transform, mesh_boxes[object->mesh]).low.y < lowest))
             continue;
         for (size_t corner = 0; corner < 3 * mesh->triangles.count; corner++) {
-            const Vertex *vertex =
-                &mesh->vertices.items[mesh->triangles.items[corner / 3].vertex[corner % 3]];
-            lowest =
-                fmin(lowest, transform_point(&object->transform, vec3_load(vertex->position)).y);
+            Vec3 position =
+                mesh_position(mesh, mesh->triangles.items[corner / 3].vertex[corner % 3]);
+            lowest = fmin(lowest, transform_point(&object->transform, position).y);
         }
     }
     return lowest;

@@ -10,9 +10,10 @@ typedef struct {
     bool orthographic;
     // Half the image's height: at distance 1 for a perspective camera, else in the scene's units.
     double half_height;
-    double aspect;         // Width over height as authored, or 0.
-    double lens_radius;    // Zero: everything is sharp.
-    double focus_distance; // Also where a viewer's orbit is centred; 0 if unknown.
+    double aspect;                // Width over height as authored, or 0.
+    double lens_radius;           // Zero: everything is sharp.
+    double near_plane, far_plane; // As authored, along `forward`. Zero: none.
+    double focus_distance;        // Also where a viewer's orbit is centred; 0 if unknown.
 } Camera;
 
 #define CAMERA_DEFAULT_FOV_DEGREES 40.0

@@ -36,6 +36,7 @@ static uint64_t mesh_hash(const Mesh *mesh)
     if (hash)
         return hash;
     ADD_LIST(&hash, mesh->vertices);
+    ADD_LIST(&hash, mesh->residuals);
     ADD_LIST(&hash, mesh->extras);
     ADD_LIST(&hash, mesh->triangles);
     return cache_hash(mesh->shared, hash);
@@ -85,8 +86,9 @@ static void add_texture(uint64_t *hash, const Texture *texture)
 
 static void add_image(uint64_t *hash, const SceneImage *image)
 {
-    const ByteImage *pixels = &image->pixels;
-    add_word(hash, pixels_hash(image->shared, pixels->rgba, pixels->width, pixels->height, 4));
+    const TextureImage *pixels = &image->pixels;
+    add_word(hash, pixels_hash(image->shared, pixels->rgba, pixels->width, pixels->height,
+                               (size_t)4 << pixels->format));
 }
 
 static void add_light(uint64_t *hash, const PunctualLight *light)

@@ -1,6 +1,7 @@
 #include "scene/scene.h"
 
 #include "scene/animation.h"
+#include "shared/exact_math.h"
 
 Scene *scene_create(void)
 {
@@ -11,6 +12,7 @@ void mesh_free(Mesh *mesh)
 {
     if (shared_release(mesh->shared)) {
         free(mesh->vertices.items);
+        free(mesh->residuals.items);
         free(mesh->extras.items);
         free(mesh->triangles.items);
     }
@@ -20,7 +22,7 @@ void mesh_free(Mesh *mesh)
 void scene_image_free(SceneImage *image)
 {
     if (shared_release(image->shared))
-        byte_image_free(&image->pixels);
+        texture_image_free(&image->pixels);
     *image = (SceneImage){0};
 }
 
@@ -151,14 +153,37 @@ void light_move(PunctualLight *light, const Transform *rigid)
     light->direction = transform_vector(rigid, light->direction);
 }
 
+bool mesh_set_position(Mesh *mesh, size_t vertex, Vec3 position)
+{
+    float *rounded = mesh->vertices.items[vertex].position;
+    vec3_store(rounded, position);
+    Vec3 rest = vec3_subtract(position, vec3_load(rounded));
+    if (vertex >= mesh->residuals.count && vec3_dot(rest, rest) == 0)
+        return true;
+    while (mesh->residuals.count <= vertex)
+        if (!LIST_PUSH(mesh->residuals, (Residual){0}))
+            return false;
+    vec3_store(mesh->residuals.items[vertex].values, rest);
+    return true;
+}
+
+// Residuals only count where they matter. Films record the camera that these bounds lead to.
 Bounds mesh_bounds(const Mesh *mesh)
 {
+    const double far_radii = 1024;
     Bounds bounds = BOUNDS_EMPTY;
     for (size_t i = 0; i < mesh->triangles.count; i++)
         for (int corner = 0; corner < 3; corner++)
             bounds_include(
                 &bounds,
                 vec3_load(mesh->vertices.items[mesh->triangles.items[i].vertex[corner]].position));
+    if (!mesh->residuals.count ||
+        !(vec3_length(bounds_center(bounds)) > far_radii * bounds_radius(bounds)))
+        return bounds;
+    bounds = BOUNDS_EMPTY;
+    for (size_t i = 0; i < mesh->triangles.count; i++)
+        for (int corner = 0; corner < 3; corner++)
+            bounds_include(&bounds, mesh_position(mesh, mesh->triangles.items[i].vertex[corner]));
     return bounds;
 }
 
@@ -227,18 +252,80 @@ bool scene_note_unsupported(Scene *scene, const char *feature)
     return scene->unsupported.count < most_names && names_add(&scene->unsupported, feature);
 }
 
+// `areas` is each emissive triangle's perpendicular times its luminance, without signs, summed.
+typedef struct {
+    Bounds bounds;
+    uint64_t emissive_triangles;
+    double emission, brightest;
+    Vec3 areas;
+} MeshSummary;
+
+// Of its emission map, or 1.
+static double mean_emission_share(const Scene *scene, const Material *material)
+{
+    const size_t samples = 4099;
+    if (!material_emits(material) || !(material->texture_mask >> SLOT_EMISSION & 1))
+        return 1;
+    const TextureImage *image =
+        &scene->images.items[scene->textures.items[material->textures[SLOT_EMISSION]].image].pixels;
+    if (!image->rgba)
+        return 1;
+    double sum = 0;
+    for (uint32_t i = 0; i < samples; i++) {
+        size_t texel = mix_bits(i) % ((size_t)image->width * image->height);
+        float value = texture_image_get(image, 4 * texel + i % 3);
+        sum += image->format == TEXELS_FLOATS ? value : linear_from_srgb(value);
+    }
+    return sum / (double)samples;
+}
+
+static MeshSummary summarize_mesh(const Scene *scene, const Mesh *mesh, const double *shares)
+{
+    MeshSummary summary = {.bounds = mesh_bounds(mesh)};
+    for (size_t t = 0; t < mesh->triangles.count; t++) {
+        const Material *material = &scene->materials.items[mesh->triangles.items[t].material];
+        if (!material_emits(material))
+            continue;
+        const float *color = material->values.emission;
+        Vec3 corners[3];
+        mesh_corners(mesh, t, corners);
+        double luminance = luminance_of(color[0], color[1], color[2]),
+               share = shares[mesh->triangles.items[t].material];
+        Vec3 area = vec3_scale(triangle_perpendicular(corners), luminance * share / 2);
+        summary.brightest = fmax(summary.brightest, luminance * fmax(share, 1));
+        summary.emissive_triangles++;
+        summary.emission += vec3_length(area);
+        summary.areas = vec3_add(summary.areas, (Vec3){fabs(area.x), fabs(area.y), fabs(area.z)});
+    }
+    return summary;
+}
+
+// Exact unless the transform stretches some ways more than others.
+static double placed_emission(const MeshSummary *mesh, const Transform *transform)
+{
+    Vec3 areas = mesh->areas;
+    Vec3 growth = {vec3_length(vec3_cross(transform->y, transform->z)),
+                   vec3_length(vec3_cross(transform->z, transform->x)),
+                   vec3_length(vec3_cross(transform->x, transform->y))};
+    return mesh->emission > 0
+               ? mesh->emission * vec3_dot(areas, growth) / (areas.x + areas.y + areas.z)
+               : 0;
+}
+
 bool scene_summarize(const Scene *scene, SceneSummary *summary)
 {
-    SceneSummary *meshes = NEW_ARRAY(SceneSummary, scene->meshes.count);
-    if (!meshes)
+    MeshSummary *meshes = NEW_ARRAY(MeshSummary, scene->meshes.count);
+    double *shares = NEW_ARRAY(double, scene->materials.count);
+    if (!meshes || !shares) {
+        free(meshes);
+        free(shares);
         return false;
-    for (size_t i = 0; i < scene->meshes.count; i++) {
-        const Mesh *mesh = &scene->meshes.items[i];
-        meshes[i].bounds = mesh_bounds(mesh);
-        for (size_t t = 0; t < mesh->triangles.count; t++)
-            meshes[i].emissive_triangles +=
-                material_emits(&scene->materials.items[mesh->triangles.items[t].material]);
     }
+    for (size_t i = 0; i < scene->materials.count; i++)
+        shares[i] = mean_emission_share(scene, &scene->materials.items[i]);
+    for (size_t i = 0; i < scene->meshes.count; i++)
+        meshes[i] = summarize_mesh(scene, &scene->meshes.items[i], shares);
+    free(shares);
     *summary = (SceneSummary){.bounds = BOUNDS_EMPTY};
     for (size_t i = 0; i < scene->objects.count; i++) {
         const Object *object = &scene->objects.items[i];
@@ -246,6 +333,8 @@ bool scene_summarize(const Scene *scene, SceneSummary *summary)
             continue;
         summary->triangles += scene->meshes.items[object->mesh].triangles.count;
         summary->emissive_triangles += meshes[object->mesh].emissive_triangles;
+        summary->brightest = fmax(summary->brightest, meshes[object->mesh].brightest);
+        summary->emission += placed_emission(&meshes[object->mesh], &object->transform);
         Bounds placed = transform_bounds(&object->transform, meshes[object->mesh].bounds);
         if (!bounds_is_empty(placed)) {
             bounds_include(&summary->bounds, placed.low);

@@ -10,16 +10,22 @@
 #include "scene/camera.h"
 #include "shared/scene_types.h"
 
+// What rounding to floats has taken from a position. It matters far from the origin.
+typedef struct {
+    float values[3];
+} Residual;
+
 // Positions are finite, and every index is in range.
 typedef struct {
     LIST(Vertex) vertices;
+    LIST(Residual) residuals; // For the vertices, up to the last that has one.
     LIST(VertexExtra) extras; // Empty, or one for each vertex.
     LIST(Triangle) triangles;
     Shared *shared;
 } Mesh;
 
 typedef struct {
-    ByteImage pixels;
+    TextureImage pixels;
     Shared *shared;
 } SceneImage;
 
@@ -96,6 +102,7 @@ typedef struct {
     LIST(PunctualLight) lights;
     LIST(Camera) cameras;
     Viewpoint viewpoint;
+    Viewpoint anchor;     // Precision is highest around it: the eye, when the scene was set up.
     Animation *animation; // A reference, or NULL if nothing plays.
     ScenePose pose;
     ItemNames item_names[ITEM_KIND_COUNT];             // See scene_item_name.
@@ -138,6 +145,23 @@ void light_set_transform(PunctualLight *light, const Transform *transform);
 // By a rotation and a translation.
 void light_move(PunctualLight *light, const Transform *rigid);
 
+static inline Vec3 mesh_position(const Mesh *mesh, size_t vertex)
+{
+    Vec3 rounded = vec3_load(mesh->vertices.items[vertex].position);
+    return vertex < mesh->residuals.count
+               ? vec3_add(rounded, vec3_load(mesh->residuals.items[vertex].values))
+               : rounded;
+}
+
+static inline void mesh_corners(const Mesh *mesh, size_t triangle, Vec3 corners[3])
+{
+    for (int i = 0; i < 3; i++)
+        corners[i] = mesh_position(mesh, mesh->triangles.items[triangle].vertex[i]);
+}
+
+// Of a vertex that it has. False without memory.
+bool mesh_set_position(Mesh *mesh, size_t vertex, Vec3 position);
+
 Bounds mesh_bounds(const Mesh *mesh);
 
 // Gives the mesh default extras for every vertex that has none yet.
@@ -164,7 +188,8 @@ bool scene_note_unsupported(Scene *scene, const char *feature);
 
 typedef struct {
     uint64_t triangles, emissive_triangles; // Every instance counts.
-    Bounds bounds;                          // Tight, except around rotated meshes.
+    double emission, brightest; // Roughly: luminance times area, and the highest luminance.
+    Bounds bounds;              // Tight, except around rotated meshes.
 } SceneSummary;
 
 // False without memory.

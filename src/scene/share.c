@@ -53,6 +53,7 @@ bool scene_copy(Scene *copy, const Scene *source)
     COPY_LIST(cameras);
     copy->environment = source->environment;
     copy->viewpoint = source->viewpoint;
+    copy->anchor = source->anchor;
     copy->animation = source->animation;
     copy->pose = source->pose;
     copy->animation_seconds = source->animation_seconds;

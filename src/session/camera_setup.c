@@ -85,6 +85,17 @@ static void choose_stereo(const ViewRequest *request, View *view)
     view->convergence = convergence;
 }
 
+static bool choose_planes(const ViewRequest *request, Camera *camera, Error *error)
+{
+    if (request->near_plane > 0 || !request->clips)
+        camera->near_plane = request->near_plane;
+    if (request->far_plane > 0 || !request->clips)
+        camera->far_plane = request->far_plane;
+    return camera->far_plane == 0 || camera->far_plane > camera->near_plane ||
+           FAIL(error, STATUS_USAGE, "the far plane, at %g, is not beyond the near one, at %g",
+                camera->far_plane, camera->near_plane);
+}
+
 bool view_choose(const Framing *framing, const ViewRequest *request, View *view, Error *error)
 {
     Camera *camera = &view->camera;
@@ -113,7 +124,7 @@ bool view_choose(const Framing *framing, const ViewRequest *request, View *view,
     if (!place_camera(framing, request, camera, error))
         return false;
     choose_stereo(request, view);
-    return true;
+    return choose_planes(request, camera, error);
 }
 
 // A camera that was not given moves back first, so that the scene fits from every side.

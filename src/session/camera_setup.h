@@ -17,8 +17,10 @@ typedef struct {
     bool has_eye, has_target, has_up, has_lens_radius;
     Vec3 eye, target, up;
     double fov_degrees, lens_radius, focus_distance;
-    double orthographic_height; // Nonzero makes the camera orthographic.
-    uint32_t width, height;     // Of one eye.
+    double orthographic_height;   // Nonzero makes the camera orthographic.
+    bool clips;                   // At the camera's own planes.
+    double near_plane, far_plane; // Zero: not given.
+    uint32_t width, height;       // Of one eye.
     StereoMode stereo;
     double eye_distance, convergence;
 } ViewRequest;

@@ -12,6 +12,7 @@ FrameJob frame_plan_job(const Settings *settings)
                       .end_sample = samples.end,
                       .seed = settings->seed,
                       .bounces = settings->bounces,
+                      .glass_is_free = !settings->has_bounces,
                       .tile_edge = settings->tile_edge,
                       .clamp = (float)settings->clamp,
                       .budget_ns = ns_from_seconds(settings->seconds),
@@ -46,21 +47,19 @@ CameraFrame view_camera_frame(const View *view, const PreparedScene *scene)
     return pack_camera(scene->packed, &view->camera, (double)view->width / view->height, rig);
 }
 
-FilmShape view_film_shape(const View *view, const PreparedScene *scene)
+FilmShape view_film_shape(const View *view)
 {
     return (FilmShape){.width = view->width,
                        .height = view->height,
                        .eyes = stereo_eye_count(view->stereo),
-                       .scale = scene->packed->film_scale,
                        .whole_width = view->width,
                        .whole_height = view->height};
 }
 
 // Cells that the crop cuts are rendered whole, so that they stop where they do in the full image.
-static FilmShape choose_shape(const Settings *settings, const PreparedScene *scene,
-                              const View *view)
+static FilmShape choose_shape(const Settings *settings, const View *view)
 {
-    FilmShape shape = view_film_shape(view, scene);
+    FilmShape shape = view_film_shape(view);
     Region crop = shown_region(settings, view);
     uint32_t grid = settings->noise > 0 ? NOISE_CELL_EDGE : 1;
     shape.layers = settings_film_layers(settings);
@@ -93,7 +92,7 @@ static bool resume(const Settings *settings, const char *path, const Notifier *n
                    FilmFile *file, Error *error)
 {
     FilmFile stored;
-    bool ok = film_file_load(path, &stored, error);
+    bool ok = film_file_load(path, notifier, &stored, error);
     if (ok && !check_resumable(settings, file, &stored, error))
         ok = FAIL_AT(error, "%s", path);
     if (!ok) {
@@ -126,7 +125,7 @@ bool frame_plan_film(const Settings *settings, const PreparedScene *scene, const
                        .planned_samples = is_open_ended ? 0 : settings_total_samples(settings)};
     if (!file->settings)
         return FAIL_MEMORY(error);
-    if (!film_renew(&file->film, choose_shape(settings, scene, view), error) ||
+    if (!film_renew(&file->film, choose_shape(settings, view), error) ||
         !film_file_add_kernels(file, program_kernel_hash(), error))
         return false;
     if (!settings->resume || !settings->checkpoint_path)

@@ -14,7 +14,7 @@ bool frame_plan_view(const Settings *settings, const Framing *framing, bool turn
                      View *view, Error *error);
 
 CameraFrame view_camera_frame(const View *view, const PreparedScene *scene);
-FilmShape view_film_shape(const View *view, const PreparedScene *scene);
+FilmShape view_film_shape(const View *view);
 
 // Gives an empty film file a blank film, reusing `spare` (optional; it is taken over) if that fits;
 // or with --resume, the frame's checkpoint. Free the file even on failure.

@@ -8,7 +8,7 @@
 
 static json_t *value_to_json(const Setting *setting, const Settings *settings)
 {
-    if (!setting_is_present(setting, settings))
+    if (!setting_is_present(setting, settings) && !setting->fallback)
         return json_null();
     if (setting->type->to_json)
         return setting->type->to_json(setting, settings);
@@ -87,5 +87,9 @@ json_t *identity_of_image(json_t *of_scene, const View *view, const Settings *se
         c->orthographic, c->half_height, c->lens_radius, c->focus_distance,
         view->eye_distance, view->convergence);
     // clang-format on
-    return record_settings(json_extended(json_copy(of_scene), camera), settings, false);
+    json_t *identity = json_extended(json_copy(of_scene), camera);
+    // Any other number of bounces shows by itself that it was asked for.
+    if (settings->has_bounces && settings->bounces == DEFAULT_BOUNCES)
+        identity = json_extended(identity, json_pack("{sb}", EXPLICIT_BOUNCES_KEY, true));
+    return record_settings(identity, settings, false);
 }

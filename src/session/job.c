@@ -14,6 +14,7 @@ typedef struct {
     int64_t start_ns;     // When its first unit went out, or zero.
     int64_t suspended_ns; // The renderer's, at that time.
     bool stopping;
+    PilotFindings findings;
 
     int64_t checkpoint_due_ns;
     BackgroundTask writer;
@@ -112,6 +113,7 @@ static bool plan_range(const JobState *self, FrameJob *range, Error *error)
     const ImageJob *job = self->job;
     *range = job->work;
     range->film = job->file->film;
+    range->portal_use = self->findings.portal_use;
     range->first_sample = self->next_sample;
     range->continues |= self->start_ns != 0;
     if (range->budget_ns)
@@ -120,7 +122,8 @@ static bool plan_range(const JobState *self, FrameJob *range, Error *error)
         range->end_sample = range->first_sample;
     if (job->noise == 0 || range->first_sample >= range->end_sample)
         return true;
-    range->tiles = film_noisy_cells(range->film, range->first_sample, job->noise);
+    range->tiles =
+        film_noisy_cells(range->film, range->first_sample, job->noise, self->findings.darkest);
     if (!range->tiles)
         return FAIL_MEMORY(error);
     range->end_sample = range->tiles->count
@@ -152,6 +155,28 @@ static bool render_range(JobState *self, const FrameJob *range, ImageResult *res
     return true;
 }
 
+static bool watch_pilot(void *context)
+{
+    const JobState *self = context;
+    FrameStatus waiting = {.state = FRAME_RUNNING, .complete_samples = self->next_sample};
+    return self->job->watch(self->job->context, &waiting);
+}
+
+static bool run_pilot(JobState *self, Error *error)
+{
+    const ImageJob *job = self->job;
+    FilmShape shape = film_shape(job->file->film);
+    Pilot pilot = {.renderer = job->renderer,
+                   .work = job->work,
+                   .aspect = (double)shape.whole_width / shape.whole_height,
+                   .portal_count = job->portal_count,
+                   .windows = job->windows,
+                   .needs_darkest = job->noise > 0,
+                   .goes_on = watch_pilot,
+                   .context = self};
+    return pilot_run(&pilot, &self->findings, error);
+}
+
 bool image_job_run(const ImageJob *job, ImageResult *result, Error *error)
 {
     const FilmFile *file = job->file;
@@ -168,8 +193,12 @@ bool image_job_run(const ImageJob *job, ImageResult *result, Error *error)
                                       .start_ns = now_ns,
                                       .end_ns = now_ns},
                             .is_even = true};
-    bool ok = true;
-    for (bool goes_on = true; goes_on;) {
+    if (first >= job->work.end_sample)
+        return true;
+    bool ok = run_pilot(&self, error);
+    result->frame.state = self.findings.state;
+    result->used_portals = self.findings.portal_use != PORTALS_OFF;
+    for (bool goes_on = ok && self.findings.state == FRAME_DONE; goes_on;) {
         FrameJob range;
         goes_on = false;
         ok = plan_range(&self, &range, error);

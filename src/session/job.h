@@ -3,13 +3,15 @@
 #pragma once
 
 #include "film/film_file.h"
-#include "render/renderer.h"
+#include "session/pilot.h"
 
 typedef struct {
     Renderer *renderer;
     // It goes on from the samples that this has, which must start at the work's first.
     FilmFile *file;
     FrameJob work;
+    uint32_t portal_count;
+    WindowChoice windows;
     double noise;                // Zero: every pixel gets all samples.
     const char *checkpoint_path; // Optional.
     int64_t checkpoint_interval_ns;
@@ -23,7 +25,8 @@ typedef struct {
 typedef struct {
     // Its state is FRAME_DONE, FRAME_NO_DEVICE or, if it was stopped, FRAME_NONE.
     FrameStatus frame;
-    bool is_even;      // The film holds just the samples that its file lists.
+    bool is_even; // The film holds just the samples that its file lists.
+    bool used_portals;
     bool checkpointed; // The last checkpoint holds all of them.
 } ImageResult;
 

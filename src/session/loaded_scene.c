@@ -1,11 +1,30 @@
 #include "session/loaded_scene.h"
 
+#include "base/text.h"
 #include "pack/pack.h"
 #include "scene/arrange.h"
 #include "scene/builtin.h"
 #include "scene/share.h"
 #include "session/identity.h"
 #include "session/setting_table.h"
+
+// Irradiances that the emitters would give at the scene's distances: enough from a bright lamp, and
+// enough from surfaces that only glow, as glTF's do without an emissive strength.
+#define LEAST_LAMP_IRRADIANCE 0.02
+#define LEAST_GLOW_IRRADIANCE 0.5
+#define BRIGHTEST_GLOW 1.5
+
+// Indicator lights and glowing eyes are not meant to light a model.
+static bool emitters_light_scene(const LoadedScene *loaded)
+{
+    const SceneSummary *summary = &loaded->summary;
+    Vec3 camera = loaded->scene->cameras.items[0].position;
+    double distance = fmin(vec3_length(vec3_subtract(camera, bounds_center(summary->bounds))),
+                           bounds_radius(summary->bounds));
+    double least =
+        summary->brightest > BRIGHTEST_GLOW ? LEAST_LAMP_IRRADIANCE : LEAST_GLOW_IRRADIANCE;
+    return summary->emission > least * distance * distance;
+}
 
 static bool choose_environment(LoadedScene *loaded, const Settings *settings, Error *error)
 {
@@ -21,9 +40,8 @@ static bool choose_environment(LoadedScene *loaded, const Settings *settings, Er
         return image_load_linear(lighting.path, import_limit(&settings->import, LIMIT_IMAGE_PIXELS),
                                  &environment->map, error);
     }
-    bool has_light = scene->lights.count || loaded->summary.emissive_triangles;
-    loaded->lit_as_authored =
-        lighting.kind == LIGHTING_DEFAULT && scene->cameras.count && has_light;
+    loaded->lit_as_authored = lighting.kind == LIGHTING_DEFAULT && scene->cameras.count &&
+                              (scene->lights.count || emitters_light_scene(loaded));
     return loaded->lit_as_authored || builtin_lighting_create(environment, error);
 }
 
@@ -36,6 +54,24 @@ static bool add_ground(LoadedScene *loaded)
         return true;
     loaded->ground = (uint32_t)scene->objects.count;
     return scene_find_ground(scene, bounds, &height) && scene_add_ground(scene, bounds, height);
+}
+
+// A camera that frames the whole scene cannot see fine detail, so it sets none.
+static void set_anchor(LoadedScene *loaded, const Settings *settings)
+{
+    Framing framing = loaded_scene_framing(loaded);
+    View view;
+    Error later; // The job reports it.
+    if ((settings->view.has_eye || framing.camera_count) &&
+        view_choose(&framing, &settings->view, &view, &later))
+        loaded->scene->anchor = (Viewpoint){.exists = true, .position = view.camera.position};
+}
+
+// The first release left these scenes unlit, so their films must not mix with its.
+static bool is_newly_lit(const LoadedScene *loaded, const Settings *settings)
+{
+    return settings->lighting.kind == LIGHTING_DEFAULT && !loaded->lit_as_authored &&
+           loaded->scene->cameras.count && loaded->summary.emissive_triangles;
 }
 
 static bool set_up(LoadedScene *loaded, bool is_built_in, const Settings *settings, Error *error)
@@ -55,27 +91,61 @@ static bool set_up(LoadedScene *loaded, bool is_built_in, const Settings *settin
     scene->environment.rotation_turns += settings->environment_degrees / 360;
     if (settings->ground && !add_ground(loaded))
         return FAIL_MEMORY(error);
+    set_anchor(loaded, settings);
     loaded->identity = identity_of_scene(scene, is_built_in, settings);
+    if (is_newly_lit(loaded, settings))
+        loaded->identity =
+            json_extended(loaded->identity, json_pack("{sb}", "default_lighting", true));
     loaded->applied = settings_describe_phase(settings, PHASE_SCENE);
     if (!loaded->identity || !loaded->applied || !scene_seal(scene))
         return FAIL_MEMORY(error);
     return true;
 }
 
+typedef struct {
+    json_t *kept;
+    Notifier next;
+} WarningLog;
+
+static void log_warning(void *context, const char *message)
+{
+    WarningLog *log = context;
+    log->kept = json_appended(log->kept, text_to_json(message));
+    notifier_warn(&log->next, "%s", message);
+}
+
+static bool check_content(const LoadedScene *loaded, const char *path, const Notifier *notifier,
+                          Error *error)
+{
+    const Names *left_out = &loaded->scene->unsupported;
+    if (!loaded->summary.triangles && left_out->count)
+        return FAIL(error, STATUS_INPUT,
+                    "%s: there is nothing to show without %s, which Tessera cannot render", path,
+                    left_out->items[0]);
+    if (!loaded->summary.triangles)
+        notifier_warn(notifier, "%s: there are no triangles to show", path);
+    return true;
+}
+
 bool loaded_scene_read(LoadedScene *loaded, const char *path, const Settings *settings,
                        Notifier notifier, Error *error)
 {
+    WarningLog log = {.kept = json_array(), .next = notifier};
     // An animation is framed, and gets its ground, as it is at its start.
     Settings reading = *settings;
     reading.import.posed |= settings->frames.end && !settings_turn_camera(settings);
-    reading.import.notifier = notifier;
+    reading.import.notifier = (Notifier){.warn = log_warning, .context = &log};
     *loaded = (LoadedScene){.ground = NO_INDEX};
     loaded->scene = path ? import_scene(path, &reading.import, error) : builtin_scene_create(error);
-    if (!loaded->scene || !set_up(loaded, !path, &reading, error))
-        return false;
-    if (!loaded->summary.triangles)
-        notifier_warn(&notifier, "%s: there are no triangles to show", path);
-    return true;
+    bool ok = loaded->scene && set_up(loaded, !path, &reading, error) &&
+              check_content(loaded, path, &reading.import.notifier, error);
+    loaded->warnings = log.kept;
+    if (ok && !log.kept)
+        return FAIL_MEMORY(error);
+    if (ok && settings->strict && json_array_size(log.kept))
+        return FAIL(error, STATUS_INPUT, "%s (an error with --strict)",
+                    json_string_value(json_array_get(log.kept, 0)));
+    return ok;
 }
 
 bool loaded_scene_create_empty(LoadedScene *loaded, const Settings *settings, Error *error)
@@ -89,6 +159,7 @@ void loaded_scene_free(LoadedScene *loaded)
     scene_destroy(loaded->scene);
     json_decref(loaded->identity);
     json_decref(loaded->applied);
+    json_decref(loaded->warnings);
     *loaded = (LoadedScene){0};
 }
 
@@ -100,6 +171,8 @@ bool loaded_scene_copy(LoadedScene *copy, const LoadedScene *source)
         return false;
     json_decref(copy->identity);
     json_decref(copy->applied);
+    json_decref(copy->warnings);
+    copy->warnings = json_incref(source->warnings);
     copy->identity = json_incref(source->identity);
     copy->applied = json_incref(source->applied);
     copy->summary = source->summary;

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t ground;      // Its object, or NO_INDEX.
     bool lit_as_authored;
     json_t *identity; // Its part of a film's identity, until it is edited.
+    json_t *warnings; // Those of reading it, as an array; or NULL.
     json_t *applied;  // For settings_check_phase.
 } LoadedScene;
 

@@ -5,7 +5,7 @@ static bool add_part(FilmFile *whole, const char *path, const Notifier *notifier
 {
     FilmFile part;
     size_t kernels_before = whole->kernels.count;
-    bool ok = film_file_load(path, &part, error);
+    bool ok = film_file_load(path, notifier, &part, error);
     if (ok && !film_file_merge(whole, &part, error))
         ok = FAIL_AT(error, "%s", path);
     if (ok && whole->kernels.count > kernels_before)
@@ -14,7 +14,8 @@ static bool add_part(FilmFile *whole, const char *path, const Notifier *notifier
     return ok;
 }
 
-static void warn_of_gaps(const FilmFile *whole, const Notifier *notifier)
+static bool check_gaps(const FilmFile *whole, bool refuses_gaps, const Notifier *notifier,
+                       Error *error)
 {
     Buffer gaps = {0};
     for (size_t i = 0; i <= whole->ranges.count; i++) {
@@ -24,17 +25,21 @@ static void warn_of_gaps(const FilmFile *whole, const Notifier *notifier)
         if (first < end)
             buffer_printf(&gaps, "%s%u:%u", gaps.size ? ", " : "", first, end);
     }
-    if (gaps.size)
+    bool ok = !gaps.size || !refuses_gaps ||
+              FAIL(error, STATUS_INPUT, "the samples %s are missing (an error with --strict)",
+                   buffer_text(&gaps));
+    if (gaps.size && ok)
         notifier_warn(notifier,
                       "the samples %s are missing, so the image is noisier than the whole one",
                       buffer_text(&gaps));
     buffer_free(&gaps);
+    return ok;
 }
 
 static bool read_parts(FilmFile *whole, const char *const *paths, size_t count,
                        const Notifier *notifier, Error *error)
 {
-    if (count && !film_file_load(paths[0], whole, error))
+    if (count && !film_file_load(paths[0], notifier, whole, error))
         return false;
     for (size_t i = 1; i < count; i++)
         if (!add_part(whole, paths[i], notifier, error))
@@ -42,8 +47,8 @@ static bool read_parts(FilmFile *whole, const char *const *paths, size_t count,
     return whole->ranges.count || FAIL(error, STATUS_INPUT, "the parts hold no samples");
 }
 
-Snapshot *snapshot_merge(const char *const *paths, size_t count, const Notifier *notifier,
-                         Error *error)
+Snapshot *snapshot_merge(const char *const *paths, size_t count, bool refuses_gaps,
+                         const Notifier *notifier, Error *error)
 {
     Snapshot *snapshot = snapshot_create((SaveOptions){0});
     if (!snapshot) {
@@ -51,11 +56,11 @@ Snapshot *snapshot_merge(const char *const *paths, size_t count, const Notifier 
         return NULL;
     }
     FilmFile *whole = &snapshot->file;
-    if (!read_parts(whole, paths, count, notifier, error)) {
+    if (!read_parts(whole, paths, count, notifier, error) ||
+        !check_gaps(whole, refuses_gaps, notifier, error)) {
         snapshot_release(snapshot);
         return NULL;
     }
-    warn_of_gaps(whole, notifier);
     snapshot->is_even = true;
     snapshot->style.layers = (uint32_t)json_integer_value(json_object_get(whole->settings, "aov"));
     return snapshot;

@@ -1,6 +1,8 @@
 // Warnings and failures that arise on any thread, kept until a client's own thread takes them.
 #pragma once
 
+#include <jansson.h>
+
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/thread.h"
@@ -16,6 +18,7 @@ typedef LIST(Message) MessageList;
 typedef struct {
     pthread_mutex_t mutex;
     MessageList waiting;
+    MessageList history; // The first of all that were added, for a report.
     bool lost_any;
 } MessageQueue;
 
@@ -25,6 +28,10 @@ void message_queue_destroy(MessageQueue *queue);
 // These add to the queue.
 Notifier message_queue_warnings(MessageQueue *queue);
 Notifier message_queue_failures(MessageQueue *queue);
+
+// A new array of the strings in `earlier` (optional) and the history. NULL without memory.
+json_t *message_queue_recall(MessageQueue *queue, json_t *earlier);
+void message_queue_forget(MessageQueue *queue);
 
 // Empties it, in order, with no lock held during the calls.
 void message_queue_deliver(MessageQueue *queue, const Notifier *warnings, const Notifier *failures);

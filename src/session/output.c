@@ -129,7 +129,7 @@ static void note_failure(Failures *failures, const Error *error)
 }
 
 bool outputs_save(const Settings *settings, const Snapshot *snapshot, uint32_t frame,
-                  const Notifier *failures, bool *is_dark, Error *error)
+                  const Notifier *failures, Error *error)
 {
     SaveOptions style = {.tone = settings->tone,
                          .layers = outputs_include(settings, "exr") ? snapshot->style.layers : 0,
@@ -159,9 +159,6 @@ bool outputs_save(const Settings *settings, const Snapshot *snapshot, uint32_t f
             note_failure(&failed, &cause);
         buffer_free(&path);
     }
-    if (is_dark)
-        *is_dark = has_pictures && !settings->transparent &&
-                   tone_is_dark(&settings->tone, &image.layers[LAYER_COLOR].eyes[0]);
     resolved_image_free(&image);
     return !failed.any;
 }

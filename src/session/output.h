@@ -17,6 +17,6 @@ bool outputs_include(const Settings *settings, const char *extension);
 Buffer output_path(const Settings *settings, const char *pattern, uint32_t frame);
 
 // Tries each file even if one before it fails. `failures` is told of each, and `error` is the
-// first. `is_dark` (optional) tells whether most of the picture is black.
+// first.
 bool outputs_save(const Settings *settings, const Snapshot *snapshot, uint32_t frame,
-                  const Notifier *failures, bool *is_dark, Error *error);
+                  const Notifier *failures, Error *error);

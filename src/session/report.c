@@ -73,7 +73,7 @@ json_t *report_to_json(const Report *report, uint64_t film_hash)
     for (size_t i = 0; i < report->device_count; i++)
         devices = json_appended(devices, status_to_json(report, &report->devices[i]));
     // clang-format off
-    return json_pack("{ss,sb,si,si,si,si,sI,sI,ss,ss,sf,sf,sf,sI,so,ss,so,sI,sI,sI}",
+    return json_pack("{ss,sb,si,si,si,si,sI,sI,ss,ss,sf,sf,sf,sI,so,ss,so,sI,sI,sI,sI}",
         "version", TESSERA_VERSION,
         "complete", report->complete,
         "width", (int)report->width,
@@ -93,7 +93,8 @@ json_t *report_to_json(const Report *report, uint64_t film_hash)
         "devices", devices,
         "samples", (json_int_t)report->film_samples,
         "windows", (json_int_t)report->portals,
-        "frames", (json_int_t)report->frames);
+        "frames", (json_int_t)report->frames,
+        "clipped_samples", (json_int_t)report->total.clipped_samples);
     // clang-format on
 }
 

@@ -6,6 +6,7 @@
 #include "session/frame_plan.h"
 #include "session/job.h"
 #include "session/output.h"
+#include "session/picture_check.h"
 #include "session/session_state.h"
 #include "session/snapshot_state.h"
 
@@ -17,7 +18,6 @@ typedef struct {
     Session *session;
     uint32_t frame;
     Snapshot *snapshot;
-    bool is_dark;
     BackgroundTask saver;
 } Slot;
 
@@ -34,6 +34,8 @@ typedef struct {
     Slot slots[MOST_SAVERS], *current;
     uint32_t rendered;
     FrameStatus last_frame;
+    PictureCheck check; // Of the last image, or of the first with a fault.
+    uint32_t checked_frame;
 } Sequence;
 
 static void lock(const Sequence *self)
@@ -106,7 +108,7 @@ static bool save_image(void *context, Error *error)
     Slot *slot = context;
     const Settings *settings = &slot->session->job;
     Notifier failures = message_queue_failures(&slot->session->messages);
-    if (!outputs_save(settings, slot->snapshot, slot->frame, &failures, &slot->is_dark, error))
+    if (!outputs_save(settings, slot->snapshot, slot->frame, &failures, error))
         return false;
     if (settings->frames.end && settings->checkpoint_path &&
         !outputs_include(settings, path_extension(settings->checkpoint_path))) {
@@ -155,7 +157,6 @@ static bool begin_image(Sequence *self, const PreparedScene *scene, const View *
     session->latest = snapshot_retain(slot->snapshot);
     session->latest_is_live = true;
     session->record.shape = film_shape(file->film);
-    session->record.portals = scene->packed->header.portal_count;
     session->record.frames = self->rendered;
     session->record.run.frame.state = FRAME_RUNNING;
     JobStatus *status = &session->status;
@@ -171,7 +172,8 @@ static bool begin_image(Sequence *self, const PreparedScene *scene, const View *
     return true;
 }
 
-static void end_image(Sequence *self, const ImageResult *result, bool ok)
+static void end_image(Sequence *self, const PreparedScene *scene, const ImageResult *result,
+                      bool ok)
 {
     Session *session = self->session;
     Slot *slot = self->current;
@@ -180,6 +182,7 @@ static void end_image(Sequence *self, const ImageResult *result, bool ok)
     self->last_frame = result->frame;
     lock(self);
     record_frame(self, result->frame);
+    session->record.portals = result->used_portals ? scene->packed->header.portal_count : 0;
     session->record.film_samples += samples;
     session->latest_is_live = false;
     session->status.checkpointed = result->checkpointed;
@@ -210,6 +213,8 @@ static bool render_image(Sequence *self, const PreparedScene *scene, uint32_t fr
     ImageJob job = {.renderer = session->devices.renderer,
                     .file = &self->current->snapshot->file,
                     .work = self->work,
+                    .portal_count = scene->packed->header.portal_count,
+                    .windows = settings->windows,
                     .noise = settings->noise,
                     .checkpoint_path = settings->checkpoint_path ? buffer_text(&checkpoint) : NULL,
                     .checkpoint_interval_ns = ns_from_seconds(settings->checkpoint_seconds),
@@ -222,7 +227,11 @@ static bool render_image(Sequence *self, const PreparedScene *scene, uint32_t fr
     ImageResult result;
     bool ok = image_job_run(&job, &result, error);
     buffer_free(&checkpoint);
-    end_image(self, &result, ok);
+    end_image(self, scene, &result, ok);
+    if (ok && result.frame.state == FRAME_DONE && !self->check.fault) {
+        self->check = picture_check(settings, scene, &view, job.file->film);
+        self->checked_frame = frame;
+    }
     return ok;
 }
 
@@ -299,7 +308,10 @@ static bool save_report(Sequence *self, Error *error)
         return false;
     uint64_t hash = self->current ? snapshot_hash(self->current->snapshot) : 0;
     Buffer text = {0};
-    text_append_json(&text, report_to_json(&report, hash));
+    json_t *warnings =
+        message_queue_recall(&self->session->messages, self->session->source.loaded.warnings);
+    text_append_json(&text, json_extended(report_to_json(&report, hash),
+                                          json_pack("{so}", "warnings", warnings)));
     bool ok = text.failed
                   ? FAIL_MEMORY(error)
                   : file_write_atomic(self->settings->report_path, buffer_view(&text), error);
@@ -308,7 +320,7 @@ static bool save_report(Sequence *self, Error *error)
     return ok;
 }
 
-static void note_lost_record(Sequence *self, const Error *error)
+static void note_failure(Sequence *self, const Error *error)
 {
     Notifier failures = message_queue_failures(&self->session->messages);
     notifier_warn(&failures, "%s", error->message);
@@ -318,6 +330,27 @@ static void note_lost_record(Sequence *self, const Error *error)
     unlock(self);
 }
 
+static void warn_of_picture(Sequence *self, DeviceWork work)
+{
+    Notifier warnings = message_queue_warnings(&self->session->messages);
+    if (work.dropped_samples)
+        notifier_warn(&warnings, "%llu samples were not finite numbers, and count as black",
+                      (unsigned long long)work.dropped_samples);
+    if (work.clipped_samples)
+        notifier_warn(&warnings, "%llu samples were over 1e22, and are clipped in the variance",
+                      (unsigned long long)work.clipped_samples);
+    if (!self->check.fault)
+        return;
+    Error fault;
+    error_set(&fault, STATUS_INPUT, "%s", self->check.fault);
+    if (self->settings->frames.end)
+        error_locate(&fault, "frame %u", self->checked_frame);
+    if (self->settings->strict)
+        note_failure(self, &fault);
+    else
+        notifier_warn(&warnings, "%s", fault.message);
+}
+
 static void conclude(Sequence *self)
 {
     Session *session = self->session;
@@ -325,20 +358,17 @@ static void conclude(Sequence *self)
     lock(self);
     session->record.run.frame.state = self->last_frame.state;
     session->status.is_dark =
-        self->current && self->current->is_dark && session->source.loaded.lit_as_authored;
+        self->check.needs_more_light && session->source.loaded.lit_as_authored;
     if (self->last_frame.state == FRAME_DONE)
         session->status.progress = session->status.image_progress = 1;
-    unsigned long long dropped = run_total_work(&session->record.run).dropped_samples;
+    DeviceWork work = run_total_work(&session->record.run);
     unlock(self);
+    warn_of_picture(self, work);
     Error error;
     if (settings->report_path && !save_report(self, &error))
-        note_lost_record(self, &error);
+        note_failure(self, &error);
     if (settings->trace_path && !timeline_save(session->timeline, settings->trace_path, &error))
-        note_lost_record(self, &error);
-    Notifier warnings = message_queue_warnings(&session->messages);
-    if (dropped)
-        notifier_warn(&warnings, "%llu samples were not finite numbers, and count as black",
-                      dropped);
+        note_failure(self, &error);
 }
 
 JobState sequence_run(Session *session)

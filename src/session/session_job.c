@@ -50,6 +50,8 @@ static bool hand_over(Session *session, const Settings *settings, Viewport *view
                             .devices = run->devices,
                             .device_count = run->device_count},
                     .first_sample = settings->samples.first};
+    if (session->status.state != JOB_NONE)
+        message_queue_forget(&session->messages);
     session->status = (JobStatus){.state = JOB_PREPARING, .activity = "building trees"};
     session->job_waiting = true;
     monitor_notify(&session->monitor);

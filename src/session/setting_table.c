@@ -34,6 +34,9 @@ static const Setting output[] = {
     {.name = "trace", .value_name = "FILE", .type = &type_text, .field = AT(trace_path),
      .users = OFFLINE | FOR_VIEW, .phase = PHASE_DEVICES, .film = FILM_UNAFFECTED,
      .help = "Write a timeline: .json for Perfetto, or .svg"},
+    {.name = "strict", .type = &type_flag, .field = AT(strict),
+     .users = OFFLINE | FOR_MERGE | FOR_INFO, .film = FILM_UNAFFECTED,
+     .help = "Fail on missing or unsupported content, a black or empty picture, or missing parts"},
     {.name = "json", .type = &type_flag, .field = AT(json),
      .users = FOR_VIEW | FOR_DEVICES | FOR_INFO | FOR_LAB | FOR_BENCH, .film = FILM_UNAFFECTED,
      .help = "Print JSON"},
@@ -97,6 +100,15 @@ static const Setting camera[] = {
      .fallback_note = "the target's",
      .users = RENDERERS, .film = FILM_RECORDS_RESULT,
      .help = "Distance that is sharp"},
+    {.name = "clip", .type = &type_flag, .field = AT(view.clips),
+     .users = RENDERERS,
+     .help = "Use the near and far planes of the scene's camera"},
+    {.name = "near", .value_name = "DISTANCE", .type = &type_real, .field = AT(view.near_plane), .least = 1e-30, .most = 1e30,
+     .users = RENDERERS,
+     .help = "The camera sees nothing before this plane"},
+    {.name = "far", .value_name = "DISTANCE", .type = &type_real, .field = AT(view.far_plane), .least = 1e-30, .most = 1e30,
+     .users = RENDERERS,
+     .help = "The camera sees nothing beyond this plane"},
     {0},
 };
 
@@ -150,7 +162,7 @@ static const Setting scene[] = {
 
 static const Setting lighting[] = {
     {.name = "env", .value_name = "FILE|R,G,B|studio|none", .type = &type_lighting, .field = AT(lighting),
-     .fallback_note = "studio, unless the scene has a camera and a light",
+     .fallback_note = "studio, unless the scene has a camera and lamps",
      .users = RENDERERS, .phase = PHASE_SCENE, .film = FILM_RECORDS_RESULT,
      .help = "Environment light, also seen as the background"},
     {.name = "env-strength", .value_name = "FACTOR", .type = &type_real, .field = AT(environment_strength), .least = 1e-9, .most = 1e6,
@@ -179,8 +191,8 @@ static const Setting tone[] = {
 };
 
 static const Setting paths[] = {
-    {.name = "bounces", .value_name = "N", .type = &type_whole, .field = AT(bounces), .most = MAX_BOUNCES,
-     .fallback = "12",
+    {.name = "bounces", .value_name = "N", .type = &type_whole, .field = AT(bounces), .present = AT(has_bounces), .most = MAX_BOUNCES,
+     .fallback = TEXT(DEFAULT_BOUNCES), .fallback_note = TEXT(DEFAULT_BOUNCES) ", not counting those in glass",
      .users = RENDERERS, .film = FILM_RECORDS_ALWAYS,
      .help = "Most scattering events on a path"},
     {.name = "seed", .value_name = "N", .type = &type_whole, .field = AT(seed), .most = UINT32_MAX,
@@ -190,6 +202,10 @@ static const Setting paths[] = {
     {.name = "clamp", .value_name = "RADIANCE", .type = &type_real, .field = AT(clamp), .least = 1e-9, .most = 1e30,
      .users = RENDERERS, .film = FILM_RECORDS_ALWAYS,
      .help = "Limit indirect light per sample: fewer fireflies, some bias"},
+    {.name = "windows", .value_name = "auto|on|off", .type = &type_choice, .field = AT(windows),
+     .fallback = "auto",
+     .users = RENDERERS,
+     .help = "Aim at a room's windows; auto does where a trial shows less noise"},
     {0},
 };
 

@@ -50,7 +50,7 @@ struct Setting {
     size_t present; // Optional: the offset of a flag that tells whether it has a value.
     double least, most;
     const char *fallback;      // Its default, as a text to parse;
-    const char *fallback_note; // or in words.
+    const char *fallback_note; // or, for the help, in words.
     const char *needs;         // Optional: a setting without which it makes no sense.
     unsigned users;            // FOR_ bits.
     SettingPhase phase;

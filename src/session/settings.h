@@ -6,6 +6,7 @@
 #include "session/camera_setup.h"
 
 #define DEFAULT_SPP 64
+#define DEFAULT_BOUNCES 12
 #define MAX_SPP (1U << 24)
 
 typedef LIST(const char *) Words;
@@ -23,6 +24,8 @@ typedef struct {
     const char *path;
 } Lighting;
 
+typedef enum { WINDOWS_AUTO, WINDOWS_ON, WINDOWS_OFF } WindowChoice;
+
 typedef struct Setting Setting;
 
 typedef struct {
@@ -38,7 +41,7 @@ typedef struct {
     Words outputs;
     const char *report_path, *trace_path;
     uint32_t extra_layers;
-    bool transparent, half;
+    bool transparent, half, strict;
 
     uint32_t spp; // Zero: not given.
     double seconds, noise;
@@ -54,7 +57,9 @@ typedef struct {
     ToneSettings tone;
     bool denoise;
     uint32_t bounces, seed;
+    bool has_bounces;
     double clamp;
+    WindowChoice windows;
 
     IndexRange samples;
     const char *checkpoint_path;

@@ -11,8 +11,8 @@ void snapshot_release(Snapshot *snapshot);
 
 // Joins film files into the image that one run would have made. Warns of gaps, and of parts that
 // come from different kernels. NULL on failure.
-Snapshot *snapshot_merge(const char *const *paths, size_t count, const Notifier *notifier,
-                         Error *error);
+Snapshot *snapshot_merge(const char *const *paths, size_t count, bool refuses_gaps,
+                         const Notifier *notifier, Error *error);
 
 typedef struct {
     uint32_t width, height; // Of its pictures, with both eyes.

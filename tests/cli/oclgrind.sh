@@ -9,7 +9,7 @@ command -v oclgrind >/dev/null || lack oclgrind
 
 expect 0 "$TESSERA" render --size 16x8 --spp 4 -o sky.hdr
 put_everything_indoors
-picture=("${everything[@]}" --size 11x9 --spp 2 --bounces 4 --tile 8 --env sky.hdr --device-timeout 200)
+picture=("${everything[@]}" --size 11x9 --spp 2 --bounces 4 --tile 8 --windows on --env sky.hdr --device-timeout 200)
 expect 0 "$TESSERA" render "${picture[@]}" -o expected.pfm --report report.json
 holds report.json '.windows > 0'
 for kernel in wavefront loop; do

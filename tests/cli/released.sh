@@ -2,6 +2,8 @@
 # What the first release, commit 67ba026, offered and stored goes on working.
 # shellcheck source=tests/support/shell.sh
 . "$TESSERA_TESTS/support/shell.sh"
+# shellcheck source=tests/support/pfm.sh
+. "$TESSERA_TESTS/support/pfm.sh"
 first=$TESSERA_TESTS/data/first-release
 cp "$first"/*.film "$TESSERA_TESTS"/data/{everything.gltf,medley.gltf,sky.hdr} .
 
@@ -15,21 +17,28 @@ done 3<"$first/options.txt"
 expect 0 "$TESSERA" render medley.gltf --size 8x8 --spp 1 -o a.pfm --report report.json
 holds report.json "$(<"$first/report-fields.json") - [paths | map(strings) | join(\".\")] == []"
 
-# resumes FILM ARGUMENT...: as an unbroken run of today, and with a notice.
+# resumes FILM ARGUMENT...: with a notice, and to about the picture of an unbroken run of today.
 resumes() {
-    expect 0 "$TESSERA" render "${@:2}" -o unbroken.exr --report whole.json
-    expect 0 "$TESSERA" render "${@:2}" -o resumed.exr --report rest.json --checkpoint "$1" --resume
+    expect 0 "$TESSERA" render "${@:2}" -o unbroken.exr -o unbroken.pfm --report whole.json
+    expect 0 "$TESSERA" render "${@:2}" -o resumed.exr -o resumed.pfm --report rest.json --checkpoint "$1" --resume
     said "$1: .*kernels"
-    holds rest.json "0 < .devices[0].samples and .devices[0].samples < $(jq .samples whole.json)"
-    holds rest.json ".film_hash == $(jq .film_hash whole.json)"
+    holds rest.json "0 < .devices[0].samples and .devices[0].samples < .samples and .spp == $(jq .spp whole.json)"
+    near "$1" "$(mean resumed.pfm)" "$(mean unbroken.pfm)" 0.02
 }
 resumes plain.film medley.gltf --size 12x8 --spp 8
 resumes layers.film everything.gltf --cull --pose 0.5 --variant antique --env sky.hdr --env-rotation 30 \
     --aov all --transparent --stereo tb --size 12x8 --crop 2,1,6,4 --clamp 9 --seed 5 --spp 8
 resumes adaptive.film medley.gltf --size 16x8 --noise 0.01 --spp 64
 
-expect 0 "$TESSERA" render medley.gltf --size 12x8 --spp 8 -o whole.pfm
-expect 0 "$TESSERA" render medley.gltf --size 12x8 --samples 3:8 -o rest.film
+# Its films show what they showed then, and count by their samples in a merge.
+for film in plain layers adaptive; do
+    expect 0 "$TESSERA" merge "$first/$film.film" -o opened.pfm
+    between "the largest change in $film.film" "$(largest_change opened.pfm "$first/$film.pfm")" 0 1e-6
+done
+expect 0 "$TESSERA" render medley.gltf --size 12x8 --samples 3:8 -o rest.film -o rest.pfm
 expect 0 "$TESSERA" merge "$first/plain.film" rest.film -o merged.pfm
 said "rest.film: .*kernels"
-same merged.pfm whole.pfm
+near "the merged film" "$(mean merged.pfm)" \
+    "$(echo "$(mean "$first/plain.pfm") $(mean rest.pfm)" | awk '{ for (c = 1; c <= 3; c++) print (3 * $c + 5 * $(c + 3)) / 8 }')" 1e-4
+expect 0 "$TESSERA" merge "$TESSERA_TESTS/data/version-2.film" -o opened.pfm
+same opened.pfm "$TESSERA_TESTS/data/version-2.pfm"

@@ -1,19 +1,28 @@
 // A libFuzzer target for each parser of ours, from bytes to the packed scene. FUZZ_FORMAT picks
-// one: gltf, obj, mtl, ply, stl or env. tools/fuzz.sh builds and runs them.
+// one: gltf, obj, mtl, ply, stl, env or film. tools/fuzz.sh builds and runs them.
 #include <stdio.h>
+#include <xxhash.h>
 
+#include "film/film_file.h"
+#include "film/layers.h"
 #include "import/obj/mtl.h"
-#include "pack/parts.h"
+#include "pack/materials/materials.h"
 #include "scene/animation.h"
 #include "scene/shapes.h"
 #include "shared/tables.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-// Replaces the real one, which reads nothing of the input and would take most of the time.
-bool pack_tables(Packing *packing, Error *error)
+// These replace the real ones, which read nothing of the input and would take most of the time.
+bool tables_update(Tables *tables, Packing *packing)
 {
-    return ALLOCATE_SECTION(packing, float, SECTION_TABLES, TABLE_GGX_ALBEDO) || FAIL_MEMORY(error);
+    (void)tables;
+    return chunked_resize(&packing->packed->common[SECTION_TABLES], TABLE_GGX_ALBEDO);
+}
+
+void tables_free(Tables *tables)
+{
+    (void)tables;
 }
 
 static const ImportOptions options = {.confine = true,
@@ -27,6 +36,7 @@ static const ImportOptions options = {.confine = true,
 static Scene *read_library(ByteView content, Error *error)
 {
     Importer importer = {.path = "fuzz.obj",
+                         .plain_path = "fuzz.obj",
                          .content = content,
                          .options = &options,
                          .scene = scene_create(),
@@ -54,32 +64,72 @@ static Scene *read_environment(ByteView content, Error *error)
     return NULL;
 }
 
+static bool has_its_texels(const PackedScene *packed, const Material *material)
+{
+    for (int slot = 0; slot < SLOT_COUNT; slot++) {
+        if (!(material->texture_mask >> slot & 1))
+            continue;
+        const Texture *texture =
+            PACKED_ITEM(packed, Texture, SECTION_TEXTURES, material->textures[slot]);
+        uint64_t bytes = ((uint64_t)texture->width * texture->height * 4) << texture->format;
+        if (!bytes || (uint64_t)texture->first_word * SCENE_WORD_BYTES + bytes >
+                          packed->common[SECTION_TEXELS].bytes)
+            return false;
+    }
+    return true;
+}
+
 // Kernels index with these and check nothing.
 static void check_packed(const PackedScene *packed)
 {
     const Section *sections = packed->common;
-    const Triangle *triangles = sections[SECTION_TRIANGLES].data;
-    const Material *materials = sections[SECTION_MATERIALS].data;
-    const Texture *textures = sections[SECTION_TEXTURES].data;
-    const Vertex *vertices = sections[SECTION_VERTICES].data;
-    bool ok = true;
-    for (size_t i = 0; ok && i < sections[SECTION_TRIANGLES].bytes / sizeof(Triangle); i++) {
-        ok = triangles[i].material < sections[SECTION_MATERIALS].bytes / sizeof(Material);
-        for (int corner = 0; ok && corner < 3; corner++)
-            ok = triangles[i].vertex[corner] < sections[SECTION_VERTICES].bytes / sizeof(Vertex) &&
-                 isfinite(vec3_length(vec3_load(vertices[triangles[i].vertex[corner]].position)));
-        for (int slot = 0; ok && slot < SLOT_COUNT; slot++) {
-            const Material *material = &materials[triangles[i].material];
-            const Texture *texture =
-                material->texture_mask >> slot & 1 ? &textures[material->textures[slot]] : NULL;
-            ok = !texture || (texture->width && texture->height &&
-                              (uint64_t)texture->first_word * SCENE_WORD_BYTES +
-                                      (uint64_t)texture->width * texture->height * 4 <=
-                                  sections[SECTION_TEXELS].bytes);
+    for (size_t i = 0; i < sections[SECTION_TRIANGLES].count; i++) {
+        const Triangle *triangle = PACKED_ITEM(packed, Triangle, SECTION_TRIANGLES, i);
+        if (solid_material(triangle->material) >= sections[SECTION_MATERIALS].count ||
+            !has_its_texels(packed, packed_material(packed, triangle)))
+            abort();
+        for (int corner = 0; corner < 3; corner++) {
+            if (triangle->vertex[corner] >= sections[SECTION_VERTICES].count)
+                abort();
+            const Vertex *vertex =
+                PACKED_ITEM(packed, Vertex, SECTION_VERTICES, triangle->vertex[corner]);
+            if (!isfinite(vec3_length(vec3_load(vertex->position))))
+                abort();
         }
     }
-    if (!ok)
+}
+
+// With the checksum put right, as no mutation would get past it. What opens must survive a round
+// trip and a merge.
+static void read_film(Buffer *content)
+{
+    if (content->size >= sizeof(uint64_t)) {
+        size_t end = content->size - sizeof(uint64_t);
+        memcpy(content->data + end, &(uint64_t){XXH3_64bits(content->data, end)}, sizeof(uint64_t));
+    }
+    FilmFile file, again = {0};
+    Buffer encoded = {0};
+    Error error = {0};
+    if (film_file_decode(buffer_view(content), &file, &error)) {
+        if (!film_file_encode(&file, &encoded, &error) ||
+            !film_file_decode(buffer_view(&encoded), &again, &error) ||
+            film_hash(file.film) != film_hash(again.film))
+            abort();
+        again.ranges.count = 0;
+        film_file_merge(&file, &again, &error);
+        for (int layer = 0; layer <= LAYER_SAMPLES; layer++) {
+            Picture picture = {0};
+            if (layer == LAYER_COLOR || layer == LAYER_SAMPLES ||
+                (film_shape(file.film).layers & LAYER_BIT(layer)))
+                film_resolve_layer(file.film, layer, file.crop, file.stereo, &picture, &error);
+            picture_free(&picture);
+        }
+    } else if (!error.message[0]) {
         abort();
+    }
+    film_file_free(&file);
+    film_file_free(&again);
+    buffer_free(&encoded);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -89,6 +139,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     buffer_append(&content, size ? data : (const uint8_t *)"", size);
     if (!format || content.failed)
         abort();
+    if (strcmp(format, "film") == 0) {
+        read_film(&content);
+        buffer_free(&content);
+        return 0;
+    }
     char path[32];
     snprintf(path, sizeof path, "fuzz.%s", format);
     ImportOptions posed = options;

@@ -66,7 +66,9 @@ void add_sphere(Scene *scene, Material material, Vec3 center, double radius, uin
 void set_texture(Scene *scene, Material *material, int slot, uint32_t width, uint32_t height,
                  const uint8_t *rgba)
 {
-    SceneImage image = {.pixels = {width, height, memory_copy(rgba, (size_t)width * height, 4)}};
+    SceneImage image = {.pixels = {.width = width,
+                                   .height = height,
+                                   .rgba = memory_copy(rgba, (size_t)width * height, 4)}};
     Texture texture = {.image = (uint32_t)scene->images.count,
                        .wrap = {WRAP_CLAMP, WRAP_CLAMP},
                        .uv_transform = {{1, 0, 0}, {0, 1, 0}}};
@@ -158,13 +160,15 @@ Rendering render_packed(const PackedScene *packed, RenderSpec spec)
 {
     Renderer *renderer = get_renderer();
     Error error;
-    FilmShape shape = {spec.width ? spec.width : 8, spec.height ? spec.height : 8,
-                       spec.rig.eye_distance > 0 ? 2 : 1, .scale = packed->film_scale};
+    FilmShape shape = {.width = spec.width ? spec.width : 8,
+                       .height = spec.height ? spec.height : 8,
+                       .eyes = spec.rig.eye_distance > 0 ? 2 : 1};
     FrameJob job = {
         .film = film_create(shape, &error),
         .camera = pack_camera(packed, &spec.camera, (double)shape.width / shape.height, spec.rig),
         .end_sample = spec.spp,
         .bounces = spec.bounces,
+        .glass_is_free = spec.glass_is_free,
         .seed = spec.seed};
     renderer_set_scene(renderer, (SceneOrder){.packed = (PackedScene *)packed,
                                               .job_features = with_all_features ? FEATURE_ALL : 0});

@@ -31,6 +31,7 @@ typedef struct {
     Camera camera;
     uint32_t width, height; // Zero: 8.
     uint32_t spp, bounces, seed;
+    bool glass_is_free;
     StereoRig rig; // With an eye distance, the rendering has both eyes side by side.
 } RenderSpec;
 

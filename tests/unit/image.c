@@ -94,7 +94,7 @@ TEST(display_files_come_back_whole_or_not_at_all)
     FloatImage image = gradient(40, 24, 1);
     for (int png = 0; png < 2; png++) {
         Buffer content = saved(png ? "a.PNG" : "a.jpg", &image);
-        ByteImage loaded;
+        TextureImage loaded;
         Error error;
         // The last bytes are only an end marker.
         for (size_t size = 0; size + 24 < content.size; size++)
@@ -103,7 +103,7 @@ TEST(display_files_come_back_whole_or_not_at_all)
         CHECK_OK(image_decode(buffer_view(&content), 1000, &loaded, &error), error);
         for (size_t i = 0; i < (size_t)40 * 24; i++)
             CHECK_NEAR(loaded.rgba[4 * i + 1], srgb_code(image.rgb[3 * i + 1]), png ? 0.6 : 4);
-        byte_image_free(&loaded);
+        texture_image_free(&loaded);
         buffer_free(&content);
     }
     float_image_free(&image);

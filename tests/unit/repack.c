@@ -295,11 +295,12 @@ static Sums render(Backend *backend, PackedScene *packed)
     const Camera camera = {
         .position = {0, 0, 1.9}, .forward = {0, 0, -1}, .up = {0, 1, 0}, .half_height = 1};
     const uint32_t layers = LAYER_BIT(LAYER_COUNT) - LAYER_BIT(LAYER_VARIANCE);
-    FilmShape shape = {.width = EDGE, .height = EDGE, .eyes = 1, .layers = layers, .scale = 1};
+    FilmShape shape = {.width = EDGE, .height = EDGE, .eyes = 1, .layers = layers};
     UnitOrder order = {.constants = {.camera = pack_camera(packed, &camera, 1, (StereoRig){0}),
                                      .pixel_size = {2.0f / EDGE, 2.0f / EDGE},
                                      .bounces = 4,
-                                     .film_scale = packed->film_scale,
+                                     .rounds = 8,
+                                     .footprint = 1,
                                      .clamp = 1e30f,
                                      .tile_width = EDGE,
                                      .tile_height = EDGE,
@@ -337,7 +338,7 @@ static bool same_items(const Section *first, const Section *second)
 static void check_same_arrays(const PackedScene *edited, const PackedScene *fresh, int step)
 {
     CHECK(same_bytes(&edited->header, &fresh->header, sizeof fresh->header), "step %d", step);
-    REQUIRE(edited->features == fresh->features && edited->film_scale == fresh->film_scale);
+    REQUIRE(edited->features == fresh->features);
     for (int which = LAYOUT_SECTIONS; which < SECTION_COUNT; which++)
         if (which != SECTION_TEXELS && which != SECTION_TEXTURES)
             CHECK(same_items(&edited->common[which], &fresh->common[which]),
@@ -584,7 +585,7 @@ TEST(a_mesh_that_is_replaced_again_and_again_leaves_nothing_behind)
         mesh_free(&scene->meshes.items[WALLS]);
         scene->meshes.items[WALLS] = random_mesh(&random, 1000 + step / 2, 0);
         scene_image_free(&scene->images.items[0]);
-        scene->images.items[0].pixels = (ByteImage){
+        scene->images.items[0].pixels = (TextureImage){
             .width = 100 + step, .height = 100, .rgba = NEW_ARRAY(uint8_t, 400 * (100 + step))};
         REQUIRE(scene_seal(scene));
         PackedScene *packed = update(packer, scene);

@@ -46,8 +46,9 @@ TEST(frames_count_each_sample_once_through_restarts_and_switches)
     uint64_t random = 3;
     for (int round = 0; round < 120; round++) {
         Error error;
-        FilmShape shape = {1 + random_below(&random, 200), 1 + random_below(&random, 150),
-                           1 + round % 2, .scale = 1};
+        FilmShape shape = {.width = 1 + random_below(&random, 200),
+                           .height = 1 + random_below(&random, 150),
+                           .eyes = 1 + round % 2};
         FrameJob job = {.film = film_create(shape, &error),
                         .end_sample = 1 + random_below(&random, 12),
                         .tile_edge = 4 + random_below(&random, 60),
@@ -77,7 +78,7 @@ TEST(each_eye_can_have_a_device_of_its_own)
 {
     Bench bench = bench_create();
     Error error;
-    FrameJob job = {.film = film_create((FilmShape){100, 70, 2, .scale = 1}, &error),
+    FrameJob job = {.film = film_create((FilmShape){.width = 100, .height = 70, .eyes = 2}, &error),
                     .end_sample = 9,
                     .eye_devices = {5, 2}};
     CHECK_OK(job.film && renderer_start_frame(bench.renderer, &job, &error), error);

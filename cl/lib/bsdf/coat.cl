@@ -3,8 +3,6 @@
 
 #include "lib/bsdf/specular.cl"
 
-#define COAT_REFLECTANCE 0.04f
-
 typedef struct {
     SpecularLobe gloss;
     Basis basis; // Within the shading frame.

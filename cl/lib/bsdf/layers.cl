@@ -12,14 +12,14 @@
 INLINE void bsdf_add_glass(const Scene *scene, Bsdf *bsdf, const LocalMaterial *material,
                            const SpecularLobe *gloss, float weight, bool from_inside)
 {
-    float ior = max_of(material->ior, 1.0f);
+    float ior = material->ior; // Relative to what is outside.
     bsdf->glass.eta = from_inside ? reciprocal(ior) : ior;
     // Light crosses a solid's boundary twice, and should then show the base colour once.
     bsdf->glass.tint = square_root3(material->base_color);
     bsdf->glass.f0 = gloss->f0;
     bsdf->glass.f90 = max_component(gloss->f90);
     bsdf->glass.alpha = squared(material->roughness);
-    bsdf->smooth_glass = material->roughness < SMOOTH_ROUGHNESS || ior < 1.001f;
+    bsdf->smooth_glass = material->roughness < SMOOTH_ROUGHNESS || magnitude(ior - 1.0f) < 0.001f;
     bsdf->glass_chance = weight;
     if (!bsdf->smooth_glass)
         weight =

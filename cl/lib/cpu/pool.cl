@@ -13,6 +13,7 @@
 typedef struct {
     Path path;
     ShadowRay shadow;
+    Tie tie;
     HitSamples samples;
     float3 radiance;
     Sampler sampler;

@@ -67,10 +67,11 @@ INLINE void sample_hits(const Scene *scene, const FrameConstants *frame, PoolEnt
         uint slot = hits->items[place];
         const Hit *hit = &traversals[RAY_OF(slot)].closest;
         HitSamples *samples = &pool[slot].samples;
-        samples->surface = surface_at(scene, hit->instance, hit->triangle, hit->barycentrics);
+        hit_find_surface(scene, *hit, pool[slot].tie.contact, samples);
         samples->light.weight = 0.0f;
         samples->portal.inverse_pdf = 0.0f;
-        LightChoice choice = hit_choose_light(scene, frame, pool[slot].bounce, samples);
+        bool is_last = is_at_bounce_limit(frame, &pool[slot].path, pool[slot].bounce);
+        LightChoice choice = hit_choose_light(scene, samples, is_last);
         append_if(&for_sky, slot, choice == CHOOSE_SKY);
         append_if(&for_lamps, slot, choice == CHOOSE_LAMPS);
     }

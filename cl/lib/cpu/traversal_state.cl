@@ -60,7 +60,7 @@ INLINE void traversal_push(Traversal *traversal, uint child)
 INLINE void traversal_start(Traversal *traversal)
 {
     traversal->closest = no_hit_within(traversal->query.limit);
-    traversal->max_distance = as_int(traversal->query.limit);
+    traversal->max_distance = as_int(query_reach(&traversal->query, &traversal->closest));
     traversal->order = visits_far_first(&traversal->query) ? 0x7ffffff8 : 0;
     traversal->child = traversal->height = traversal->instance = 0;
     traversal_push(traversal, STACK_BOTTOM);

@@ -78,7 +78,7 @@ INLINE void offer_packet_hits(const Scene *scene, const PacketHits *hits)
         return;
     }
     // Drops what lies beyond the hit.
-    int max_distance = as_int(traversal->closest.distance);
+    int max_distance = as_int(query_reach(&traversal->query, &traversal->closest));
     uint kept = 1, height = traversal->height;
     for (uint place = 1; place < height; place++) {
         int entry = traversal->entries[place];

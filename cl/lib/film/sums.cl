@@ -1,19 +1,15 @@
-// Adding samples, in fixed point, to a unit's result.
+// Adding samples to a unit's result.
 #pragma once
 
 #include "shared/exact_math.h"
 #include "shared/frame_types.h"
+#include "shared/radiance_sum.h"
 
-// Integer sums do not depend on the order of their terms, so samples can be split in any way.
+// These sums do not depend on the order of their terms, so samples can be split in any way.
 typedef struct {
     ulong red, green, blue, squares;
-    uint dropped;
+    uint dropped, clipped;
 } PixelSum;
-
-INLINE ulong add_steps(ulong sum, float steps)
-{
-    return add_sat(sum, (ulong)(long)(clamp_to(steps, 0.0f, 0x1p62f) + 0.5f));
-}
 
 INLINE void pixel_add_sample(PixelSum *sum, const FrameConstants *frame, float3 radiance)
 {
@@ -21,13 +17,13 @@ INLINE void pixel_add_sample(PixelSum *sum, const FrameConstants *frame, float3 
         sum->dropped++;
         return;
     }
-    sum->red = add_steps(sum->red, radiance.x * frame->film_scale);
-    sum->green = add_steps(sum->green, radiance.y * frame->film_scale);
-    sum->blue = add_steps(sum->blue, radiance.z * frame->film_scale);
+    sum->red = sum_add(sum->red, sum_term(radiance.x, 0));
+    sum->green = sum_add(sum->green, sum_term(radiance.y, 0));
+    sum->blue = sum_add(sum->blue, sum_term(radiance.z, 0));
     if (frame->layers & LAYER_BIT(LAYER_VARIANCE)) {
-        float steps = luminance_of(radiance.x, radiance.y, radiance.z) * frame->film_scale;
-        sum->squares =
-            add_steps(sum->squares, squared(min_of(steps, 0x1p62f) * SQUARED_STEPS_FACTOR));
+        float luminance = luminance_of(radiance.x, radiance.y, radiance.z);
+        sum->squares = sum_add(sum->squares, sum_squared_term(luminance));
+        sum->clipped += luminance > SUM_SQUARE_LIMIT;
     }
 }
 
@@ -59,4 +55,6 @@ INLINE void pixel_store(__global UnitTally *tally, const FrameConstants *frame, 
         channels[3] = sum->squares;
     if (sum->dropped)
         atomic_add(&tally->dropped, sum->dropped);
+    if (sum->clipped)
+        atomic_add(&tally->clipped, sum->clipped);
 }

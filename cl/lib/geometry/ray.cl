@@ -12,11 +12,15 @@ typedef struct {
     float2 barycentrics; // Of the second and third corner.
     uint triangle;       // NO_INDEX for a miss.
     uint instance;
+    float next_distance; // Of the nearest other hit, if that is within query_reach.
 } Hit;
 
 INLINE Hit no_hit_within(float distance)
 {
-    return (Hit){.distance = distance, .triangle = NO_INDEX, .instance = NO_INDEX};
+    return (Hit){.distance = distance,
+                 .triangle = NO_INDEX,
+                 .instance = NO_INDEX,
+                 .next_distance = 2.0f * FAR_AWAY};
 }
 
 // Without its distance.
@@ -31,28 +35,58 @@ INLINE Hit hit_unpacked(float4 words)
         .barycentrics = words.xy, .triangle = as_uint(words.z), .instance = as_uint(words.w)};
 }
 
-// Of two hits at one distance, the lower instance and then triangle index comes first.
+INLINE bool is_earlier_in_scene(const Hit *first, const Hit *second)
+{
+    return first->instance == second->instance ? first->triangle < second->triangle
+                                               : first->instance < second->instance;
+}
+
 INLINE bool comes_before(const Hit *first, const Hit *second)
 {
-    bool wins_tie = first->instance == second->instance ? first->triangle < second->triangle
-                                                        : first->instance < second->instance;
-    return first->distance < second->distance || (first->distance == second->distance && wins_tie);
+    return first->distance < second->distance ||
+           (first->distance == second->distance && is_earlier_in_scene(first, second));
 }
+
+// Hits that are this share of their coordinates apart may be on faces that coincide.
+#define TIE_SHARE 0x1p-14f
 
 // What a traversal looks for: the closest hit within `limit` or, with `any_hit`, whichever it
 // finds first. Hits up to `passed` do not count, which lets a ray go on without a new origin.
 typedef struct {
     Ray ray;
     float limit;
+    float tie_margin;
     bool any_hit;
+    bool stops_at_any_alpha; // Instead of by chance.
+    bool has_passed;
     Hit passed;
 } RayQuery;
 
 INLINE RayQuery query_start(Ray ray, float limit, bool any_hit)
 {
-    RayQuery query = {
-        .ray = ray, .limit = limit, .any_hit = any_hit, .passed = no_hit_within(0.0f)};
+    RayQuery query = {.ray = ray,
+                      .limit = limit,
+                      .tie_margin =
+                          any_hit ? 0.0f : max_component(magnitude3(ray.origin)) * TIE_SHARE,
+                      .any_hit = any_hit};
     return query;
+}
+
+INLINE void query_pass(RayQuery *query, Hit hit)
+{
+    query->has_passed = true;
+    query->passed = hit;
+}
+
+// How far a traversal must look, given the closest hit so far.
+INLINE float query_reach(const RayQuery *query, const Hit *closest)
+{
+    return closest->distance * (1.0f + TIE_SHARE) + query->tie_margin;
+}
+
+INLINE bool may_be_tied(const RayQuery *query, const Hit *hit)
+{
+    return hit->triangle != NO_INDEX && hit->next_distance <= query_reach(query, hit);
 }
 
 // A random number for the ray that needs no sampler. The shifts drop the signs of zeroes.

@@ -39,16 +39,17 @@ INLINE Hit traverse_binary(const Scene *scene, const RayQuery *query)
     uint height = 1, child = 0, instance = 0;
 
     while (child != STACK_BOTTOM) {
+        float reach = any_hit ? closest.distance : query_reach(query, &closest);
         for (uint step = 0; child < CHILD_LEAF && (any_hit || step < MOST_NODES_IN_A_ROW); step++) {
             __global const float4 *node =
                 (__global const float4 *)SCENE_RECORD(scene, BinaryNode, SECTION_NODES, child);
             float4 x = node[0], y = node[1], z = node[2];
             uint2 children = *(__global const uint2 *)(node + 3);
             float first_entry, second_entry;
-            bool first = enters_box(&slabs, (float3)(x.x, y.x, z.x), (float3)(x.y, y.y, z.y),
-                                    closest.distance, &first_entry);
+            bool first = enters_box(&slabs, (float3)(x.x, y.x, z.x), (float3)(x.y, y.y, z.y), reach,
+                                    &first_entry);
             bool second = enters_box(&slabs, (float3)(x.z, y.z, z.z), (float3)(x.w, y.w, z.w),
-                                     closest.distance, &second_entry);
+                                     reach, &second_entry);
             bool swap = second && (!first || (second_entry < first_entry) != far_first);
             child = swap ? children.y : children.x;
             if (first && second)

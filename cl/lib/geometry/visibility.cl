@@ -5,7 +5,7 @@
 #include "lib/material/opacity.cl"
 #include "shared/bvh_types.h"
 
-INLINE bool stops_ray(const Scene *scene, Ray ray, const Hit *hit)
+INLINE bool stops_ray(const Scene *scene, const RayQuery *query, const Hit *hit)
 {
     Triangle triangle = scene_triangle(scene, hit->triangle);
     __global const Material *material = scene_material(scene, triangle.material);
@@ -17,19 +17,32 @@ INLINE bool stops_ray(const Scene *scene, Ray ray, const Hit *hit)
     }
     if (!has_alpha(material))
         return true;
-    return hit_random(ray_key(ray), hit) <
+    bool is_sure = HAS_FEATURE(FEATURE_FIRST_HITS) && query->stops_at_any_alpha;
+    return (is_sure ? 0.0f : hit_random(ray_key(query->ray), hit)) <
            material_coverage(scene, material, triangle, hit->barycentrics);
 }
 
-// Replaces `closest` if this hit is nearer, and counts.
+// If this hit counts, it replaces `closest` or is noted as the next one. A tree may offer a
+// triangle twice.
 INLINE void offer_hit(const Scene *scene, const RayQuery *query, Hit hit, uint id, Hit *closest)
 {
-    if (!comes_before(&hit, closest))
+    bool is_closest = comes_before(&hit, closest);
+    bool is_next = !query->any_hit && hit.distance < closest->next_distance &&
+                   hit.distance <= query_reach(query, closest) &&
+                   (hit.triangle != closest->triangle || hit.instance != closest->instance);
+    if (!is_closest && !is_next)
         return;
-    if (HAS_FEATURE(FEATURE_PANES) && !comes_before(&query->passed, &hit))
+    if (query->has_passed && !comes_before(&query->passed, &hit))
         return;
     bool is_see_through =
         HAS_FEATURE(FEATURE_ALPHA | FEATURE_CULLING) && (id & TRIANGLE_SEE_THROUGH);
-    if (!is_see_through || stops_ray(scene, query->ray, &hit))
+    if (is_see_through && !stops_ray(scene, query, &hit))
+        return;
+    if (is_closest) {
+        hit.next_distance =
+            closest->triangle != NO_INDEX ? closest->distance : closest->next_distance;
         *closest = hit;
+    } else {
+        closest->next_distance = hit.distance;
+    }
 }

@@ -5,17 +5,39 @@
 #include "lib/integrator/dimensions.cl"
 #include "lib/math/sampling.cl"
 
+#define CAUTIOUS_STRAY_CHANCE 0.5f
+
 INLINE float4 camera_viewpoint(const CameraFrame *camera)
 {
     return camera->orthographic ? (float4)(-LOAD3(camera->forward), 0.0f)
                                 : (float4)(LOAD3(camera->position), 1.0f);
 }
 
+// Sets what the frame decides about the scene.
+INLINE void scene_begin_frame(Scene *scene, const FrameConstants *frame)
+{
+    scene->viewpoint = camera_viewpoint(&frame->camera);
+    if (frame->portal_use == PORTALS_OFF)
+        scene->header.portal_count = 0;
+    if (frame->portal_use == PORTALS_CAUTIOUS)
+        scene->header.stray_chance = CAUTIOUS_STRAY_CHANCE;
+}
+
+// How far a path's ray may go.
+INLINE float ray_limit(const FrameConstants *frame, Ray ray, uint bounce)
+{
+    const CameraFrame *camera = &frame->camera;
+    if (bounce || camera->far_plane == 0.0f)
+        return FAR_AWAY;
+    return divide(camera->far_plane - camera->near_plane,
+                  dot3(ray.direction, LOAD3(camera->forward)));
+}
+
 // `random` is the camera's set 0.
 INLINE Ray camera_ray(const FrameConstants *frame, SamplePairs random, uint x, uint y, uint eye)
 {
     const CameraFrame *camera = &frame->camera;
-    float2 jitter = random_in_pixel(&random);
+    float2 jitter = random_in_pixel(&random) * frame->footprint;
     float across = ((float)(int)x + jitter.x) * frame->pixel_size[0] - 1.0f;
     float upward = 1.0f - ((float)(int)y + jitter.y) * frame->pixel_size[1];
     float3 right = LOAD3(camera->right), up = LOAD3(camera->up);
@@ -37,5 +59,8 @@ INLINE Ray camera_ray(const FrameConstants *frame, SamplePairs random, uint x, u
         ray.direction = ray.direction * camera->focus_distance - on_lens;
     }
     ray.direction = normalized(ray.direction);
+    if (camera->near_plane > 0.0f)
+        ray.origin +=
+            ray.direction * divide(camera->near_plane, dot3(ray.direction, LOAD3(camera->forward)));
     return ray;
 }

@@ -9,7 +9,7 @@
 #include "shared/frame_types.h"
 
 #define STAGES_PER_SET 0x10000U
-#if MAX_BOUNCES + 1 >= STAGES_PER_SET
+#if MAX_BOUNCES + MOST_FREE_EVENTS + 1 >= STAGES_PER_SET
 #error "the stages of two sets overlap"
 #endif
 

@@ -25,9 +25,9 @@ INLINE bool connect_to_light(const Scene *scene, const Path *path, const Shading
     shadow->ray.origin = shading_point_ray_origin(scene, point, light.direction, crosses);
     shadow->ray.direction = light.distant ? light.direction : light.target - shadow->ray.origin;
     shadow->limit = light.distant ? FAR_AWAY : 1.0f - 0x1p-18f;
-    uint medium = crosses ? point->medium_beyond : path->medium;
-    if (medium != NO_INDEX && !light.distant)
+    Media media = crosses ? point->media_beyond : path->media;
+    if (is_in_medium(media) && !light.distant)
         shadow->light *=
-            medium_transmittance(scene_material(scene, medium), length3(shadow->ray.direction));
+            medium_transmittance(medium_material(scene, media), length3(shadow->ray.direction));
     return max_component(shadow->light) > 0.0f;
 }

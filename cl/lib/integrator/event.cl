@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/integrator/path_state.cl"
+#include "lib/medium/nesting.cl"
 
 // Roulette starts with this scattering event, counted from 0.
 #define FIRST_ROULETTE_BOUNCE 1
@@ -13,7 +14,9 @@ typedef struct {
     Ray ray;
     float3 weight; // On the throughput. Zero: the path ends.
     float pdf;     // For the MIS weight of what the ray finds. Zero for a delta lobe.
-    uint medium;   // What the ray is inside.
+    Media media;   // What the ray is inside.
+    bool crosses;  // It went through a surface.
+    bool is_free;  // It does not count as a bounce.
     bool skips_roulette;
 } ScatterEvent;
 
@@ -27,14 +30,14 @@ INLINE bool path_continue(const Scene *scene, Path *path, const ScatterEvent *ev
         return false;
     path->ray = event->ray;
     path->pdf = event->pdf;
-    path->medium = event->medium;
+    path->media = event->media;
+    path->free_events += event->is_free;
     if (bounce < FIRST_ROULETTE_BOUNCE || event->skips_roulette)
         return true;
 
     // Inside a solid the throughput is low by the square of its index, until the path leaves.
-    if (path->medium != NO_INDEX)
-        strength *= squared(max_of(scene_material(scene, path->medium)->values.ior, 1.0f));
-
+    if (is_in_medium(path->media))
+        strength *= squared(medium_ior(scene, path->media));
     // With 1.3 times this, rooms take 9 to 21% more rays, and have 19 to 26% less error.
     float survival = min_of(square_root(strength), 1.0f);
     path->throughput *= reciprocal(survival);

@@ -2,6 +2,7 @@
 // do not hold a GPU's registers at once, and a CPU can sample for many hits together.
 #pragma once
 
+#include "lib/geometry/tie.cl"
 #include "lib/integrator/dimensions.cl"
 #include "lib/integrator/path_state.cl"
 #include "lib/light/lamp.cl"
@@ -9,6 +10,7 @@
 
 typedef struct {
     Surface surface;
+    Contact contact;
     SamplePairs random;
     LightSample light;
     PortalSample portal;
@@ -16,10 +18,16 @@ typedef struct {
 
 typedef enum { CHOOSE_NO_LIGHT, CHOOSE_SKY, CHOOSE_LAMPS } LightChoice;
 
-INLINE LightChoice hit_choose_light(const Scene *scene, const FrameConstants *frame, uint bounce,
-                                    const HitSamples *samples)
+INLINE void hit_find_surface(const Scene *scene, Hit hit, Contact contact, HitSamples *samples)
 {
-    if (is_at_bounce_limit(frame, bounce))
+    samples->surface = surface_of(scene, hit);
+    samples->surface.ray_offset += contact.clearance;
+    samples->contact = contact;
+}
+
+INLINE LightChoice hit_choose_light(const Scene *scene, const HitSamples *samples, bool is_last)
+{
+    if (is_last)
         return CHOOSE_NO_LIGHT;
     if (scene_material(scene, samples->surface.triangle.material)->flags & MATERIAL_SHARP)
         return CHOOSE_NO_LIGHT;

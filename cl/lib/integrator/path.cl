@@ -44,7 +44,20 @@ INLINE float3 weighted_emission(const Scene *scene, const Path *path,
     if (path->pdf > 0.0f)
         weight =
             power_heuristic(path->pdf, light_triangle_pdf(scene, path->ray, surface, triangle));
-    return path->throughput * material_emission(scene, material, surface) * weight;
+    float cosine = dot3(path->ray.direction, surface->normal);
+    return path->throughput * material_emission(scene, material, surface, cosine) * weight;
+}
+
+// Through a boundary with the same medium on both sides.
+INLINE bool path_pass_boundary(const Scene *scene, const Surface *surface, Boundary boundary,
+                               Path *path)
+{
+    path->throughput *= unshaded_boundary_tint(scene, surface->triangle.material, path->media.x);
+    path->ray.origin = surface_ray_origin(surface, path->ray.direction);
+    path->pdf = 0.0f; // Shadow rays stop here, so the light beyond is this ray's to find.
+    path->media = boundary.beyond;
+    path->free_events++;
+    return max_component(path->throughput) > 0x1p-40f;
 }
 
 INLINE void path_shade_surface(const Scene *scene, const FrameConstants *frame, Sampler sampler,
@@ -57,16 +70,24 @@ INLINE void path_shade_surface(const Scene *scene, const FrameConstants *frame, 
     const Surface *surface = &point.surface;
     __global const Material *material = scene_material(scene, surface->triangle.material);
     float front_cosine = dot3(-path->ray.direction, surface->normal);
-    if (path->medium != NO_INDEX)
-        path->throughput *= medium_transmittance(scene_material(scene, path->medium),
+    bool behind = front_cosine < 0.0f;
+    if (is_in_medium(path->media))
+        path->throughput *= medium_transmittance(medium_material(scene, path->media),
                                                  length3(surface->position - path->ray.origin));
-
+    Boundary boundary =
+        boundary_at(scene, path->media, material, surface, triangle, samples->contact, behind);
+    point.media_beyond = boundary.beyond;
     if ((material->flags & MATERIAL_EMISSIVE) && emits_toward(material, front_cosine)) {
         float3 emitted = weighted_emission(scene, path, material, surface, triangle);
         step->emitted = clamped_light(frame, emitted, bounce);
     }
+    if (HAS_FEATURE(FEATURE_SOLIDS) && boundary.is_hidden) {
+        step->continues =
+            bounce < frame->rounds && path_pass_boundary(scene, surface, boundary, path);
+        return;
+    }
     bool unlit = HAS_FEATURE(FEATURE_UNLIT) && (material->flags & MATERIAL_UNLIT);
-    if (is_at_bounce_limit(frame, bounce) && !unlit)
+    if (is_at_bounce_limit(frame, path, bounce) && !unlit)
         return;
 
     LocalMaterial here = material_at(scene, material, surface);
@@ -76,7 +97,9 @@ INLINE void path_shade_surface(const Scene *scene, const FrameConstants *frame, 
     }
     if (HAS_FEATURE(FEATURE_DISPERSION) && material->values.dispersion > 0.0f)
         here.ior = path_disperse(path, sampler, here.ior, material->values.dispersion);
-    shading_point_complete(&point, scene, material, &here, path, front_cosine < 0.0f);
+    if (here.solid)
+        here.ior = divide(max_of(here.ior, 1.0f), boundary.outside_ior);
+    shading_point_complete(&point, scene, material, &here, path, behind);
 
     if (bsdf_has_non_delta(&point.bsdf)) {
         step->has_shadow_ray = connect_to_light(scene, path, &point, samples->light, &step->shadow);
@@ -84,12 +107,20 @@ INLINE void path_shade_surface(const Scene *scene, const FrameConstants *frame, 
     }
     ScatterEvent event;
     surface_scatter(scene, path, &point, samples, bounce, &event);
+    if (here.solid) {
+        // Each bounce that is left keeps a round for itself.
+        event.is_free = frame->glass_is_free && (event.crosses || behind) &&
+                        path->free_events < frame->rounds - frame->bounces;
+        if (event.crosses)
+            event.weight *=
+                unshaded_boundary_tint(scene, samples->contact.solid, surface->triangle.material);
+    }
     step->continues = path_continue(scene, path, &event, bounce, random_roulette(&samples->random));
 }
 
 // For one path alone. cpu/shade_pool.cl takes many through the same parts.
 INLINE void path_step(const Scene *scene, const FrameConstants *frame, Sampler sampler, uint bounce,
-                      Hit hit, Path *path, PathStep *step)
+                      Hit hit, Contact contact, Path *path, PathStep *step)
 {
     if (hit.triangle == NO_INDEX) {
         EnvironmentValues sky =
@@ -99,9 +130,9 @@ INLINE void path_step(const Scene *scene, const FrameConstants *frame, Sampler s
         return;
     }
     HitSamples samples = {0};
-    samples.surface = surface_at(scene, hit.instance, hit.triangle, hit.barycentrics);
+    hit_find_surface(scene, hit, contact, &samples);
     samples.random = sampler_draw(sampler, bounce_stage(bounce, 0));
-    LightChoice choice = hit_choose_light(scene, frame, bounce, &samples);
+    LightChoice choice = hit_choose_light(scene, &samples, is_at_bounce_limit(frame, path, bounce));
     if (choice == CHOOSE_SKY) {
         SkyRequests request;
         PortalSamples portal;

@@ -21,9 +21,11 @@
 
 #define PATH_FIELDS(FIELD)                                                                         \
     PATH_CAMERA_FIELDS(FIELD)                                                                      \
-    /* The material that the ray is inside, if any. */                                             \
-    FIELD(uint,   medium,     ALWAYS, NO_INDEX)                                                    \
-    FIELD(float3, throughput, ALWAYS, 1.0f)
+    FIELD(float3, throughput, ALWAYS, 1.0f)                                                        \
+    /* Those of its events that do not count against the limit on bounces. */                      \
+    FIELD(uint,   free_events, FEATURE_SOLIDS, 0)                                                  \
+    /* The solids that the ray is inside: see medium/nesting.cl. */                                \
+    FIELD(uint4,  media,       FEATURE_SOLIDS, NO_INDEX)
 
 #define SHADOW_RAY_FIELDS(FIELD)                                                                   \
     FIELD(uint,   slot,       ALWAYS, 0)                                                           \
@@ -45,8 +47,16 @@ INLINE void path_start(Path *path, Ray ray, uint slot)
     path->slot = slot;
 }
 
-// Whether the path may only collect emission where its ray ends.
-INLINE bool is_at_bounce_limit(const FrameConstants *frame, uint bounce)
+INLINE void path_enter_camera_media(Path *path, const CameraFrame *camera)
 {
-    return bounce == frame->bounces;
+    if (HAS_FEATURE(FEATURE_SOLIDS) && camera->in_media)
+        path->media =
+            (uint4)(camera->media[0], camera->media[1], camera->media[2], camera->media[3]);
+}
+
+// Whether the path may only collect emission where its ray ends.
+INLINE bool is_at_bounce_limit(const FrameConstants *frame, const Path *path, uint bounce)
+{
+    uint counted = HAS_FEATURE(FEATURE_SOLIDS) ? bounce - path->free_events : bounce;
+    return counted == frame->bounces || bounce == frame->rounds;
 }

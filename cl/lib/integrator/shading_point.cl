@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/bsdf/layers.cl"
+#include "lib/integrator/boundary.cl"
 #include "lib/integrator/path_state.cl"
 
 typedef struct {
@@ -9,7 +10,7 @@ typedef struct {
     float3 facing; // The geometric normal on the viewer's side.
     Basis basis;   // The shading frame.
     Bsdf bsdf;
-    uint medium_beyond; // What a ray that crosses the surface is inside.
+    Media media_beyond; // What a ray that crosses the surface is inside.
 } ShadingPoint;
 
 // Tilts a shading normal just enough for the mirror direction to clear the real surface.
@@ -26,7 +27,8 @@ INLINE float3 valid_reflection_normal(float3 normal, float3 geometric, float3 vi
     return dot3(halfway, halfway) > 0x1p-20f ? normalized(halfway) : geometric;
 }
 
-// Fills in the rest of a point whose `surface` is set. `behind`: the path sees its back.
+// Fills in the rest of a point whose `surface` and `media_beyond` are set. `behind`: the path sees
+// its back.
 INLINE void shading_point_complete(ShadingPoint *point, const Scene *scene,
                                    __global const Material *material, const LocalMaterial *here,
                                    const Path *path, bool behind)
@@ -39,8 +41,6 @@ INLINE void shading_point_complete(ShadingPoint *point, const Scene *scene,
     point->basis = HAS_FEATURE(FEATURE_ANISOTROPY) && here->anisotropy > 0.0f
                        ? material_anisotropy_basis(scene, material, here, surface, normal)
                        : basis_around(normal);
-    uint solid_beyond = behind ? NO_INDEX : surface->triangle.material;
-    point->medium_beyond = here->solid ? solid_beyond : path->medium;
     float3 wo = to_local(&point->basis, view);
     wo.z = max_of(wo.z, 0x1p-14f);
     float3 coat_normal = valid_reflection_normal(behind ? -here->coat_normal : here->coat_normal,

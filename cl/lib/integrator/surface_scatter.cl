@@ -74,7 +74,9 @@ INLINE void surface_scatter(const Scene *scene, const Path *path, const ShadingP
     event->ray.origin = shading_point_ray_origin(scene, point, direction, crosses);
     event->ray.direction = normalized(direction);
     event->pdf = sample.pdf;
-    event->medium = crosses ? point->medium_beyond : path->medium;
+    event->media = crosses ? point->media_beyond : path->media;
+    event->crosses = crosses;
+    event->is_free = false;
     // A portal sample has a low weight because it is likely to find much light.
     event->skips_roulette = follows_portal;
 }

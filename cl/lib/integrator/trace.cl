@@ -41,18 +41,18 @@ INLINE bool crosses_pane(const Scene *scene, RayQuery *query, Hit hit, bool is_s
         return false;
     }
     *throughput *= transmittance * reciprocal(chance);
-    query->passed = hit;
+    query_pass(query, hit);
     return max_component(*throughput) > 0x1p-100f;
 }
 
-// Returns what stops the ray. For a shadow ray it is only known whether something does.
-INLINE Hit trace_ray(const Scene *scene, Ray ray, float limit, bool is_shadow, bool after_non_delta,
-                     float3 *throughput)
+// Returns what stops the ray. For a shadow ray, whose query is for any hit, it is only known
+// whether something does.
+INLINE Hit trace_ray(const Scene *scene, RayQuery *query, bool after_non_delta, float3 *throughput)
 {
-    RayQuery query = query_start(ray, limit, is_shadow);
+    bool is_shadow = query->any_hit;
     for (;;) {
-        Hit hit = TRAVERSE(scene, &query);
-        if (!crosses_pane(scene, &query, hit, is_shadow, after_non_delta, throughput))
+        Hit hit = TRAVERSE(scene, query);
+        if (!crosses_pane(scene, query, hit, is_shadow, after_non_delta, throughput))
             return hit;
     }
 }

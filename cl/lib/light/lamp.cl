@@ -27,7 +27,7 @@ INLINE void sample_triangle_light(const Scene *scene, __global const Light *ligh
         return;
     sample->target = surface_ray_origin(&surface, -offset);
     sample->pdf = chance * divide(distance2, projected_area);
-    sample->weight = material_emission(scene, material, &surface) *
+    sample->weight = material_emission(scene, material, &surface, cosine) *
                      divide(surface_coverage(scene, material, &surface), sample->pdf);
 }
 

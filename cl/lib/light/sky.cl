@@ -37,7 +37,8 @@ typedef struct {
 // cannot stand in for it where a surface is out of doors after all, or lit through a gap.
 INLINE Floats stray_chance(const Scene *scene, Floats map_pdf)
 {
-    return map_pdf > SUN_PDF ? (Floats)(SUN_STRAY_CHANCE) : scene->header.stray_chance;
+    float usual = scene->header.stray_chance;
+    return map_pdf > SUN_PDF ? (Floats)(max_of(SUN_STRAY_CHANCE, usual)) : usual;
 }
 
 // What rays that hit nothing see. The density stands in for that of light samples, in weights

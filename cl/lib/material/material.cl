@@ -1,6 +1,7 @@
 // A material at a point: its textures applied to its values and to the normal.
 #pragma once
 
+#include "lib/material/opacity.cl"
 #include "lib/material/tangent_space.cl"
 
 typedef struct {
@@ -34,7 +35,7 @@ INLINE LocalMaterial material_untextured(__global const Material *material, floa
     here.transmission = values->transmission;
     here.ior = values->ior;
     here.normal = normal;
-    here.solid = (material->flags & MATERIAL_SOLID) != 0;
+    here.solid = HAS_FEATURE(FEATURE_SOLIDS) && (material->flags & MATERIAL_SOLID);
     here.sheen_color = LOAD3(values->sheen_color);
     here.sheen_roughness = values->sheen_roughness;
     here.translucency_color = LOAD3(values->translucency_color);
@@ -106,8 +107,12 @@ INLINE LocalMaterial material_at(const Scene *scene, __global const Material *ma
     for (; slots; slots &= slots - 1) {
         uint slot = 31 - clz(slots & -slots);
         __global const Texture *texture = material_texture(scene, material, slot);
+        bool is_cut_out = slot == SLOT_BASE_COLOR && has_alpha(material) &&
+                          !(material->texture_mask & 1U << SLOT_ALPHA);
         float4 texel = texture_sample(scene, texture, texture->uv_set ? at.uv1 : at.uv0,
-                                      slot < SLOT_FIRST_LINEAR);
+                                      slot < SLOT_FIRST_LINEAR, is_cut_out);
+        if (HAS_FEATURE(FEATURE_DEEP_TEXTURES) && texture->format == TEXELS_FLOATS)
+            texel.xyz = min3(texel.xyz, 1.0f); // Only emission may be above 1.
         bool is_coat = HAS_FEATURE(FEATURE_COAT) && slot == SLOT_COAT_NORMAL;
         if (slot == SLOT_NORMAL || is_coat) {
             float3 normal = mapped_normal(

@@ -20,7 +20,7 @@ INLINE float material_coverage(const Scene *scene, __global const Material *mate
     uint slot = material->texture_mask & 1U << SLOT_ALPHA ? SLOT_ALPHA : SLOT_BASE_COLOR;
     if (material->texture_mask & 1U << slot) {
         __global const Texture *texture = material_texture(scene, material, slot);
-        alpha *= texture_sample(scene, texture, texture->uv_set ? at.uv1 : at.uv0, false).w;
+        alpha *= texture_sample(scene, texture, texture->uv_set ? at.uv1 : at.uv0, false, false).w;
     }
     if (material->flags & MATERIAL_ALPHA_MASK)
         return alpha >= material->alpha_cutoff ? 1.0f : 0.0f;

@@ -30,14 +30,39 @@ INLINE __global const uint *texel_address(const Scene *scene, __global const Tex
                                           uint x, uint y)
 {
     uint first_word = scene->header.section[SECTION_TEXELS] + texture->first_word;
+    uint format = HAS_FEATURE(FEATURE_DEEP_TEXTURES) ? texture->format : TEXELS_BYTES;
     return (__global const uint *)scene_address(scene, first_word,
-                                                ((ulong)y * texture->width + x) * 4);
+                                                ((ulong)y * texture->width + x) * (4U << format));
+}
+
+// Between the table's entries, which is good to under one step of 16 bits.
+INLINE float linear_from_deep_srgb(const Scene *scene, uint code)
+{
+    uint below = min(code / 257, 254U);
+    return lerp(scene_table(scene, TABLE_SRGB + below), scene_table(scene, TABLE_SRGB + below + 1),
+                (float)(int)(code - 257 * below) * 0x1.fe01fep-9f);
+}
+
+INLINE float4 deep_texel(const Scene *scene, __global const uint *address, uint format, bool srgb)
+{
+    if (format == TEXELS_FLOATS)
+        return *(__global const float4 *)address;
+    uint4 codes = (uint4)(address[0], address[0] >> 16, address[1], address[1] >> 16) & 0xffffU;
+    float4 texel = convert_float4(as_int4(codes)) * 0x1.0001p-16f;
+    if (srgb)
+        texel.xyz =
+            (float3)(linear_from_deep_srgb(scene, codes.x), linear_from_deep_srgb(scene, codes.y),
+                     linear_from_deep_srgb(scene, codes.z));
+    return texel;
 }
 
 INLINE float4 texel_at(const Scene *scene, __global const Texture *texture, uint x, uint y,
                        bool srgb)
 {
-    uint code = *texel_address(scene, texture, x, y);
+    __global const uint *address = texel_address(scene, texture, x, y);
+    if (HAS_FEATURE(FEATURE_DEEP_TEXTURES) && texture->format != TEXELS_BYTES)
+        return deep_texel(scene, address, texture->format, srgb);
+    uint code = *address;
     uint4 codes = (uint4)(code, code >> 8, code >> 16, code >> 24) & 255U;
     float4 texel = convert_float4(as_int4(codes)) * 0x1.010102p-8f;
     if (srgb)
@@ -60,16 +85,33 @@ INLINE float2 texture_transform(__global const Texture *texture, float2 uv)
                     row1[0] * uv.x + row1[1] * uv.y + row1[2]);
 }
 
-// Colours are decoded before they are blended, as glTF requires.
+INLINE float4 weighted_by_alpha(float4 texel)
+{
+    return (float4)(texel.xyz * texel.w, texel.w);
+}
+
+// Colours are decoded before they are blended, as glTF requires. Those of a cut-out count by their
+// alpha, since what clear texels hold is arbitrary.
 INLINE float4 texture_sample(const Scene *scene, __global const Texture *texture, float2 uv,
-                             bool srgb)
+                             bool srgb, bool is_cut_out)
 {
     uv = texture_transform(texture, uv);
     TexelSpan x = texel_span(uv.x, texture->width, texture->wrap[0], texture->nearest);
     TexelSpan y = texel_span(uv.y, texture->height, texture->wrap[1], texture->nearest);
     float4 upper = texel_at(scene, texture, x.first, y.first, srgb);
     float4 lower = texel_at(scene, texture, x.first, y.second, srgb);
-    upper += (texel_at(scene, texture, x.second, y.first, srgb) - upper) * x.weight;
-    lower += (texel_at(scene, texture, x.second, y.second, srgb) - lower) * x.weight;
-    return upper + (lower - upper) * y.weight;
+    float4 upper_right = texel_at(scene, texture, x.second, y.first, srgb);
+    float4 lower_right = texel_at(scene, texture, x.second, y.second, srgb);
+    if (is_cut_out) {
+        upper = weighted_by_alpha(upper);
+        lower = weighted_by_alpha(lower);
+        upper_right = weighted_by_alpha(upper_right);
+        lower_right = weighted_by_alpha(lower_right);
+    }
+    upper += (upper_right - upper) * x.weight;
+    lower += (lower_right - lower) * x.weight;
+    float4 texel = upper + (lower - upper) * y.weight;
+    if (is_cut_out)
+        texel.xyz = min3(texel.xyz * reciprocal(max_of(texel.w, 0x1p-30f)), 1.0f);
+    return texel;
 }

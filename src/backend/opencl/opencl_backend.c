@@ -96,12 +96,12 @@ static bool warm_up(OpenclBackend *self, Error *error)
     announce(self, "warming up", FIRST_LAUNCH_FACTOR * self->build_ns);
     UnitOrder order = {.constants = {.camera = {.forward = {0, 0, 1}},
                                      .bounces = 1,
-                                     .film_scale = 1,
+                                     .rounds = 1,
                                      .tile_width = 1,
                                      .tile_height = 1,
                                      .two = 2},
-                       .tiling = tiling_create((FilmShape){1, 1, 1, .scale = 1}, 1),
-                       .unit = {.range = {0, 1, 0, 1}, .launch_paths = 1}};
+                       .tiling = tiling_create((FilmShape){.width = 1, .height = 1, .eyes = 1}, 1),
+                       .unit = {.range = {.tile_count = 1, .sample_count = 1}, .launch_paths = 1}};
     bool done = false, ok = opencl_submit(&self->base, 0, &order, error);
     UnitResult result;
     while (ok && (ok = opencl_poll(&self->base, 0, &done, &result, error)) && !done)
@@ -206,8 +206,13 @@ static void opencl_destroy(Backend *backend)
 Backend *opencl_backend_create(const BackendParams *params)
 {
     OpenclBackend backend = {
-        .base = {opencl_open, opencl_prepare, opencl_load, opencl_submit, opencl_poll,
-                 opencl_finish, opencl_destroy},
+        .base = {.open = opencl_open,
+                 .prepare = opencl_prepare,
+                 .load = opencl_load,
+                 .submit = opencl_submit,
+                 .poll = opencl_poll,
+                 .finish = opencl_finish,
+                 .destroy = opencl_destroy},
         .params = *params,
         .pipeline = {.is_loop = uses_loop_kernel(&params->device, params->kernel)}};
     return memory_copy(&backend, 1, sizeof backend);

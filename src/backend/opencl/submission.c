@@ -86,10 +86,11 @@ bool submission_launch(Submission *submission, UnitBuffers *buffers, const Devic
         !OPENCL_CALL(error, clEnqueueFillBuffer, device->queue, buffers->result, &zero, sizeof zero,
                      0, sizeof(UnitTally), 0, NULL, NULL))
         return false;
-    BatchOrder batch = {&order->constants,
-                        {0, 0, range.first_sample, range.sample_count},
-                        buffers->tiles,
-                        buffers->result};
+    BatchOrder batch = {
+        .constants = &order->constants,
+        .batch = {.first_sample = range.first_sample, .sample_count = range.sample_count},
+        .tiles = buffers->tiles,
+        .result = buffers->result};
     for (uint32_t left = batch_count; left; left--, event += 2) {
         batch.batch.first_pixel += batch.batch.pixel_count;
         // The static analyser loses track of the loop's condition.
@@ -176,8 +177,12 @@ bool submission_poll(Submission *submission, int64_t earliest_ns, bool *done, Un
     int64_t now_ns = clock_now_ns(), start_ns = MAX_OF(submission->submitted_ns, earliest_ns);
     if (!read_device_times(submission, now_ns, &result->times))
         result->times =
-            (UnitTimes){start_ns, now_ns, now_ns, now_ns,
-                        (now_ns - start_ns) / (int64_t)MAX_OF(submission->events.count / 2 - 1, 1)};
+            (UnitTimes){.start_ns = start_ns,
+                        .kernels_end_ns = now_ns,
+                        .transfer_start_ns = now_ns,
+                        .end_ns = now_ns,
+                        .longest_launch_ns = (now_ns - start_ns) /
+                                             (int64_t)MAX_OF(submission->events.count / 2 - 1, 1)};
     release_events(submission);
     return check_tally(submission, &result->tally, error);
 }

@@ -32,7 +32,7 @@ uint32_t gltf_keep_array(Gltf *gltf, const Accessor *accessor)
 // What a channel drives.
 typedef struct {
     uint32_t *channel;   // Where its user looks for it. NULL: nothing that is supported.
-    unsigned components; // Of its keys' accessor.
+    unsigned components; // Of its keys' accessor. Zero: any.
     bool is_list;        // A key has as many elements as the accessor's length allows.
     bool is_rotation;
 } ChannelTarget;
@@ -45,16 +45,28 @@ static ChannelTarget find_target(Gltf *gltf, const Field *channel)
     } paths[PATH_COUNT] = {[PATH_TRANSLATION] = {.name = "translation", .components = 3},
                            [PATH_ROTATION] = {.name = "rotation", .components = 4},
                            [PATH_SCALE] = {.name = "scale", .components = 3},
-                           [PATH_WEIGHTS] = {.name = "weights", .components = 1}};
+                           [PATH_WEIGHTS] = {.name = "weights", .components = 1},
+                           [PATH_VISIBLE] = {.components = 1}};
     Field target = field_member(channel, "target");
     Field node = field_follow_member(&target, "node", &gltf->nodes);
-    for (NodePath path = 0; node.json && path < PATH_COUNT; path++)
-        if (strcmp(field_string(&target, "path", ""), paths[path].name) == 0)
-            return (ChannelTarget){.channel = &gltf->node_states[node.index].channels[path],
-                                   .components = paths[path].components,
-                                   .is_list = path == PATH_WEIGHTS,
-                                   .is_rotation = path == PATH_ROTATION};
-    return (ChannelTarget){0};
+    const char *name = field_string(&target, "path", "");
+    NodePath path = PATH_COUNT;
+    uint32_t *place = NULL;
+    for (NodePath named = 0; node.json && named < PATH_VISIBLE; named++) {
+        if (strcmp(name, paths[named].name) == 0) {
+            path = named;
+            place = &gltf->node_states[node.index].channels[path];
+        }
+    }
+    if (strcmp(name, "pointer") == 0) {
+        Extension extension;
+        const Field *pointing = gltf_extension(&extension, &target, "KHR_animation_pointer");
+        place = gltf_follow_pointer(gltf, field_string(pointing, "pointer", ""), &path);
+    }
+    return (ChannelTarget){.channel = place,
+                           .components = path < PATH_COUNT ? paths[path].components : 0,
+                           .is_list = path == PATH_WEIGHTS,
+                           .is_rotation = path == PATH_ROTATION};
 }
 
 static Interpolation read_interpolation(const Field *sampler)
@@ -82,7 +94,8 @@ static bool add_channel(Gltf *gltf, const Field *sampler, ChannelTarget target, 
         return false;
     if (!accessor_open(gltf, &input, 1, 1, times))
         return false;
-    if (!accessor_open(gltf, &output, target.components, target.components, keys))
+    if (!accessor_open(gltf, &output, MAX_OF(target.components, 1),
+                       target.components ? target.components : 4, keys))
         return false;
     size_t elements = times->count * (channel.interpolation == INTERPOLATION_CUBIC ? 3 : 1);
     if (!elements)
@@ -98,7 +111,7 @@ static bool add_channel(Gltf *gltf, const Field *sampler, ChannelTarget target, 
     channel.times = gltf_keep_array(gltf, times);
     channel.keys = gltf_keep_array(gltf, keys);
     channel.first = animation->result_count;
-    channel.width = target.is_list ? keys->count / elements : target.components;
+    channel.width = target.is_list ? keys->count / elements : keys->components;
     animation->result_count += channel.width;
     *target.channel = (uint32_t)animation->channels.count;
     return LIST_PUSH(animation->channels, channel) || FIELD_FAIL_MEMORY(sampler);

@@ -125,6 +125,8 @@ bool gltf_view_bytes(Gltf *gltf, const Field *view, ByteView *bytes, size_t *str
 #ifdef TESSERA_HAS_MESHOPT
     Extension extension;
     const Field *packing = gltf_extension(&extension, view, "EXT_meshopt_compression");
+    if (!packing->json)
+        packing = gltf_extension(&extension, view, "KHR_meshopt_compression");
     if (packing->json) {
         Buffer *unpacked = &gltf->unpacked_views[view->index].owned;
         if (!unpacked->data && !unpack_view(gltf, packing, unpacked))

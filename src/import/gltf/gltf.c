@@ -10,6 +10,7 @@
 static const char *const supported_extensions[] = {
     "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
+    "KHR_animation_pointer",
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
@@ -26,6 +27,7 @@ static const char *const supported_extensions[] = {
     "KHR_materials_variants",
     "KHR_materials_volume",
     "KHR_mesh_quantization",
+    "KHR_node_visibility",
     "KHR_texture_transform",
     "KHR_xmp",
     "KHR_xmp_json_ld", // Only metadata.
@@ -34,6 +36,7 @@ static const char *const supported_extensions[] = {
 #endif
 #ifdef TESSERA_HAS_MESHOPT
     "EXT_meshopt_compression",
+    "KHR_meshopt_compression",
 #endif
 };
 
@@ -173,8 +176,14 @@ static bool check_version(Gltf *gltf)
         return false;
     Field version = field_member(&asset, "version");
     const char *text = field_as_string(&version, "");
-    return strncmp(text, "2.", 2) == 0 ||
-           FIELD_FAIL(&version, "glTF %s is not supported, only 2", text);
+    if (strncmp(text, "2.", 2) != 0)
+        return FIELD_FAIL(&version, "glTF %s is not supported, only 2", text);
+    Field least = field_member(&asset, "minVersion");
+    text = field_as_string(&least, "2.0");
+    double number;
+    if (!number_parse(text, strlen(text), &number) || number > 2)
+        return FIELD_FAIL(&least, "the file needs glTF %.20s, and only 2.0 is supported", text);
+    return field_ok(&asset);
 }
 
 static void check_extension_list(const Gltf *gltf, bool required)
@@ -186,7 +195,12 @@ static void check_extension_list(const Gltf *gltf, bool required)
         bool supported = false;
         for (size_t known = 0; known < COUNT_OF(supported_extensions); known++)
             supported |= strcmp(name, supported_extensions[known]) == 0;
-        if (!supported && required)
+        if (required && strcmp(name, "KHR_texture_basisu") == 0)
+            field_report(&entry,
+                         "the file needs %s, which is not supported; convert its KTX2 textures to "
+                         "PNG, JPEG or WebP",
+                         name);
+        else if (!supported && required)
             field_report(&entry, "the file needs %s, which is not supported", name);
         else if (!supported && field_ok(&list))
             importer_leave_out(gltf->importer, name);
@@ -243,9 +257,10 @@ static bool create_state(Gltf *gltf)
         !gltf->mesh_states || !gltf->accessor_arrays || !gltf->animation)
         return FIELD_FAIL_MEMORY(&gltf->root);
     for (size_t i = 0; i < node_count; i++)
-        gltf->node_states[i] = (GltfNode){.parent = NO_INDEX,
-                                          .channels = {NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX},
-                                          .animation_node = NO_INDEX};
+        gltf->node_states[i] =
+            (GltfNode){.parent = NO_INDEX,
+                       .channels = {NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX},
+                       .animation_node = NO_INDEX};
     for (size_t i = 0; i < mesh_count; i++)
         gltf->mesh_states[i] = (GltfMesh){.shared = NO_INDEX, .morphing = NO_INDEX};
     for (size_t i = 0; i < accessor_count; i++)
@@ -265,6 +280,10 @@ static void free_state(Gltf *gltf)
     free(gltf->node_states);
     free(gltf->mesh_states);
     free(gltf->accessor_arrays);
+    free(gltf->properties.items);
+    free(gltf->light_sources.items);
+    free(gltf->camera_sources.items);
+    json_decref(gltf->property_places);
 }
 
 static bool start_animation(Gltf *gltf)
@@ -290,9 +309,11 @@ static bool start_animation(Gltf *gltf)
 static bool read_document(Gltf *gltf)
 {
     static bool (*const steps[])(Gltf *) = {
-        check_version,       check_extensions,   find_arrays,         create_state,
-        gltf_read_materials, gltf_read_channels, gltf_read_hierarchy, gltf_read_node_contents,
-        start_animation,     gltf_decode_images, list_choices};
+        check_version,        check_extensions,     find_arrays,
+        create_state,         gltf_read_channels,   gltf_read_materials,
+        gltf_read_hierarchy,  gltf_check_expansion, gltf_read_node_contents,
+        gltf_keep_properties, start_animation,      gltf_decode_images,
+        list_choices};
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         if (!steps[i](gltf))
             return false;
@@ -303,7 +324,7 @@ static bool is_glb(const Importer *importer)
 {
     ByteView content = importer->content;
     return (content.size >= 4 && memcmp(content.data, "glTF", 4) == 0) ||
-           (path_has_extension(importer->path, "glb") && content.data[0] != '{');
+           (path_has_extension(importer->plain_path, "glb") && content.data[0] != '{');
 }
 
 bool import_gltf(const Importer *importer)

@@ -10,14 +10,23 @@ typedef struct {
     Buffer owned;
 } GltfBytes;
 
-typedef enum { PATH_TRANSLATION, PATH_ROTATION, PATH_SCALE, PATH_WEIGHTS, PATH_COUNT } NodePath;
+typedef enum {
+    PATH_TRANSLATION,
+    PATH_ROTATION,
+    PATH_SCALE,
+    PATH_WEIGHTS,
+    PATH_VISIBLE,
+    PATH_COUNT
+} NodePath;
 
 typedef struct {
     uint32_t parent;
     uint32_t depth; // From 1; zero until the node is resolved.
     bool listed;    // The scene names it as a root.
     bool shown;
-    bool moves;                    // A channel drives its transform, or one above it.
+    bool is_hidden;                // For good, by KHR_node_visibility. Its cameras are still there.
+    bool may_hide;                 // A channel drives its visibility, or that of one above it.
+    bool moves;                    // A channel drives it, or one above it.
     uint32_t channels[PATH_COUNT]; // Of the animation, or NO_INDEX.
     uint32_t animation_node;       // NO_INDEX until the animation needs it.
     Transform world;               // Unless it moves.
@@ -28,6 +37,16 @@ typedef struct {
     uint32_t shared;      // The scene's mesh for those, or NO_INDEX.
     uint32_t morphing;    // The base mesh for unskinned nodes with animated weights, or NO_INDEX.
 } GltfMesh;
+
+// What KHR_animation_pointer drives of a material, a light or a camera.
+typedef struct {
+    ItemKind kind;
+    uint32_t index;   // In the file.
+    const char *path; // Within that object, such as "/perspective/yfov".
+    uint32_t channel;
+} GltfProperty;
+
+typedef LIST(uint32_t) GltfSources; // For each of the scene's items, its index in the file.
 
 typedef struct {
     const Importer *importer;
@@ -44,6 +63,9 @@ typedef struct {
     Animation *animation;      // The scene's. It also deforms the meshes that never move.
     AnimationTime time;        // That the scene is wanted at.
     uint32_t *accessor_arrays; // For each accessor, its array in the animation, or NO_INDEX.
+    LIST(GltfProperty) properties;
+    json_t *property_places; // From pointers to places in that list.
+    GltfSources light_sources, camera_sources;
     uint32_t default_material, variant;
     uint64_t triangle_count, vertex_count, unpacked_bytes;
     uint64_t posed_triangle_count; // That a pose would add to a scene at rest.
@@ -83,8 +105,11 @@ bool gltf_read_uri(const Gltf *gltf, const char *uri, Buffer *content, Error *er
 // The bytes of a buffer view; `stride` is 0 where it has none.
 bool gltf_view_bytes(Gltf *gltf, const Field *view, ByteView *bytes, size_t *stride);
 
-// Unpacks a view of EXT_meshopt_compression, from the extension's object and the bytes it names.
+// Unpacks a view of EXT_ or KHR_meshopt_compression, from the extension's object and the bytes it
+// names.
 bool gltf_unpack_meshopt(Gltf *gltf, const Field *packing, ByteView packed, Buffer *unpacked);
+
+enum { MODE_TRIANGLES = 4, MODE_STRIP, MODE_FAN };
 
 enum {
     COMPONENT_INT8 = 5120,
@@ -137,6 +162,21 @@ bool gltf_open_attribute(Gltf *gltf, const Field *primitive, const DracoPrimitiv
                          const char *name, unsigned least, unsigned most, Accessor *accessor);
 
 bool gltf_read_materials(Gltf *gltf);
+Material gltf_read_material(Gltf *gltf, const Field *field);
+
+// These read all but the place and the direction.
+bool gltf_read_light(const Field *field, PunctualLight *light);
+bool gltf_read_projection(const Field *field, Camera *camera);
+
+// Checks the limits against what the nodes will show, by the accessors' counts alone.
+bool gltf_check_expansion(Gltf *gltf);
+
+// Finds what a pointer names. NULL if that cannot be animated; else where its channel belongs,
+// until the next call. `path` is set if it is one of a node's.
+uint32_t *gltf_follow_pointer(Gltf *gltf, const char *pointer, NodePath *path);
+
+// Gives the animation what it needs to play the properties.
+bool gltf_keep_properties(Gltf *gltf);
 
 // Adds the texture that a textureInfo object describes, and returns its index or NO_INDEX.
 uint32_t gltf_read_texture(Gltf *gltf, const Field *info);

@@ -15,6 +15,7 @@ static AnimationNode still_node(const Field *field)
                            .translation_channel = NO_INDEX,
                            .rotation_channel = NO_INDEX,
                            .scale_channel = NO_INDEX,
+                           .visibility_channel = NO_INDEX,
                            .rotation = {0, 0, 0, 1},
                            .scale = {1, 1, 1}};
 }
@@ -95,6 +96,13 @@ static bool is_driven(const GltfNode *node)
            node->channels[PATH_ROTATION] != NO_INDEX || node->channels[PATH_SCALE] != NO_INDEX;
 }
 
+static bool is_marked_invisible(const Field *node)
+{
+    Extension extension;
+    const Field *visibility = gltf_extension(&extension, node, "KHR_node_visibility");
+    return field_member(visibility, "visible").json && !field_flag(visibility, "visible");
+}
+
 // A driven node's matrix counts only at rest.
 static bool add_moving_node(Gltf *gltf, const Field *field)
 {
@@ -103,6 +111,8 @@ static bool add_moving_node(Gltf *gltf, const Field *field)
     node.translation_channel = state->channels[PATH_TRANSLATION];
     node.rotation_channel = state->channels[PATH_ROTATION];
     node.scale_channel = state->channels[PATH_SCALE];
+    node.visibility_channel = state->channels[PATH_VISIBLE];
+    node.is_hidden = is_marked_invisible(field);
     if (state->parent != NO_INDEX) {
         Field parent = field_element(&gltf->nodes, state->parent);
         node.parent = gltf_keep_node(gltf, &parent);
@@ -126,7 +136,11 @@ static bool resolve_node(Gltf *gltf, uint32_t index)
     const GltfNode *parent = node->parent == NO_INDEX ? NULL : &gltf->node_states[node->parent];
     node->depth = parent ? parent->depth + 1 : 1;
     node->shown = node->listed || (parent && parent->shown);
-    node->moves = is_driven(node) || (parent && parent->moves);
+    bool is_switched = node->channels[PATH_VISIBLE] != NO_INDEX;
+    node->is_hidden =
+        (!is_switched && is_marked_invisible(&field)) || (parent && parent->is_hidden);
+    node->may_hide = is_switched || (parent && parent->may_hide);
+    node->moves = is_driven(node) || is_switched || (parent && parent->moves);
     if (!gltf_check_limit(gltf, &field, LIMIT_DEPTH, node->depth))
         return false;
     if (node->moves)

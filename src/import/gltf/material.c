@@ -83,7 +83,7 @@ static void read_emission(Gltf *gltf, const Field *field, Material *material)
     read_color(field, "emissiveFactor", emission, 3, UNBOUNDED);
     for (int c = 0; c < 3; c++)
         emission[c] = min_of(emission[c] * strength, UNBOUNDED);
-    if (material_emits(material))
+    if (material_emits(material) || gltf->properties.count)
         read_slot(gltf, field, "emissiveTexture", SLOT_EMISSION, material);
 }
 
@@ -178,7 +178,7 @@ static void read_translucency_and_dispersion(Gltf *gltf, const Field *field, Mat
                                      "dispersion", 0, 100);
 }
 
-static Material read_material(Gltf *gltf, const Field *field)
+Material gltf_read_material(Gltf *gltf, const Field *field)
 {
     Material material = material_default();
     Extension extension;
@@ -211,7 +211,7 @@ bool gltf_read_materials(Gltf *gltf)
 {
     for (size_t i = 0; i < field_length(&gltf->materials) && field_ok(&gltf->root); i++) {
         Field field = field_element(&gltf->materials, i);
-        Material material = read_material(gltf, &field);
+        Material material = gltf_read_material(gltf, &field);
         if (!LIST_PUSH(gltf->scene->materials, material))
             return FIELD_FAIL_MEMORY(&field);
         gltf_name_items(gltf, ITEM_MATERIAL, i, 1, &field, "");

@@ -1,5 +1,6 @@
-// EXT_meshopt_compression, through meshoptimizer, which only asserts what is checked here.
+// EXT_ and KHR_meshopt_compression, through meshoptimizer, which only asserts what is checked here.
 #include "import/gltf/gltf.h"
+#include "import/gltf/meshopt_newer.h"
 
 #ifdef TESSERA_HAS_MESHOPT
 #include <meshoptimizer.h>
@@ -17,6 +18,8 @@ static bool apply_filter(const Field *packing, void *data, size_t count, size_t 
         meshopt_decodeFilterQuat(data, count, stride);
     else if (strcmp(filter, "EXPONENTIAL") == 0 && stride % 4 == 0)
         meshopt_decodeFilterExp(data, count, stride);
+    else if (strcmp(filter, "COLOR") == 0 && (stride == 4 || stride == 8))
+        meshopt_newer_decode_colors(data, count, stride);
     else if (strcmp(filter, "NONE") != 0)
         field_report(&field, "is not a filter for a byteStride of %zu", stride);
     return field_ok(packing);
@@ -25,13 +28,22 @@ static bool apply_filter(const Field *packing, void *data, size_t count, size_t 
 typedef int Decoder(void *destination, size_t count, size_t stride, const unsigned char *packed,
                     size_t packed_size);
 
+static int decode_attributes(void *destination, size_t count, size_t stride,
+                             const unsigned char *packed, size_t packed_size)
+{
+    if (packed_size && packed[0] == MESHOPT_NEWER_HEADER)
+        return !meshopt_newer_decode_attributes(destination, count, stride,
+                                                (ByteView){.data = packed, .size = packed_size});
+    return meshopt_decodeVertexBuffer(destination, count, stride, packed, packed_size);
+}
+
 // NULL on failure.
 static Decoder *choose_decoder(const Field *packing, const char *mode, size_t count, size_t stride)
 {
     Decoder *decoder = NULL;
     bool suits = stride == 2 || stride == 4;
     if (strcmp(mode, "ATTRIBUTES") == 0) {
-        decoder = meshopt_decodeVertexBuffer;
+        decoder = decode_attributes;
         suits = stride && stride % 4 == 0 && stride <= 256;
     } else if (strcmp(mode, "TRIANGLES") == 0) {
         decoder = meshopt_decodeIndexBuffer;

@@ -4,7 +4,7 @@
 #include "import/gltf/gltf.h"
 #include "shared/exact_math.h"
 
-static bool read_projection(const Field *field, Camera *camera)
+bool gltf_read_projection(const Field *field, Camera *camera)
 {
     const char *type = field_string(field, "type", "");
     camera->orthographic = strcmp(type, "orthographic") == 0;
@@ -16,6 +16,8 @@ static bool read_projection(const Field *field, Camera *camera)
     double value = field_as_number(&size, 0);
     if (!field_require(field, type) || !field_require(&lens, key))
         return false;
+    camera->near_plane = fmax(json_number_value(json_object_get(lens.json, "znear")), 0);
+    camera->far_plane = fmax(json_number_value(json_object_get(lens.json, "zfar")), 0);
     if (camera->orthographic) {
         camera->half_height = fabs(value);
         camera->aspect = fabs(field_number(&lens, "xmag", 0) / value);
@@ -43,7 +45,7 @@ static bool read_camera(const Gltf *gltf, const Field *node, const Field *field,
     const char *node_name = field_string(node, "name", "");
     text_copy(camera->name, sizeof camera->name, field_string(field, "name", node_name));
     text_copy(camera->node_name, sizeof camera->node_name, node_name);
-    if (!read_projection(field, camera))
+    if (!gltf_read_projection(field, camera))
         return false;
     const GltfNode *state = &gltf->node_states[node->index];
     if (!state->moves && !camera_set_transform(camera, &state->world))
@@ -67,7 +69,8 @@ static bool add_cameras(Gltf *gltf, NodeCameras *cameras)
     for (size_t i = 0; i < cameras->count; i++) {
         const GltfNode *state = &gltf->node_states[cameras->items[i].node];
         NodeBinding binding = {.item = (uint32_t)i, .node = state->animation_node};
-        if (!LIST_PUSH(gltf->scene->cameras, cameras->items[i].camera))
+        if (!LIST_PUSH(gltf->scene->cameras, cameras->items[i].camera) ||
+            !LIST_PUSH(gltf->camera_sources, (uint32_t)cameras->items[i].index))
             return FIELD_FAIL_MEMORY(&gltf->cameras);
         if (state->moves && !LIST_PUSH(gltf->animation->cameras, binding))
             return FIELD_FAIL_MEMORY(&gltf->cameras);
@@ -80,7 +83,7 @@ static double cone_cosine(const Field *spot, const char *key, double fallback)
     return sine_cosine(clamp_to((float)field_number(spot, key, fallback), 0, 0.5f * PI)).cosine;
 }
 
-static bool read_light(const Field *field, PunctualLight *light)
+bool gltf_read_light(const Field *field, PunctualLight *light)
 {
     const char *type = field_string(field, "type", "");
     double intensity = CLAMPED(field_number(field, "intensity", 1), 0, 1e30);
@@ -105,7 +108,7 @@ static bool read_light(const Field *field, PunctualLight *light)
 static bool add_light(Gltf *gltf, const Field *node, const Field *field)
 {
     PunctualLight light;
-    if (!read_light(field, &light))
+    if (!gltf_read_light(field, &light))
         return false;
     const GltfNode *state = &gltf->node_states[node->index];
     NodeBinding binding = {.item = (uint32_t)gltf->scene->lights.count,
@@ -114,7 +117,8 @@ static bool add_light(Gltf *gltf, const Field *node, const Field *field)
         light_set_transform(&light, &state->world);
     else if (!LIST_PUSH(gltf->animation->lights, binding))
         return FIELD_FAIL_MEMORY(field);
-    if (!LIST_PUSH(gltf->scene->lights, light))
+    if (!LIST_PUSH(gltf->scene->lights, light) ||
+        !LIST_PUSH(gltf->light_sources, (uint32_t)field->index))
         return FIELD_FAIL_MEMORY(field);
     return gltf_name_items(gltf, ITEM_LIGHT, binding.item, 1, node, gltf_name(field));
 }
@@ -238,19 +242,27 @@ static bool add_contents(Gltf *gltf, size_t index, NodeCameras *cameras)
     Field camera = field_follow_member(&node, "camera", &gltf->cameras);
     Field light = field_follow_member(gltf_extension(&extension, &node, "KHR_lights_punctual"),
                                       "light", &gltf->lights);
-    if (mesh.json && !add_objects(gltf, &node, &mesh))
+    const GltfNode *state = &gltf->node_states[index];
+    const Scene *scene = gltf->scene;
+    VisibilityBinding binding = {.node = state->animation_node,
+                                 .first_object = (uint32_t)scene->objects.count,
+                                 .light = light.json ? (uint32_t)scene->lights.count : NO_INDEX};
+    if (mesh.json && !state->is_hidden && !add_objects(gltf, &node, &mesh))
         return false;
     if (camera.json && !read_camera(gltf, &node, &camera, cameras))
         return false;
-    if (light.json && !add_light(gltf, &node, &light))
+    if (light.json && !state->is_hidden && !add_light(gltf, &node, &light))
         return false;
+    binding.end_object = (uint32_t)scene->objects.count;
+    if (state->may_hide && !state->is_hidden && !LIST_PUSH(gltf->animation->visibilities, binding))
+        return FIELD_FAIL_MEMORY(&node);
     return field_ok(&node);
 }
 
 static void count_plain_users(Gltf *gltf)
 {
     for (size_t i = 0; i < field_length(&gltf->nodes); i++) {
-        if (!gltf->node_states[i].shown)
+        if (!gltf->node_states[i].shown || gltf->node_states[i].is_hidden)
             continue;
         Field node = field_element(&gltf->nodes, i);
         Field mesh = field_follow_member(&node, "mesh", &gltf->meshes);

@@ -2,7 +2,6 @@
 #include "import/gltf/gltf.h"
 #include "shared/exact_math.h"
 
-enum { MODE_TRIANGLES = 4, MODE_STRIP, MODE_FAN };
 enum { POSITION, NORMAL, UV0, UV1, TANGENT, COLOR, ATTRIBUTE_COUNT };
 
 static const struct {

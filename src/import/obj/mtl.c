@@ -6,14 +6,19 @@
 // A material as the file has it so far.
 typedef struct {
     Material material;
+    float blender_exponent; // That stands for no roughness. Zero if Blender did not write the file.
+    float ambient[3];
     float specular[3], filter[3];
     float exponent, roughness, opacity; // These and `specular` are negative if not given.
+    bool has_filter;
     float transparency, illumination, anisotropy_turns;
 } Draft;
 
-static Draft draft_start(void)
+static Draft draft_start(float blender_exponent)
 {
     return (Draft){.material = importer_plain_material(false),
+                   .blender_exponent = blender_exponent,
+                   .ambient = {1, 1, 1},
                    .specular = {-1},
                    .filter = {1, 1, 1},
                    .exponent = -1,
@@ -38,6 +43,8 @@ static float draft_roughness(const Draft *draft)
         return 1;
     if (draft->roughness >= 0)
         return draft->roughness;
+    if (draft->blender_exponent > 0 && draft->exponent >= 0)
+        return max_of(1 - square_root(draft->exponent / draft->blender_exponent), 0);
     if (draft->exponent >= 1000)
         return 0;
     // Walter et al. (2007) match a Phong exponent with alpha = sqrt(2 / (n + 2)).
@@ -58,12 +65,20 @@ static float draft_alpha(const Draft *draft)
 
 static void finish_specular(Draft *draft, int illumination)
 {
+    MaterialValues *values = &draft->material.values;
+    if (illumination < 2 && draft->roughness < 0) { // The models without highlights.
+        values->specular = 0;
+        return;
+    }
+    // Blender says that a material reflects where it is metallic, and puts how much into Ka.
+    if (draft->blender_exponent > 0 && (illumination == 3 || illumination == 6) &&
+        draft->roughness < 0)
+        values->metallic = draft->ambient[0];
     if (draft->specular[0] < 0 || has_map(&draft->material, SLOT_SPECULAR_COLOR))
         return;
-    MaterialValues *values = &draft->material.values;
     float strongest = max_of(max_of(draft->specular[0], draft->specular[1]), draft->specular[2]);
-    bool is_mirror =
-        (illumination == 3 || illumination == 5) && draft->roughness < 0 && strongest > 0;
+    bool is_mirror = (illumination == 3 || illumination == 5) && draft->roughness < 0 &&
+                     strongest > 0 && draft->blender_exponent == 0;
     if (is_mirror) {
         values->ior = 0;
         values->specular = 1;
@@ -81,7 +96,8 @@ static Material draft_finish(Draft *draft)
     Material *material = &draft->material;
     MaterialValues *values = &material->values;
     int illumination = (int)draft->illumination;
-    bool is_glass = illumination == 6 || illumination == 7;
+    bool is_blender = draft->blender_exponent > 0;
+    bool is_glass = !is_blender && (illumination == 6 || illumination == 7);
     if (values->ior <= 1) // Many programs write 0 or 1 for "not set".
         values->ior = 1.5f;
     values->roughness = draft_roughness(draft);
@@ -91,6 +107,10 @@ static Material draft_finish(Draft *draft)
         material->flags |= MATERIAL_SOLID;
     } else {
         finish_specular(draft, illumination);
+        if (is_blender && draft->has_filter) // There it is the share that is transmitted.
+            values->transmission = (draft->filter[0] + draft->filter[1] + draft->filter[2]) / 3;
+        if (values->transmission > 0)
+            material->flags |= MATERIAL_SOLID;
         values->alpha = draft_alpha(draft);
         if (values->alpha < 1 || has_map(material, SLOT_ALPHA))
             material->flags |= MATERIAL_ALPHA_BLEND;
@@ -137,6 +157,7 @@ static bool read_statement(MtlSet *set, const char *path, Lines *lines, Word key
         size_t count;
         float most;
     } numbers[] = {{.key = "kd", .values = values->base_color, .count = 3, .most = 1},
+                   {.key = "ka", .values = draft->ambient, .count = 3, .most = 1},
                    {.key = "ks", .values = draft->specular, .count = 3, .most = 1},
                    {.key = "ke", .values = values->emission, .count = 3, .most = 1e30f},
                    {.key = "tf", .values = draft->filter, .count = 3, .most = 1},
@@ -168,6 +189,11 @@ static bool read_statement(MtlSet *set, const char *path, Lines *lines, Word key
                 {.key = "norm", .slot = SLOT_NORMAL, .use = MAP_AS_IT_IS},
                 {.key = "bump", .slot = SLOT_NORMAL, .use = MAP_BUMP},
                 {.key = "map_bump", .slot = SLOT_NORMAL, .use = MAP_BUMP}};
+    draft->has_filter |= word_is(key, "tf");
+    if (word_is(key, "ka") && draft->blender_exponent == 0)
+        return true;
+    if (draft->blender_exponent > 0 && (word_is(key, "map_refl") || word_is(key, "refl")))
+        key = word_from("map_pm");
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (word_is(key, numbers[i].key))
             return read_values(lines, numbers[i].values, numbers[i].count, numbers[i].most);
@@ -191,9 +217,30 @@ static bool add_material(MtlSet *set, Word name, Draft *draft, Error *error)
     return LIST_PUSH(scene->materials, draft_finish(draft)) || FAIL_MEMORY(error);
 }
 
+// Blender starts with "# Blender 4.2.0 MTL File" or, before version 3.3, "# Blender MTL File". Its
+// scale for Ns went to 900 before version 3.0, and to 1000 since.
+static float find_blender_exponent(Lines lines)
+{
+    lines.comments = false;
+    if (!word_is(lines_any_word(&lines), "#") || !word_is(lines_word(&lines), "blender"))
+        return 0;
+    if (!word_is(lines_word(&lines), "mtl"))
+        return 1000;
+    // Only the values tell the two older kinds apart: that of the default roughness, or one too
+    // high.
+    while (lines_next(&lines)) {
+        double exponent;
+        if (word_is(lines_word(&lines), "ns") && word_to_number(lines_word(&lines), &exponent) &&
+            (exponent > 900.5 || exponent == 250))
+            return 1000;
+    }
+    return 900;
+}
+
 static bool read_materials(MtlSet *set, const char *path, Lines *lines)
 {
-    Draft draft = draft_start();
+    float blender_exponent = find_blender_exponent(*lines);
+    Draft draft = draft_start(blender_exponent);
     Word name = {0}; // No text before the first material.
     do {
         Word key = lines_word(lines);
@@ -201,7 +248,7 @@ static bool read_materials(MtlSet *set, const char *path, Lines *lines)
             if (name.text && !add_material(set, name, &draft, lines->error))
                 return false;
             name = lines_rest(lines);
-            draft = draft_start();
+            draft = draft_start(blender_exponent);
         } else if (name.text && !read_statement(set, path, lines, key, &draft)) {
             return false;
         }

@@ -23,9 +23,19 @@ static inline bool name_table_set(json_t *table, Word name, size_t index)
 typedef enum { MAP_AS_IT_IS, MAP_OPACITY, MAP_BUMP } MapUse;
 
 typedef struct {
-    char *name;
     MapUse use;
+    bool is_color;
+    char channel;      // The letter of -imfchan, or zero.
+    double base, gain; // Of -mm.
+} MapReading;
+
+typedef struct {
+    char *name;
+    MapReading reading;
 } MapFile;
+
+// Turns a decoded image into the one that its slot expects.
+bool mtl_convert_map(TextureImage *image, const MapReading *reading, Error *error);
 
 // All the libraries of one OBJ file. They add their materials and textures to the scene.
 typedef struct {

@@ -1,11 +1,10 @@
 // The texture maps of MTL files.
 #include "import/obj/mtl.h"
 
-// From black to white, a height map rises by this share of its width.
-#define BUMP_HEIGHT 0.01
-
 typedef struct {
     double offset[3], scale[3], bump_scale;
+    double range[2];
+    char channel;
     bool clamps;
 } MapOptions;
 
@@ -21,6 +20,16 @@ static void read_optional_numbers(Lines *lines, double *values, size_t most)
     }
 }
 
+static char read_channel(Lines *lines)
+{
+    static const char *const names[] = {"r", "g", "b", "m", "l", "z"};
+    Word word = lines_word(lines);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (word_is(word, names[i]))
+            return names[i][0];
+    return 0;
+}
+
 // False if the next word is no option.
 static bool read_option(Lines *lines, MapOptions *options)
 {
@@ -34,11 +43,14 @@ static bool read_option(Lines *lines, MapOptions *options)
         read_optional_numbers(lines, options->scale, 3);
     else if (word_is(word, "-bm"))
         read_optional_numbers(lines, &options->bump_scale, 1);
-    else if (word_is(word, "-t") || word_is(word, "-mm") || word_is(word, "-boost") ||
-             word_is(word, "-texres"))
+    else if (word_is(word, "-mm"))
+        read_optional_numbers(lines, options->range, 2);
+    else if (word_is(word, "-imfchan"))
+        options->channel = read_channel(lines);
+    else if (word_is(word, "-t") || word_is(word, "-boost") || word_is(word, "-texres"))
         read_optional_numbers(lines, ignored, 3);
     else if (word_is(word, "-blendu") || word_is(word, "-blendv") || word_is(word, "-cc") ||
-             word_is(word, "-imfchan") || word_is(word, "-type") || word_is(word, "-colorspace"))
+             word_is(word, "-type") || word_is(word, "-colorspace"))
         lines_word(lines);
     else
         return false;
@@ -47,7 +59,7 @@ static bool read_option(Lines *lines, MapOptions *options)
 
 static MapOptions read_options(Lines *lines)
 {
-    MapOptions options = {.scale = {1, 1, 1}, .bump_scale = 1};
+    MapOptions options = {.scale = {1, 1, 1}, .bump_scale = 1, .range = {0, 1}};
     Lines ahead = *lines;
     while (read_option(&ahead, &options))
         *lines = ahead;
@@ -57,12 +69,13 @@ static MapOptions read_options(Lines *lines)
 // With no pixels allowed, decoding only looks at the header.
 static bool is_known_format(ByteView bytes, Error *cause)
 {
-    ByteImage unused;
+    TextureImage unused;
     return image_decode(bytes, 0, &unused, cause) || cause->status != STATUS_UNSUITABLE;
 }
 
 // A file that is missing, or in a format that is not read, gives an image without bytes.
-static bool add_image(MtlSet *set, const char *path, const Lines *lines, Word word, MapUse use)
+static bool add_image(MtlSet *set, const char *path, const Lines *lines, Word word,
+                      MapReading reading)
 {
     size_t index = set->images.count;
     if (!LIST_RESERVE(set->images, index + 1) || !LIST_RESERVE(set->map_files, index + 1))
@@ -70,7 +83,7 @@ static bool add_image(MtlSet *set, const char *path, const Lines *lines, Word wo
     char *name = strndup(word.text, word.length);
     if (!name)
         return FAIL_MEMORY(lines->error);
-    set->map_files.items[set->map_files.count++] = (MapFile){.name = name, .use = use};
+    set->map_files.items[set->map_files.count++] = (MapFile){.name = name, .reading = reading};
     set->images.items[set->images.count++] = (EncodedImage){0};
     EncodedImage *image = &set->images.items[index];
     Error cause;
@@ -88,18 +101,20 @@ static bool add_image(MtlSet *set, const char *path, const Lines *lines, Word wo
     return true;
 }
 
-static bool find_image(MtlSet *set, const char *path, const Lines *lines, Word name, MapUse use,
-                       uint32_t *index)
+static bool find_image(MtlSet *set, const char *path, const Lines *lines, Word name,
+                       MapReading reading, uint32_t *index)
 {
     Buffer text = {0};
-    buffer_printf(&text, "%d%s\n%.*s", use, path, (int)MIN_OF(name.length, 4096), name.text);
+    buffer_printf(&text, "%d %d %d %a %a %s\n%.*s", reading.use,
+                  reading.is_color && (reading.base != 0 || reading.gain != 1), reading.channel,
+                  reading.base, reading.gain, path, (int)MIN_OF(name.length, 4096), name.text);
     Word key = word_from(buffer_text(&text));
     *index = name_table_find(set->image_indices, key);
     bool ok = true;
     if (*index == NO_INDEX) {
         *index = (uint32_t)set->images.count;
         if (!text.failed && name_table_set(set->image_indices, key, *index))
-            ok = add_image(set, path, lines, name, use);
+            ok = add_image(set, path, lines, name, reading);
         else
             ok = FAIL_MEMORY(lines->error);
     }
@@ -120,7 +135,12 @@ bool mtl_read_map(MtlSet *set, const char *path, Lines *lines, int slot, MapUse 
                                          (float)(1 - options.scale[1] - options.offset[1])}}};
     if (!name.length || word_is(name, "."))
         return true;
-    if (!find_image(set, path, lines, name, use, &texture.image))
+    MapReading reading = {.use = use,
+                          .is_color = slot < SLOT_FIRST_LINEAR,
+                          .channel = options.channel,
+                          .base = options.range[0],
+                          .gain = options.range[1]};
+    if (!find_image(set, path, lines, name, reading, &texture.image))
         return false;
     if (!set->images.items[texture.image].bytes.data)
         return true;
@@ -133,45 +153,6 @@ bool mtl_read_map(MtlSet *set, const char *path, Lines *lines, int slot, MapUse 
     return LIST_PUSH(set->importer->scene->textures, texture) || FAIL_MEMORY(lines->error);
 }
 
-// An image without transparency gives its brightness as opacity.
-static void make_opacity_map(ByteImage *image)
-{
-    size_t count = (size_t)image->width * image->height;
-    for (size_t i = 0; i < count; i++)
-        if (image->rgba[4 * i + 3] != 255)
-            return;
-    for (size_t i = 0; i < count; i++)
-        image->rgba[4 * i + 3] = image->rgba[4 * i + 1];
-}
-
-// Programs write both height maps and normal maps as bump maps. Only the first kind is grey.
-static void make_normal_map(ByteImage *image)
-{
-    size_t width = image->width, height = image->height;
-    uint64_t blueness = 0;
-    for (size_t i = 0; i < width * height; i++)
-        blueness += (uint64_t)abs(image->rgba[4 * i + 2] - image->rgba[4 * i + 1]);
-    if (blueness > 32 * width * height)
-        return;
-    // The heights stay in the alpha channel while the others change.
-    for (size_t i = 0; i < width * height; i++)
-        image->rgba[4 * i + 3] = image->rgba[4 * i + 1];
-    double steepness = BUMP_HEIGHT * (double)width / (2 * 255);
-    for (size_t y = 0; y < height; y++) {
-        for (size_t x = 0; x < width; x++) {
-            const uint8_t *row = &image->rgba[4 * y * width + 3];
-            const uint8_t *column = &image->rgba[4 * x + 3];
-            int rightward = row[4 * ((x + 1) % width)] - row[4 * ((x + width - 1) % width)];
-            int upward = column[4 * width * ((y + height - 1) % height)] -
-                         column[4 * width * ((y + 1) % height)];
-            Vec3 normal = vec3_normalize((Vec3){-steepness * rightward, -steepness * upward, 1});
-            for (int axis = 0; axis < 3; axis++)
-                image->rgba[4 * (y * width + x) + (size_t)axis] =
-                    (uint8_t)(127.5 * vec3_component(normal, axis) + 128);
-        }
-    }
-}
-
 bool mtl_decode_maps(MtlSet *set)
 {
     const Importer *importer = set->importer;
@@ -182,11 +163,9 @@ bool mtl_decode_maps(MtlSet *set)
             error_locate(importer->error, "%s", set->map_files.items[culprit].name);
         return false;
     }
-    for (size_t i = 0; i < set->images.count; i++) {
-        if (set->map_files.items[i].use == MAP_OPACITY)
-            make_opacity_map(&importer->scene->images.items[i].pixels);
-        else if (set->map_files.items[i].use == MAP_BUMP)
-            make_normal_map(&importer->scene->images.items[i].pixels);
-    }
+    for (size_t i = 0; i < set->images.count; i++)
+        if (!mtl_convert_map(&importer->scene->images.items[i].pixels,
+                             &set->map_files.items[i].reading, importer->error))
+            return false;
     return true;
 }

@@ -1,17 +1,13 @@
 // Wavefront OBJ. All of a file becomes one mesh.
 #include <inttypes.h>
 
+#include "base/index_map.h"
 #include "base/number.h"
-#include "import/index_map.h"
 #include "import/obj/mtl.h"
 #include "import/polygon.h"
 #include "shared/exact_math.h"
 
 #define MOST_NAME_WARNINGS 5
-
-typedef struct {
-    float values[3];
-} Triple;
 
 typedef struct {
     uint16_t values[4];
@@ -24,7 +20,7 @@ typedef struct {
     const Importer *importer;
     Lines lines;
     MtlSet library;
-    LIST(Triple) parts[PART_COUNT];
+    LIST(Vec3) parts[PART_COUNT];
     LIST(Color) colors; // For the positions, up to the last that has one.
 
     // Faces without normals share one at each position within a smoothing group.
@@ -48,8 +44,7 @@ typedef struct {
 
 static bool add_part(Obj *obj, int part, const double v[3])
 {
-    Triple triple = {.values = {(float)v[0], (float)v[1], (float)v[2]}};
-    return LIST_PUSH(obj->parts[part], triple) || FAIL_MEMORY(obj->lines.error);
+    return LIST_PUSH(obj->parts[part], (Vec3){v[0], v[1], v[2]}) || FAIL_MEMORY(obj->lines.error);
 }
 
 // Programs write colours from 0 to 1, or to 255.
@@ -137,13 +132,12 @@ static bool read_corner(const Obj *obj, Word word, uint32_t indices[PART_COUNT])
 static Vertex make_vertex(const Obj *obj, const uint32_t indices[PART_COUNT])
 {
     Vertex vertex = {0};
-    memcpy(vertex.position, &obj->parts[POSITION].items[indices[POSITION]], sizeof vertex.position);
     if (indices[NORMAL] != NO_INDEX)
-        memcpy(vertex.normal, &obj->parts[NORMAL].items[indices[NORMAL]], sizeof vertex.normal);
+        vec3_store(vertex.normal, obj->parts[NORMAL].items[indices[NORMAL]]);
     if (indices[COORDINATES] != NO_INDEX) {
-        const float *uv = obj->parts[COORDINATES].items[indices[COORDINATES]].values;
-        vertex.uv[0] = uv[0];
-        vertex.uv[1] = 1 - uv[1];
+        Vec3 uv = obj->parts[COORDINATES].items[indices[COORDINATES]];
+        vertex.uv[0] = (float)uv.x;
+        vertex.uv[1] = 1 - (float)uv.y;
     }
     return vertex;
 }
@@ -154,6 +148,8 @@ static bool add_vertex(Obj *obj, const uint32_t indices[PART_COUNT], uint32_t sm
     Mesh *mesh = &obj->mesh;
     size_t index = mesh->vertices.count;
     if (!LIST_PUSH(mesh->vertices, make_vertex(obj, indices)))
+        return false;
+    if (!mesh_set_position(mesh, index, obj->parts[POSITION].items[indices[POSITION]]))
         return false;
     bool is_colored = indices[POSITION] < obj->colors.count;
     if ((is_colored || mesh->extras.count) && !mesh_complete_extras(mesh))
@@ -208,8 +204,7 @@ static bool read_face(Obj *obj)
     }
     if (obj->face.vertices.count < 3)
         importer_leave_out(obj->importer, "points and lines");
-    return polygon_add_to_mesh(&obj->face, obj->material, obj->importer->options, &obj->mesh,
-                               obj->lines.error) ||
+    return polygon_add_to_mesh(&obj->face, obj->material, obj->importer, &obj->mesh) ||
            FAIL_AT(obj->lines.error, "line %zu", obj->lines.line);
 }
 
@@ -267,7 +262,7 @@ static void add_corner_normal(const Mesh *mesh, const Triangle *triangle, int co
 {
     Vec3 positions[3];
     for (int i = 0; i < 3; i++)
-        positions[i] = vec3_load(mesh->vertices.items[triangle->vertex[(corner + i) % 3]].position);
+        positions[i] = mesh_position(mesh, triangle->vertex[(corner + i) % 3]);
     Vec3 first = vec3_normalize(vec3_subtract(positions[1], positions[0]));
     Vec3 second = vec3_normalize(vec3_subtract(positions[2], positions[0]));
     Vec3 perpendicular = vec3_cross(first, second);
@@ -336,6 +331,8 @@ static bool read_obj(Obj *obj)
     if (!obj->parts[POSITION].count)
         return FAIL(importer->error, STATUS_INPUT,
                     "not an OBJ file: none of its %zu lines is a vertex", obj->lines.line);
+    if (!obj->mesh.triangles.count && !importer->scene->unsupported.count)
+        importer_leave_out(importer, "points and lines");
     smooth_normals(obj);
     if (!resolve_materials(obj))
         return false;

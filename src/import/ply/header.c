@@ -41,6 +41,7 @@ static PlyRole role_of(Word name, bool is_list)
         [PLY_RED] = {"red", "r", "diffuse_red"},
         [PLY_GREEN] = {"green", "g", "diffuse_green"},
         [PLY_BLUE] = {"blue", "b", "diffuse_blue"},
+        [PLY_TEXTURE] = {"texnumber"},
         [PLY_INDICES] = {"vertex_indices", "vertex_index"},
         [PLY_CORNER_UVS] = {"texcoord"}};
     for (PlyRole role = PLY_X; role < PLY_ROLE_COUNT; role++)
@@ -105,7 +106,8 @@ static bool read_statement(PlyFile *file, Word key)
     if (word_is(key, "comment")) {
         Word subject = lines_word(&file->lines);
         if (word_is(subject, "texturefile"))
-            file->texture_name = lines_rest(&file->lines);
+            return LIST_PUSH(file->texture_names, lines_rest(&file->lines)) ||
+                   FAIL_MEMORY(file->lines.error);
     }
     return true;
 }

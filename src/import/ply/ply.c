@@ -9,7 +9,7 @@ typedef struct {
     Buffer text; // Of a file that is not binary.
     Mesh mesh;
     size_t vertex_count; // The file's own. Faces with colours or coordinates add copies.
-    bool has_colors;
+    bool has_colors, reads_strips;
     Polygon face;
     LIST(float) corner_uvs;
     double values[PLY_ROLE_COUNT]; // Of the latest item.
@@ -32,6 +32,8 @@ static bool keep_list_value(Ply *ply, PlyRole role, double value)
                FAIL_MEMORY(ply->importer->error);
     if (role != PLY_INDICES)
         return true;
+    if (ply->reads_strips && (value == -1 || value == UINT32_MAX))
+        return LIST_PUSH(ply->face.vertices, NO_INDEX) || FAIL_MEMORY(ply->importer->error);
     if (!(value >= 0 && value < (double)ply->vertex_count && value == floor(value)))
         return PLY_FAIL(&ply->file, "there is no vertex %g; the file has %zu", value,
                         ply->vertex_count);
@@ -97,11 +99,12 @@ static bool add_vertex(Ply *ply, const PlyElement *element)
         if (!fits_float(values[PLY_X + axis]))
             return PLY_FAIL(&ply->file, "the position of vertex %zu is not a finite number",
                             ply->mesh.vertices.count);
-        vertex.position[axis] = (float)values[PLY_X + axis];
         vertex.normal[axis] = finite_or_zero(values[PLY_NX + axis]);
     }
     ply->vertex_count++;
-    if (!LIST_PUSH(ply->mesh.vertices, vertex))
+    Vec3 position = {values[PLY_X], values[PLY_Y], values[PLY_Z]};
+    if (!LIST_PUSH(ply->mesh.vertices, vertex) ||
+        !mesh_set_position(&ply->mesh, ply->mesh.vertices.count - 1, position))
         return FAIL_MEMORY(ply->importer->error);
     return has(element, PLY_RED) ? color_last_vertex(ply) : true;
 }
@@ -117,7 +120,8 @@ static bool split_corner(Ply *ply, size_t corner, bool has_uvs, bool has_color)
         copy.uv[1] = 1 - ply->corner_uvs.items[2 * corner + 1];
     }
     ply->face.vertices.items[corner] = (uint32_t)mesh->vertices.count;
-    if (!LIST_PUSH(mesh->vertices, copy))
+    if (!LIST_PUSH(mesh->vertices, copy) ||
+        !mesh_set_position(mesh, mesh->vertices.count - 1, mesh_position(mesh, original)))
         return FAIL_MEMORY(ply->importer->error);
     if (mesh->extras.count) {
         VertexExtra extra = mesh->extras.items[original];
@@ -135,106 +139,178 @@ static bool add_face(Ply *ply, const PlyElement *element)
         if (!split_corner(ply, i, has_uvs, has_color))
             return false;
     ply->corner_uvs.count = 0;
-    if (polygon_add_to_mesh(&ply->face, 0, ply->importer->options, &ply->mesh,
-                            ply->importer->error))
+    // Each texture has a material. The one after those is for faces without any.
+    double texture = ply->values[PLY_TEXTURE], textures = (double)ply->file.texture_names.count;
+    uint32_t material = (uint32_t)(texture >= 0 && texture < textures ? texture : textures);
+    if (polygon_add_to_mesh(&ply->face, material, ply->importer, &ply->mesh))
         return true;
     ply_locate(&ply->file);
     return false;
 }
 
-typedef enum { SKIPPED, VERTICES, FACES } ElementUse;
+// An index of -1 starts a new strip.
+static bool add_strips(Ply *ply)
+{
+    const Importer *importer = ply->importer;
+    const uint32_t *indices = ply->face.vertices.items;
+    size_t count = ply->face.vertices.count, length = 0;
+    ply->face.vertices.count = ply->corner_uvs.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        length = indices[i] == NO_INDEX ? 0 : length + 1;
+        if (length < 3)
+            continue;
+        uint32_t a = indices[length % 2 ? i - 2 : i - 1], b = indices[length % 2 ? i - 1 : i - 2],
+                 c = indices[i];
+        if (a == b || b == c || c == a)
+            continue;
+        if (!import_check_limit(importer->options, LIMIT_TRIANGLES, ply->mesh.triangles.count + 1,
+                                importer->error)) {
+            ply_locate(&ply->file);
+            return false;
+        }
+        if (!LIST_PUSH(ply->mesh.triangles, (Triangle){.vertex = {a, b, c}}))
+            return FAIL_MEMORY(importer->error);
+    }
+    return true;
+}
+
+typedef enum { VERTICES, FACES, STRIPS, SKIPPED } ElementUse;
 
 static bool read_element(Ply *ply, const PlyElement *element, ElementUse use)
 {
     const Importer *importer = ply->importer;
-    uint64_t triangles = use == FACES ? element->count : element->count / 3;
+    uint64_t triangles = use == VERTICES ? element->count / 3 : element->count;
     if (use != SKIPPED &&
         !import_check_limit(importer->options, LIMIT_TRIANGLES, triangles, importer->error))
         return FAIL_AT(importer->error, "element %.*s", WORD_TEXT(element->name));
     memset(ply->values, 0, sizeof ply->values);
+    ply->reads_strips = use == STRIPS;
     for (uint64_t i = 0; element->property_count && i < element->count; i++) {
-        if (!read_item(ply, element, use == FACES))
+        if (!read_item(ply, element, use == FACES || use == STRIPS))
             return false;
         if (use == VERTICES && !add_vertex(ply, element))
             return false;
         if (use == FACES && !add_face(ply, element))
             return false;
+        if (use == STRIPS && !add_strips(ply))
+            return false;
     }
     return true;
 }
 
-// Faces are read last, wherever they are in the file.
+// Sets the place of the first element of each use, or SIZE_MAX. Returns the end of those places.
+static size_t find_elements(const PlyFile *file, size_t places[SKIPPED])
+{
+    static const char *const names[SKIPPED] = {"vertex", "face", "tristrips"};
+    size_t end = 0;
+    for (ElementUse use = VERTICES; use < SKIPPED; use++) {
+        places[use] = SIZE_MAX;
+        for (size_t i = file->elements.count; i-- > 0;) {
+            const PlyElement *element = &file->elements.items[i];
+            if (word_is(element->name, names[use]) &&
+                (use == VERTICES || has(element, PLY_INDICES)))
+                places[use] = i;
+        }
+        end = MAX_OF(end, places[use] + 1);
+    }
+    return end;
+}
+
+// Faces that come before the vertices are read in a second pass.
 static bool read_elements(Ply *ply)
 {
     PlyFile *file = &ply->file;
-    const PlyElement *faces = NULL, *vertices = NULL;
-    Lines at_faces = file->lines;
-    for (size_t i = 0; i < file->elements.count; i++) {
-        const PlyElement *element = &file->elements.items[i];
-        if (!faces && word_is(element->name, "face") && has(element, PLY_INDICES)) {
-            faces = element;
-            at_faces = file->lines;
-            if (vertices)
-                break;
-        } else if (!vertices && word_is(element->name, "vertex")) {
-            vertices = element;
-            if (!has(element, PLY_X) || !has(element, PLY_Y) || !has(element, PLY_Z))
-                return FAIL(file->lines.error, STATUS_INPUT,
-                            "element vertex: it needs the properties x, y and z");
+    size_t places[SKIPPED], end = find_elements(file, places);
+    const PlyElement *vertices =
+        places[VERTICES] < end ? &file->elements.items[places[VERTICES]] : NULL;
+    if (vertices && (!has(vertices, PLY_X) || !has(vertices, PLY_Y) || !has(vertices, PLY_Z)))
+        return FAIL(file->lines.error, STATUS_INPUT,
+                    "element vertex: it needs the properties x, y and z");
+    Lines start = file->lines;
+    for (int pass = 0; pass < 2; pass++) {
+        file->lines = start;
+        for (size_t i = 0; i < (pass ? MIN_OF(places[VERTICES], end) : end); i++) {
+            ElementUse use = VERTICES;
+            while (use < SKIPPED && places[use] != i)
+                use++;
+            if (!read_element(ply, &file->elements.items[i],
+                              !pass && i < places[VERTICES] ? SKIPPED : use))
+                return false;
         }
-        if (!read_element(ply, element, vertices == element ? VERTICES : SKIPPED))
-            return false;
     }
-    if (!faces || !faces->count)
-        importer_leave_out(ply->importer, "points, lines and triangle strips");
-    file->lines = at_faces;
-    return faces ? read_element(ply, faces, FACES) : true;
+    if (!ply->mesh.triangles.count && ply->vertex_count)
+        importer_leave_out(ply->importer, "points and lines");
+    return true;
 }
 
-// A missing one is left out with a warning. The caller frees the image's bytes.
-static bool read_texture(const Importer *importer, const char *name, EncodedImage *image)
-{
-    Error cause;
-    if (!importer_read_external(importer, importer->path, name, &image->owned, NULL, &cause)) {
-        if (cause.status != STATUS_SYSTEM) {
-            *importer->error = cause;
-            return false;
-        }
-        importer_warn(importer, "%s; going on without it", cause.message);
-    }
-    image->bytes = buffer_view(&image->owned);
-    if (!image->bytes.data)
-        return true;
-    if (!LIST_PUSH(importer->scene->textures, PLAIN_TEXTURE))
-        return FAIL_MEMORY(importer->error);
-    if (!importer_name_items(importer, ITEM_TEXTURE, 0, 1, word_from(name)))
-        return FAIL_MEMORY(importer->error);
-    size_t culprit;
-    return importer_decode_images(importer, image, 1, &culprit, importer->error) ||
-           FAIL_AT(importer->error, "%s", name);
-}
-
-static bool add_texture(const Importer *importer, Word word)
+// A missing one is left out with a warning.
+static bool read_image(const Importer *importer, Word word, EncodedImage *image)
 {
     char *name = strndup(word.text, word.length);
     if (!name)
         return FAIL_MEMORY(importer->error);
-    EncodedImage image = {0};
-    bool ok = read_texture(importer, name, &image);
-    buffer_free(&image.owned);
+    Error cause;
+    bool found =
+        importer_read_external(importer, importer->path, name, &image->owned, NULL, &cause);
     free(name);
-    return ok;
+    if (found)
+        image->bytes = buffer_view(&image->owned);
+    else if (cause.status == STATUS_SYSTEM)
+        importer_warn(importer, "%s; going on without it", cause.message);
+    else
+        *importer->error = cause;
+    return found || cause.status == STATUS_SYSTEM;
 }
 
-static bool add_material(Ply *ply)
+static bool add_material(const Ply *ply, uint32_t image)
 {
     const Importer *importer = ply->importer;
-    if (ply->file.texture_name.length && !add_texture(importer, ply->file.texture_name))
-        return false;
-    bool has_texture = importer->scene->textures.count > 0;
-    Material material = importer_plain_material(ply->has_colors || has_texture);
-    material.texture_mask = has_texture ? 1U << SLOT_BASE_COLOR : 0;
-    return LIST_PUSH(importer->scene->materials, material) || FAIL_MEMORY(importer->error);
+    Scene *scene = importer->scene;
+    Material material = importer_plain_material(ply->has_colors || image != NO_INDEX);
+    if (image != NO_INDEX) {
+        Texture texture = PLAIN_TEXTURE;
+        texture.image = image;
+        material.texture_mask = 1U << SLOT_BASE_COLOR;
+        material.textures[SLOT_BASE_COLOR] = (uint32_t)scene->textures.count;
+        if (!importer_name_items(importer, ITEM_TEXTURE, scene->textures.count, 1,
+                                 ply->file.texture_names.items[image]) ||
+            !LIST_PUSH(scene->textures, texture))
+            return FAIL_MEMORY(importer->error);
+    }
+    return LIST_PUSH(scene->materials, material) || FAIL_MEMORY(importer->error);
+}
+
+// The caller frees the images' bytes.
+static bool read_materials(const Ply *ply, EncodedImage *images)
+{
+    const Importer *importer = ply->importer;
+    const Word *names = ply->file.texture_names.items;
+    size_t count = ply->file.texture_names.count, culprit;
+    for (uint32_t i = 0; i < count; i++) {
+        if (names[i].length && !read_image(importer, names[i], &images[i]))
+            return false;
+        if (!add_material(ply, images[i].bytes.data ? i : NO_INDEX))
+            return false;
+    }
+    if (count && !importer_decode_images(importer, images, count, &culprit, importer->error))
+        return FAIL_AT(importer->error, "%.*s", WORD_TEXT(names[culprit]));
+    bool needs_plain = !count;
+    for (size_t i = 0; i < ply->mesh.triangles.count && !needs_plain; i++)
+        needs_plain = ply->mesh.triangles.items[i].material == count;
+    return !needs_plain || add_material(ply, NO_INDEX);
+}
+
+static bool add_materials(const Ply *ply)
+{
+    size_t count = ply->file.texture_names.count;
+    EncodedImage *images = NEW_ARRAY(EncodedImage, count);
+    if (!images)
+        return FAIL_MEMORY(ply->importer->error);
+    bool ok = read_materials(ply, images);
+    for (size_t i = 0; i < count; i++)
+        buffer_free(&images[i].owned);
+    free(images);
+    return ok;
 }
 
 // Only text can be in another encoding, so any file that is not binary is converted and read again.
@@ -247,6 +323,7 @@ static bool read_header(Ply *ply)
         return true;
     file->elements.count = 0;
     file->properties.count = 0;
+    file->texture_names.count = 0;
     if (!text_to_utf8(importer->content, &ply->text, importer->error))
         return false;
     file->lines = lines_start(buffer_view(&ply->text), importer->error);
@@ -264,7 +341,7 @@ static bool read_ply(Ply *ply)
         return false;
     if (!read_elements(ply))
         return false;
-    if (!add_material(ply))
+    if (!add_materials(ply))
         return false;
     return importer_add_mesh(ply->importer, &ply->mesh, (Word){0});
 }
@@ -277,6 +354,7 @@ bool import_ply(const Importer *importer)
     mesh_free(&ply.mesh);
     polygon_free(&ply.face);
     free(ply.corner_uvs.items);
+    free(ply.file.texture_names.items);
     free(ply.file.elements.items);
     free(ply.file.properties.items);
     return ok;

@@ -17,6 +17,7 @@ typedef enum {
     PLY_RED,
     PLY_GREEN,
     PLY_BLUE,
+    PLY_TEXTURE,
     PLY_INDICES,
     PLY_CORNER_UVS,
     PLY_ROLE_COUNT
@@ -45,7 +46,7 @@ typedef struct {
     bool binary, big_endian;
     LIST(PlyElement) elements;
     LIST(PlyProperty) properties;
-    Word texture_name;
+    LIST(Word) texture_names;
 } PlyFile;
 
 // Needs `lines`, and leaves it at the first value.

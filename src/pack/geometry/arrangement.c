@@ -1,5 +1,7 @@
 #include "pack/geometry/arrangement.h"
 
+#include "pack/geometry/solids.h"
+
 // Covers the rounding of a ray's change of space, from origins up to some scene sizes away.
 #define INSTANCE_PADDING 0x1p-18f
 #define MOST_EMITTERS (BVH_MAX_ITEMS / 16)
@@ -59,6 +61,7 @@ static bool add_part(Arranger *arranger, uint32_t mesh, uint32_t object, Transfo
     Part part = {.mesh = mesh,
                  .object = object,
                  .transform = transform,
+                 .size_offset = solid_size_of(transform_determinant(&transform)),
                  .box = padded_box_of(transform_bounds(&transform, arranger->meshes[mesh].bounds))};
     return LIST_PUSH(arranger->arrangement->parts, part);
 }
@@ -67,6 +70,7 @@ static bool add_instance(Arrangement *arrangement, uint32_t part, uint32_t objec
                          const Transform *to_world, const Transform *to_object)
 {
     Instance instance = {.handedness = transform_determinant(to_world) < 0 ? -1.0f : 1.0f,
+                         .size_offset = solid_size_of(transform_determinant(to_world)),
                          .object = object};
     store_rows(instance.to_world, to_world);
     store_rows(instance.to_object, to_object);
@@ -78,7 +82,8 @@ static bool add_instance(Arrangement *arrangement, uint32_t part, uint32_t objec
 static bool add_object(Arranger *arranger, uint32_t index, const Transform *to_packed)
 {
     const Object *object = &arranger->scene->objects.items[index];
-    if (object->hidden || !arranger->scene->meshes.items[object->mesh].triangles.count)
+    if (object->hidden || !arranger->scene->meshes.items[object->mesh].triangles.count ||
+        !transform_keeps_area(&object->transform))
         return true;
     MeshUse *use = &arranger->uses[object->mesh];
     Transform to_world = transform_compose(to_packed, &object->transform), to_object;
@@ -162,7 +167,7 @@ static bool number_parts(const Arranger *arranger, Error *error)
 static bool complete_instances(Arrangement *arrangement, Error *error)
 {
     uint64_t emitters = arrangement->placements.items[0].emissive.count;
-    arrangement->instances.items[0].world_object_count = (uint32_t)arrangement->world_parts;
+    arrangement->instances.items[0].object = (uint32_t)arrangement->world_parts;
     for (size_t i = 1; i < arrangement->placements.count; i++) {
         Placement *placement = &arrangement->placements.items[i];
         Instance *instance = &arrangement->instances.items[i];

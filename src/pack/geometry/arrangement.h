@@ -13,6 +13,7 @@ typedef struct {
     Bounds bounds;
     uint32_t lowest_material, highest_material;
     uint32_t emissive_count;
+    int16_t *solid_sizes;     // See solids.h.
     bool is_new;              // In this update.
     uint8_t material_changes; // The CHANGED_ bits of its materials, in this update.
 } MeshFacts;
@@ -28,6 +29,7 @@ struct Part {
     Transform transform; // To the packed space or, if instanced, to a space of about size 1.
     Box box;             // In that space.
     uint32_t first_vertex;
+    int32_t size_offset; // What the transform adds to the size of a solid.
     TriangleRun runs[RUN_COUNT];
 
     // Only valid during an update.

@@ -2,6 +2,8 @@
 #include "pack/geometry/geometry.h"
 
 #include "pack/geometry/mesh_arrays.h"
+#include "pack/geometry/solids.h"
+#include "pack/geometry/subdivision.h"
 
 static MeshFacts study_mesh(const Mesh *mesh)
 {
@@ -20,13 +22,18 @@ static bool note_meshes(Geometry *geometry, const Scene *scene)
 {
     if (!LIST_RESERVE(geometry->meshes, scene->meshes.count))
         return false;
+    for (size_t i = scene->meshes.count; i < geometry->meshes.count; i++)
+        free(geometry->meshes.items[i].solid_sizes);
     for (size_t i = 0; i < scene->meshes.count; i++) {
         const Mesh *mesh = &scene->meshes.items[i];
         MeshFacts *facts = &geometry->meshes.items[i];
-        if (i < geometry->meshes.count && is_same_serial(facts->serial, serial_of(mesh->shared)))
-            facts->is_new = false;
-        else
+        if (i >= geometry->meshes.count)
+            *facts = (MeshFacts){0};
+        facts->is_new = !is_same_serial(facts->serial, serial_of(mesh->shared));
+        if (facts->is_new) {
+            free(facts->solid_sizes);
             *facts = study_mesh(mesh);
+        }
         geometry->is_stale |= facts->is_new;
     }
     geometry->meshes.count = scene->meshes.count;
@@ -74,7 +81,10 @@ static Bounds bounds_of_objects(const Geometry *geometry)
 
 bool geometry_choose_space(Geometry *geometry, Packing *packing)
 {
-    geometry->is_stale = geometry->arrangement.placements.count == 0;
+    const Viewpoint *anchor = &packing->scene->anchor;
+    geometry->is_stale = geometry->arrangement.placements.count == 0 ||
+                         !viewpoint_is_same(anchor, &geometry->anchor);
+    geometry->anchor = *anchor;
     if (!note_meshes(geometry, packing->scene))
         return false;
     if (!note_objects(geometry, packing->scene))
@@ -88,6 +98,9 @@ bool geometry_choose_space(Geometry *geometry, Packing *packing)
         // Detail is usually finest near the author's origin, unless the model is far from it.
         if (vec3_length(bounds_center(bounds)) > 2 * bounds_radius(bounds))
             origin = bounds_center(bounds);
+        if (anchor->exists && vec3_length(vec3_subtract(anchor->position, origin)) >
+                                  COARSEST_RATIO * packing->detail_radius)
+            origin = anchor->position;
         scale = normalizing_scale(bounds_radius(bounds));
     }
     PackedScene *packed = packing->packed;
@@ -105,7 +118,7 @@ static size_t triangles_to_read(const Mesh *mesh, const MeshFacts *facts)
     return facts->lowest_material == facts->highest_material ? 1 : mesh->triangles.count;
 }
 
-static void note_materials(Geometry *geometry, const Packing *packing,
+static bool note_materials(Geometry *geometry, const Packing *packing,
                            const MaterialChanges *changes)
 {
     const Material *materials = PACKED_ARRAY(packing->packed, Material, SECTION_MATERIALS);
@@ -119,6 +132,11 @@ static void note_materials(Geometry *geometry, const Packing *packing,
                 bits |= changes->bits.items[mesh->triangles.items[t].material];
         facts->material_changes = bits;
         geometry->is_stale |= bits != 0;
+        if (facts->is_new || (bits & CHANGED_SOLID_FLAG)) {
+            free(facts->solid_sizes);
+            if (!solids_measure(mesh, materials, &facts->solid_sizes))
+                return false;
+        }
         if (!facts->is_new && !(bits & CHANGED_EMISSIVE_FLAG))
             continue;
         size_t emissive = 0;
@@ -128,6 +146,7 @@ static void note_materials(Geometry *geometry, const Packing *packing,
         facts->emissive_count =
             (uint32_t)(count == 1 ? emissive * mesh->triangles.count : emissive);
     }
+    return true;
 }
 
 // A part is known by its object, or by its mesh where that is instanced. NO_INDEX for one that the
@@ -173,8 +192,11 @@ static bool write_part(const Packing *packing, Part *part, const MeshFacts *fact
     if (other_shape || extras_changed || old->first_vertex != part->first_vertex)
         if (!write_part_vertices(packing, part, &differs))
             return false;
-    if (other_mesh || other_order || other_place || part_is_mirrored(old) != part_is_mirrored(part))
-        if (!write_part_triangles(packing, part, &differs))
+    bool other_solids = other_mesh || (facts->material_changes & CHANGED_SOLID_FLAG) ||
+                        (facts->solid_sizes && old->size_offset != part->size_offset);
+    if (other_solids || other_order || other_place ||
+        part_is_mirrored(old) != part_is_mirrored(part))
+        if (!write_part_triangles(packing, part, facts, &differs))
             return false;
     part->has_changed = differs && (other_shape || other_order);
     part->needs_flags = facts->material_changes & CHANGED_SEE_THROUGH_FLAG;
@@ -281,7 +303,8 @@ static bool pack_arrangement(Geometry *geometry, Packing *packing, const Arrange
 bool geometry_update(Geometry *geometry, Packing *packing, const MaterialChanges *changes,
                      Error *error)
 {
-    note_materials(geometry, packing, changes);
+    if (!note_materials(geometry, packing, changes))
+        return FAIL_MEMORY(error);
     if (!geometry->is_stale)
         return true;
     Arrangement before = geometry->arrangement;
@@ -294,6 +317,8 @@ bool geometry_update(Geometry *geometry, Packing *packing, const MaterialChanges
 
 void geometry_free(Geometry *geometry)
 {
+    for (size_t i = 0; i < geometry->meshes.count; i++)
+        free(geometry->meshes.items[i].solid_sizes);
     free(geometry->meshes.items);
     free(geometry->objects.items);
     arrangement_free(&geometry->arrangement);

@@ -7,7 +7,8 @@
 typedef struct {
     LIST(MeshFacts) meshes;
     LIST(Object) objects; // As last packed.
-    bool is_stale;        // The arrangement no longer fits those two.
+    Viewpoint anchor;
+    bool is_stale; // The arrangement no longer fits those.
     Arrangement arrangement;
     Trees trees;
 } Geometry;

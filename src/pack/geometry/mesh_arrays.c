@@ -10,10 +10,11 @@ static void store_flushed(float destination[3], Vec3 v)
         destination[axis] = fabsf(destination[axis]) < 0x1p-60f ? 0 : destination[axis];
 }
 
-static Vertex transformed_vertex(Vertex vertex, const Transform *transform,
+static Vertex transformed_vertex(const Mesh *mesh, size_t index, const Transform *transform,
                                  const Transform *for_normals)
 {
-    store_flushed(vertex.position, transform_point(transform, vec3_load(vertex.position)));
+    Vertex vertex = mesh->vertices.items[index];
+    store_flushed(vertex.position, transform_point(transform, mesh_position(mesh, index)));
     store_flushed(vertex.normal,
                   vec3_normalize(transform_vector(for_normals, vec3_load(vertex.normal))));
     return vertex;
@@ -39,8 +40,7 @@ bool write_part_vertices(const Packing *packing, const Part *part, bool *differs
         size_t place = part->first_vertex + first;
         Vertex vertices[BATCH];
         for (size_t i = 0; i < count; i++)
-            vertices[i] =
-                transformed_vertex(mesh->vertices.items[first + i], &part->transform, &for_normals);
+            vertices[i] = transformed_vertex(mesh, first + i, &part->transform, &for_normals);
         if (!chunked_write(&sections[SECTION_VERTICES], place, vertices, count, differs))
             return false;
         if (!packing->packed->header.has_extras)
@@ -56,9 +56,19 @@ bool write_part_vertices(const Packing *packing, const Part *part, bool *differs
     return true;
 }
 
-static bool write_run(const Packing *packing, const Part *part, int run, bool *differs)
+static uint32_t solid_word(const Part *part, const MeshFacts *facts, size_t triangle,
+                           uint32_t material)
 {
-    const Triangle *source = packing->scene->meshes.items[part->mesh].triangles.items;
+    if (!facts->solid_sizes)
+        return material;
+    return solid_resized(material,
+                         SOLID_UNIT_SIZE + facts->solid_sizes[triangle] + part->size_offset);
+}
+
+static bool write_run(const Packing *packing, const Part *part, const MeshFacts *facts, int run,
+                      bool *differs)
+{
+    const Triangle *all = packing->scene->meshes.items[part->mesh].triangles.items, *source = all;
     const Material *materials = PACKED_ARRAY(packing->packed, Material, SECTION_MATERIALS);
     // A mirroring transform reverses the winding, and with it the front.
     int second = part_is_mirrored(part) ? 2 : 1;
@@ -68,11 +78,11 @@ static bool write_run(const Packing *packing, const Part *part, int run, bool *d
         for (size_t i = 0; i < count; source++) {
             bool emits = materials[source->material].flags & MATERIAL_EMISSIVE;
             if (emits == (run == RUN_EMISSIVE))
-                triangles[i++] =
-                    (Triangle){.vertex = {part->first_vertex + source->vertex[0],
-                                          part->first_vertex + source->vertex[second],
-                                          part->first_vertex + source->vertex[3 - second]},
-                               .material = source->material};
+                triangles[i++] = (Triangle){
+                    .vertex = {part->first_vertex + source->vertex[0],
+                               part->first_vertex + source->vertex[second],
+                               part->first_vertex + source->vertex[3 - second]},
+                    .material = solid_word(part, facts, (size_t)(source - all), source->material)};
         }
         if (!chunked_write(&packing->packed->common[SECTION_TRIANGLES],
                            part->runs[run].first + first, triangles, count, differs))
@@ -81,10 +91,11 @@ static bool write_run(const Packing *packing, const Part *part, int run, bool *d
     return true;
 }
 
-bool write_part_triangles(const Packing *packing, const Part *part, bool *differs)
+bool write_part_triangles(const Packing *packing, const Part *part, const MeshFacts *facts,
+                          bool *differs)
 {
     for (int run = 0; run < RUN_COUNT; run++)
-        if (!write_run(packing, part, run, differs))
+        if (!write_run(packing, part, facts, run, differs))
             return false;
     return true;
 }

@@ -5,7 +5,8 @@
 
 // Both set `differs` if the arrays held something else there, and are false without memory.
 bool write_part_vertices(const Packing *packing, const Part *part, bool *differs);
-bool write_part_triangles(const Packing *packing, const Part *part, bool *differs);
+bool write_part_triangles(const Packing *packing, const Part *part, const MeshFacts *facts,
+                          bool *differs);
 
 static inline bool part_is_mirrored(const Part *part)
 {

@@ -56,7 +56,6 @@ static void fill_map(EnvironmentLight *light, const FloatImage *map, Texel *texe
             float value = clamp_to(map->rgb[3 * i + c], 0, MAX_RADIANCE);
             texels[i].radiance[c] = value < 0x1p-60f ? 0 : value;
         }
-        light->map_peak = MAX_OF(light->map_peak, texel_luminance(&texels[i]));
     }
     double *row_weights = weights + width, sphere = 0;
     for (size_t y = 0; y < height; y++) {
@@ -85,7 +84,6 @@ static bool pack_map(EnvironmentLight *light, const FloatImage *map, Section *se
     double *weights = NEW_ARRAY(double, width + height);
     bool ok = texels && cdf && weights;
     light->map_mean = 1;
-    light->map_peak = 0;
     if (ok && map->rgb)
         fill_map(light, map, texels, cdf, weights);
     free(weights);
@@ -110,9 +108,6 @@ bool environment_update(EnvironmentLight *light, const Packing *packing)
         return false;
     light->map_serial = serial;
     double strength = fmax(fmax(environment->color.x, environment->color.y), environment->color.z);
-    light->brightness = (Brightness){0};
-    brightness_add(&light->brightness, light->map_mean * strength);
-    brightness_add(&light->brightness, light->map_peak * strength);
     light->irradiance = PI * light->map_mean * strength;
     return true;
 }

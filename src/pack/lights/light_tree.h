@@ -1,4 +1,4 @@
-// The tree over local lights that cl/lib/light_tree.cl walks.
+// The tree over local lights that cl/lib/light/light_tree.cl walks.
 #pragma once
 
 #include "base/geometry.h"

@@ -3,7 +3,6 @@
 
 #include "pack/lights/light_tree.h"
 #include "shared/exact_math.h"
-#include "shared/tables.h"
 
 // Whether a kind of light reaches the picture is unknown, so none gets less than about this.
 #define LEAST_KIND_CHANCE 0.15
@@ -17,7 +16,6 @@ typedef struct {
     Emitter *emitters;
     uint32_t count;
     double intensity;
-    Brightness brightness;
 } LocalLights;
 
 static double vec3_luminance(Vec3 color)
@@ -25,39 +23,17 @@ static double vec3_luminance(Vec3 color)
     return luminance_of((float)color.x, (float)color.y, (float)color.z);
 }
 
-static size_t wrapped_texel(double coordinate, uint32_t size, uint8_t wrap)
-{
-    double period = floor(CLAMPED(coordinate, -1e9, 1e9));
-    double within = wrap == WRAP_CLAMP ? coordinate : coordinate - period;
-    if (wrap == WRAP_MIRROR && (int64_t)period % 2)
-        within = 1 - within;
-    return (size_t)CLAMPED(within * size, 0, size - 1);
-}
-
-static double mean_texture_luminance(const Packing *packing, const Triangle *triangle,
+static double mean_texture_luminance(const PackedScene *packed, const Triangle *triangle,
                                      const Texture *texture)
 {
     enum { STEPS = 8 };
-    const PackedScene *packed = packing->packed;
-    const float *srgb = PACKED_ARRAY(packed, float, SECTION_TABLES) + TABLE_SRGB;
-    const uint8_t *texels = packing->scene->images.items[texture->image].pixels.rgba;
-    const float *uv[3];
-    for (int corner = 0; corner < 3; corner++)
-        uv[corner] = packed_vertex_uv(packed, triangle->vertex[corner], texture->uv_set);
     double sum = 0;
     for (int i = 0; i < STEPS; i++) {
         for (int j = 0; i + j < STEPS; j++) {
-            double a = (i + 1.0 / 3) / STEPS, b = (j + 1.0 / 3) / STEPS, at[2];
-            double u = uv[0][0] * (1 - a - b) + uv[1][0] * a + uv[2][0] * b;
-            double v = uv[0][1] * (1 - a - b) + uv[1][1] * a + uv[2][1] * b;
-            for (int axis = 0; axis < 2; axis++)
-                at[axis] = texture->uv_transform[axis][0] * u + texture->uv_transform[axis][1] * v +
-                           texture->uv_transform[axis][2];
-            const uint8_t *texel =
-                &texels[4 *
-                        (wrapped_texel(at[1], texture->height, texture->wrap[1]) * texture->width +
-                         wrapped_texel(at[0], texture->width, texture->wrap[0]))];
-            sum += luminance_of(srgb[texel[0]], srgb[texel[1]], srgb[texel[2]]);
+            float texel[4];
+            packed_texel(packed, texture, triangle, (i + 1.0 / 3) / STEPS, (j + 1.0 / 3) / STEPS,
+                         true, texel);
+            sum += luminance_of(texel[0], texel[1], texel[2]);
         }
     }
     return fmax(sum * 2 / (STEPS * (STEPS + 1)), LEAST_TEXTURE_SHARE);
@@ -68,7 +44,7 @@ static void add_triangle(LocalLights *list, uint32_t instance_index, uint32_t tr
     const PackedScene *packed = list->packing->packed;
     const Instance *instance = PACKED_ITEM(packed, Instance, SECTION_INSTANCES, instance_index);
     const Triangle *triangle = PACKED_ITEM(packed, Triangle, SECTION_TRIANGLES, triangle_index);
-    const Material *material = PACKED_ITEM(packed, Material, SECTION_MATERIALS, triangle->material);
+    const Material *material = packed_material(packed, triangle);
     Emitter emitter = {.bounds = BOUNDS_EMPTY,
                        .light = list->count,
                        .two_sided = material->flags & MATERIAL_DOUBLE_SIDED};
@@ -79,10 +55,9 @@ static void add_triangle(LocalLights *list, uint32_t instance_index, uint32_t tr
     Vec3 perpendicular = triangle_perpendicular(corners);
     emitter.normal = vec3_scale(vec3_normalize(perpendicular), instance->handedness);
     double radiance = vec3_luminance(vec3_load(material->values.emission));
-    brightness_add(&list->brightness, radiance);
     if (material->texture_mask & 1U << SLOT_EMISSION)
         radiance *= mean_texture_luminance(
-            list->packing, triangle,
+            packed, triangle,
             PACKED_ITEM(packed, Texture, SECTION_TEXTURES, material->textures[SLOT_EMISSION]));
     emitter.intensity = radiance * 0.5 * vec3_length(perpendicular);
     list->intensity += emitter.intensity;
@@ -108,7 +83,6 @@ static void add_point_light(LocalLights *list, const PunctualLight *source)
     // The geometry is within about 1 of the origin; take a surface a quarter of that away.
     double distance = fmax(0.25, vec3_length(position) - 2);
     double irradiance = vec3_luminance(intensity) / (distance * distance);
-    brightness_add(&list->brightness, irradiance);
     list->intensity += irradiance / 16;
     list->emitters[list->count] = (Emitter){.bounds = {position, position},
                                             .intensity = vec3_luminance(intensity),
@@ -189,7 +163,6 @@ static bool pack_local_lights(Lights *lights, const Packing *packing,
     }
     free(list.emitters);
     lights->local_intensity = list.intensity;
-    lights->local_brightness = list.brightness;
     PackedScene *packed = packing->packed;
     packed->header.local_light_count = list.count;
     ok &= chunked_replace(&packed->common[SECTION_LIGHTS], list.lights, count);
@@ -198,7 +171,7 @@ static bool pack_local_lights(Lights *lights, const Packing *packing,
 }
 
 // They follow the local lights. Adds up their `irradiance`.
-static bool pack_directional_lights(Lights *lights, const Packing *packing, double *irradiance)
+static bool pack_directional_lights(const Packing *packing, double *irradiance)
 {
     const Scene *scene = packing->scene;
     SceneHeader *header = &packing->packed->header;
@@ -206,7 +179,6 @@ static bool pack_directional_lights(Lights *lights, const Packing *packing, doub
     if (!list)
         return false;
     uint32_t count = 0;
-    lights->directional_brightness = (Brightness){0};
     for (size_t i = 0; i < scene->lights.count; i++) {
         const PunctualLight *source = &scene->lights.items[i];
         if (!source->directional || !shines(source))
@@ -216,7 +188,6 @@ static bool pack_directional_lights(Lights *lights, const Packing *packing, doub
         vec3_store(light->direction, source->direction);
         vec3_store(light->intensity, source->intensity);
         *irradiance += vec3_luminance(source->intensity);
-        brightness_add(&lights->directional_brightness, vec3_luminance(source->intensity));
     }
     header->directional_light_count = count;
     Section *section = &packing->packed->common[SECTION_LIGHTS];
@@ -235,7 +206,7 @@ bool lights_update(Lights *lights, const Packing *packing, const Arrangement *ar
     if (have_changed && !pack_local_lights(lights, packing, arrangement))
         return false;
     double directional_irradiance = 0;
-    if (!pack_directional_lights(lights, packing, &directional_irradiance))
+    if (!pack_directional_lights(packing, &directional_irradiance))
         return false;
     choose_chances(&packing->packed->header, environment_irradiance, directional_irradiance,
                    lights->local_intensity);

@@ -6,9 +6,8 @@
 
 typedef struct {
     uint64_t map_serial;
-    double map_mean, map_peak; // Luminances.
+    double map_mean; // A luminance.
     double irradiance;
-    Brightness brightness;
 } EnvironmentLight;
 
 bool environment_update(EnvironmentLight *light, const Packing *packing);
@@ -16,7 +15,6 @@ bool environment_update(EnvironmentLight *light, const Packing *packing);
 typedef struct {
     LIST(PunctualLight) point_lights; // Those that were last packed.
     double local_intensity;
-    Brightness local_brightness, directional_brightness;
 } Lights;
 
 // After the geometry and the tables.

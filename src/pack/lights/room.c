@@ -10,9 +10,9 @@
 #define TRIAL_PROBES 128 // These tell whether the rest are worth their time.
 #define PROBE_RAYS 16
 #define WALK_STEPS 3
-#define OUTLYING_SHARE 0.01 // Of the points, on each side: those that strayed next door.
-#define OUTDOOR_SKY 0.35    // A probe that sees more of the sky than this is out of doors.
-#define CLEARANCE 0x1p-16
+#define OUTLYING_SHARE 0.01     // Of the points, on each side: those that strayed next door.
+#define OUTDOOR_SKY 0.35        // A probe that sees more of the sky than this is out of doors.
+#define CLEARANCE 0x1p-16       // Of the distance from the origin.
 #define REGION_PADDING 0x1p-14f // For hits that rounding puts just outside a box.
 
 // Distances are infinite for a miss.
@@ -43,7 +43,8 @@ static HostRay ray_from(const SurfacePoint *point, uint32_t key)
     double z = 1 - 2 * random_unit(key, 0), radius = sqrt(1 - z * z);
     SineCosine angle = sine_cosine_of_turns((float)random_unit(key, 1));
     Vec3 on_sphere = {radius * angle.cosine, radius * angle.sine, z};
-    return (HostRay){.origin = vec3_advance(point->position, point->normal, CLEARANCE),
+    return (HostRay){.origin = vec3_advance(point->position, point->normal,
+                                            CLEARANCE * vec3_length(point->position)),
                      .direction = vec3_normalize(vec3_advance(on_sphere, point->normal, 1.001))};
 }
 
@@ -290,15 +291,10 @@ static Round begin_round(const Packing *packing, ProbeSet *set)
     return round;
 }
 
-static bool is_same_viewpoint(const Viewpoint *first, const Viewpoint *second)
-{
-    return first->exists == second->exists && IS_SAME(first->position, second->position);
-}
-
 bool room_search_is_current(const RoomSearch *search, const Packing *packing)
 {
     return search->is_done && region_is_empty(&packing->region) &&
-           is_same_viewpoint(&search->viewpoint, &packing->scene->viewpoint);
+           viewpoint_is_same(&search->viewpoint, &packing->scene->viewpoint);
 }
 
 bool room_find(Room *room, RoomSearch *search, const Packing *packing, uint32_t world_triangles)

@@ -5,10 +5,17 @@
 // Rougher glass spreads light by over a degree, so shadow rays must not go straight through it.
 #define ROUGHEST_PANE 0.1f
 
+// A volume that no light can enter is none.
+static bool bounds_volume(const Material *material)
+{
+    return (material->flags & MATERIAL_SOLID) && !(material->flags & MATERIAL_UNLIT) &&
+           material->values.transmission + material->values.translucency > 0;
+}
+
 uint32_t material_features(const Material *material)
 {
     const MaterialValues *values = &material->values;
-    bool solid = material->flags & MATERIAL_SOLID;
+    bool solid = bounds_volume(material);
     uint32_t layers = (values->coat > 0 ? FEATURE_COAT : 0) |
                       (vec3_length(vec3_load(values->sheen_color)) > 0 ? FEATURE_SHEEN : 0) |
                       (values->anisotropy > 0 ? FEATURE_ANISOTROPY : 0) |
@@ -16,7 +23,7 @@ uint32_t material_features(const Material *material)
                       (material->flags & MATERIAL_UNLIT ? FEATURE_UNLIT : 0);
     bool is_pane = values->transmission > 0 && values->roughness <= ROUGHEST_PANE &&
                    values->ior != 0 && !solid && !layers && !material_emits(material);
-    return layers | (is_pane ? FEATURE_PANES : 0) |
+    return layers | (solid ? FEATURE_SOLIDS : 0) | (is_pane ? FEATURE_PANES : 0) |
            (values->dispersion > 0 && values->transmission > 0 && solid ? FEATURE_DISPERSION : 0) |
            (material->flags & MATERIAL_CULLED ? FEATURE_CULLING : 0) |
            (values->translucency > 0 ? FEATURE_TRANSLUCENCY : 0) |
@@ -45,6 +52,8 @@ static Material pack_material(const Packing *packing, Material material)
     }
     uint32_t features = material_features(&material);
     MaterialValues *values = &material.values;
+    if (!(features & FEATURE_SOLIDS))
+        material.flags &= ~MATERIAL_SOLID;
     material.flags |= material_emits(&material) ? MATERIAL_EMISSIVE : 0;
     material.flags |= features & FEATURE_PANES ? MATERIAL_PANE : 0;
     material.flags |= is_sharp(&material, features) ? MATERIAL_SHARP : 0;
@@ -81,7 +90,13 @@ static uint8_t compare(const Textures *textures, const Material *before, const M
         bits |= CHANGED_EMISSION;
     if (!(before->flags & MATERIAL_SEE_THROUGH) != !(now->flags & MATERIAL_SEE_THROUGH))
         bits |= CHANGED_SEE_THROUGH_FLAG;
-    if (flipped & MATERIAL_PANE)
+    if (flipped & MATERIAL_SOLID)
+        bits |= CHANGED_SOLID_FLAG;
+    const uint32_t alpha_modes = MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND;
+    bool other_alpha =
+        before->values.alpha != now->values.alpha || before->alpha_cutoff != now->alpha_cutoff ||
+        textures_differ(textures, before, now, 1U << SLOT_ALPHA | 1U << SLOT_BASE_COLOR);
+    if ((flipped & (MATERIAL_PANE | alpha_modes)) || ((now->flags & alpha_modes) && other_alpha))
         bits |= CHANGED_VISIBILITY;
     return bits;
 }

@@ -10,6 +10,7 @@ enum {
     CHANGED_EMISSION = 2,         // Their lights change.
     CHANGED_SEE_THROUGH_FLAG = 4, // Their ids in the trees change.
     CHANGED_VISIBILITY = 8,       // They stop other rays than before.
+    CHANGED_SOLID_FLAG = 16,      // Their solids have to be measured again.
 };
 
 typedef struct {

@@ -4,9 +4,10 @@
 
 #define TEXELS_PER_WORD (SCENE_WORD_BYTES / 4)
 
-static size_t texel_count(const ByteImage *image)
+// Places and sizes here count texels of four bytes, of which a deeper one takes several.
+static size_t texel_count(const TextureImage *image)
 {
-    return image->rgba ? (size_t)image->width * image->height : 0;
+    return texture_image_bytes(image) / 4;
 }
 
 static size_t room_for(const SceneImage *image)
@@ -79,6 +80,7 @@ bool textures_update(Textures *textures, Packing *packing)
         texture->first_word = (uint32_t)(slot->first_texel / TEXELS_PER_WORD);
         texture->width = scene->images.items[texture->image].pixels.width;
         texture->height = scene->images.items[texture->image].pixels.height;
+        texture->format = scene->images.items[texture->image].pixels.format;
         textures->has_changed.items[i] =
             slot->has_changed || i >= section->count || !IS_SAME(*texture, old[i]);
     }

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "session/frame_plan.h"
+#include "session/pilot.h"
 #include "session/session_state.h"
 #include "session/viewport/compose.h"
 #include "session/viewport/denoise_task.h"
@@ -117,7 +118,7 @@ static uint32_t choose_divisor(Refinement *self, FilmShape shape)
 static bool start_preview(Refinement *self, Error *error)
 {
     ViewFilm *target = &self->previews[self->preview == self->previews];
-    FilmShape shape = view_film_shape(&self->request.view, self->scene);
+    FilmShape shape = view_film_shape(&self->request.view);
     uint32_t divisor = choose_divisor(self, shape);
     shape.width = shape.whole_width = (uint32_t)divide_up(shape.width, divisor);
     shape.height = shape.whole_height = (uint32_t)divide_up(shape.height, divisor);
@@ -132,6 +133,43 @@ static bool start_preview(Refinement *self, Error *error)
 static bool has_current(const Refinement *self, const ViewFilm *target)
 {
     return target && target->view_number == self->request.view_number;
+}
+
+static bool view_still_rests(void *context)
+{
+    Refinement *self = context;
+    uint64_t view_number = self->request.view_number;
+    viewport_take_request(self->viewport, 0, &self->request, &self->unanswered_ns);
+    switch_devices(self);
+    return !self->session->cancelled && self->request.view_number == view_number &&
+           self->request.scene == self->scene;
+}
+
+// Previews go on with what the last pilot found.
+static bool start_refining(Refinement *self, Error *error)
+{
+    const View *view = &self->request.view;
+    Pilot pilot = {.renderer = self->renderer,
+                   .work = self->job,
+                   .aspect = (double)view->width / view->height,
+                   .portal_count = self->scene->packed->header.portal_count,
+                   .windows = self->settings->windows,
+                   .goes_on = view_still_rests,
+                   .context = self};
+    pilot.work.camera = view_camera_frame(view, self->scene);
+    renderer_stop_frame(self->renderer);
+    self->running = NULL;
+    switch_devices(self);
+    PilotFindings findings;
+    if (!pilot_run(&pilot, &findings, error))
+        return false;
+    if (findings.state != FRAME_DONE)
+        return findings.state == FRAME_NONE || FAIL(error, STATUS_DEVICE, "no device is left");
+    self->job.portal_use = findings.portal_use;
+    FilmShape shape = view_film_shape(view);
+    shape.layers = self->settings->denoise ? DENOISER_LAYERS : 0;
+    return view_film_prepare(&self->full, shape, self->job.tile_edge, error) &&
+           start_rendering(self, &self->full, self->request.spp, error);
 }
 
 // A preview that has begun is finished first, or a camera that keeps moving would never get one.
@@ -154,11 +192,7 @@ static bool start_what_is_due(Refinement *self, Error *error)
     if (!has_current(self, full) || full->end_sample > request->spp) {
         if (clock_now_ns() - request->changed_ns < REST_NS || request->paused)
             return true;
-        renderer_stop_frame(self->renderer);
-        FilmShape shape = view_film_shape(&request->view, self->scene);
-        shape.layers = self->settings->denoise ? DENOISER_LAYERS : 0;
-        return view_film_prepare(full, shape, self->job.tile_edge, error) &&
-               start_rendering(self, full, request->spp, error);
+        return start_refining(self, error);
     }
     return self->running || full->samples == request->spp ||
            start_rendering(self, full, request->spp, error);
@@ -357,6 +391,7 @@ JobState refinement_run(Session *session)
                        .track = timeline_add_track(session->timeline, "viewer: composing"),
                        .path_ns = FIRST_PATH_NS,
                        .divisor = 1};
+    self.job.portal_use = PORTALS_CAUTIOUS;
     Error *failure = &self.status.failure;
     if (!session_has_devices(session, failure) ||
         !device_set_find_eyes(&session->devices, self.settings, self.job.eye_devices, failure)) {

@@ -1,4 +1,4 @@
-#include "import/index_map.h"
+#include "base/index_map.h"
 
 #include <string.h>
 #include <xxhash.h>

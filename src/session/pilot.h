@@ -1,0 +1,27 @@
+// A small render before the real one, which measures what the view needs. It depends on the scene,
+// the camera and the paths' settings, and not on the crop, the size, the seed or the samples. So
+// all parts of an image come to the same findings.
+#pragma once
+
+#include "render/renderer.h"
+#include "session/settings.h"
+
+typedef struct {
+    Renderer *renderer;
+    FrameJob work;
+    double aspect;
+    uint32_t portal_count;
+    WindowChoice windows;
+    bool needs_darkest;
+    bool (*goes_on)(void *context); // Called often.
+    void *context;
+} Pilot;
+
+typedef struct {
+    FrameState state; // The rest is only valid with FRAME_DONE.
+    uint32_t portal_use;
+    double darkest; // For film_noisy_cells.
+} PilotFindings;
+
+// Renders nothing where there is nothing to find out.
+bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error);
