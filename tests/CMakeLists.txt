@@ -21,6 +21,10 @@ function(register_test name)
     "TESSERA_TESTS=${CMAKE_CURRENT_SOURCE_DIR}"
     "TESSERA_SHARED=${PROJECT_SOURCE_DIR}/../shared"
     "TESSERA_CACHE_DIR=${TESSERA_TEST_CACHE}/tessera"
+    # Compiling would otherwise take most of the time.
+    "TESSERA_ALL_FEATURES=1"
+    "POCL_WORK_GROUP_SPECIALIZATION=0"
+    "GALLIVM_PERF=nopt"
     "POCL_CACHE_DIR=${TESSERA_TEST_CACHE}/pocl"
     "MESA_SHADER_CACHE_DIR=${TESSERA_TEST_CACHE}/mesa"
     "FAULT_LAYER=$<TARGET_FILE:fault_layer>"

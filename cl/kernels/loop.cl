@@ -51,16 +51,12 @@ INLINE void start_paths(const FrameConstants *frame, PoolEntry *pool, const Slot
     }
 }
 
-// Tells whether the traversal is to be done again, past a pane or to settle a tie.
 INLINE bool goes_on(const Scene *scene, PoolEntry *entry, Traversal *traversal, bool is_shadow)
 {
     bool after_non_delta = is_shadow || entry->path.pdf > 0.0f;
-    float3 *throughput = is_shadow ? &entry->shadow.light : &entry->path.throughput;
-    bool is_in_tie = !is_shadow && entry->tie.first.triangle != NO_INDEX;
-    if (!is_in_tie && crosses_pane(scene, &traversal->query, traversal->closest, is_shadow,
-                                   after_non_delta, throughput))
-        return true;
-    return !is_shadow && tie_goes_on(scene, &traversal->query, &traversal->closest, &entry->tie);
+    float3 *throughput = is_shadow ? &entry->shadow.light : &entry->tint;
+    return trace_goes_on(scene, &traversal->query, &traversal->closest, &entry->tie, is_shadow,
+                         after_non_delta, throughput);
 }
 
 // Traces the pool's rays and shadow rays, and returns their number.
@@ -75,6 +71,8 @@ INLINE uint trace_pool(const Scene *scene, const FrameConstants *frame, PoolEntr
         traversals[RAY_OF(slot)].query =
             query_start(ray, ray_limit(frame, ray, entry->bounce), false);
         tie_reset(&entry->tie);
+        if (HAS_FEATURE(FEATURE_PANES))
+            entry->tint = 1.0f;
         wanted[count] = RAY_OF(slot);
         count += entry->has_ray;
         wanted[count] = SHADOW_RAY_OF(slot);

@@ -1,14 +1,14 @@
 // The kernels for GPUs: a batch of paths advances one bounce at a time, and survivors are packed
 // into queues between stages (Laine, Karras and Aila, 2013). Traversal then needs few registers.
 //
-// The host enqueues start_paths; then for each round trace_rays, settle_ties, shade_hits and
+// The host enqueues start_paths; then for each round trace_rays, shade_hits and
 // trace_shadows; then sum_samples. Queue lengths stay on the device, so the host never waits.
 #include "lib/film/loop_check.cl"
 #include "lib/geometry/traverse_binary.cl"
-#include "lib/integrator/path.cl"
 
 #define TRAVERSE traverse_binary
 #include "lib/film/first_hit.cl"
+#include "lib/integrator/hard_hit.cl"
 
 #define WAVEFRONT_PARAMETERS                                                                       \
     SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global const Tile *restrict tiles,      \
@@ -27,12 +27,11 @@ enum {
 enum {
     ARRAY_PATHS = 0, // Two queues, which alternate with the bounce.
     ARRAY_HIT = 2 * PATH_ARRAYS,
-    ARRAY_CONTACT, // Only where the hit has HIT_HAS_CONTACT.
+    ARRAY_HARD_HITS, // A queue: the path's index, and the distances of its hit.
     // With the pixel's key. The only array indexed by slot: the pixel within the batch times the
     // sample count, plus the sample.
     ARRAY_RADIANCE,
     ARRAY_SHADOW_RAYS,
-    ARRAY_TIES = ARRAY_SHADOW_RAYS, // Those of the last round are done with by then.
     WAVEFRONT_ARRAYS = ARRAY_SHADOW_RAYS + SHADOW_RAY_ARRAYS,
 };
 #define ADDRESS(array, place)                                                                      \
@@ -42,9 +41,12 @@ enum {
 #define SHADOW_RAY_AT(place) ADDRESS(ARRAY_SHADOW_RAYS, place)
 #define ELEMENT(array, place) (*(__global float4 *)state_element(ADDRESS(array, place), 0))
 
-#define HIT_HAS_CONTACT 0x80000000U // In the instance of a hit.
+// A hit is hard if it is tied, or has to do with solids. Those are few in most scenes, and are
+// shaded apart, so that they neither hold up the other lanes of a warp nor take their registers.
+#define HARD_HIT 0x80000000U // In the instance of a hit.
+#define HARD_ALIGNMENT 64    // The others start at a multiple of this.
 
-enum { COUNTER_RAYS, COUNTER_SHADOWS, COUNTER_TIES };
+enum { COUNTER_RAYS, COUNTER_SHADOWS, COUNTER_HARD_HITS };
 #define COUNTER(which, bounce) counters[(bounce)*WAVEFRONT_COUNTERS + (which)]
 
 // Only the device knows a queue's length, so the grid is fixed and strides over it.
@@ -81,6 +83,17 @@ __kernel void start_paths(WAVEFRONT_PARAMETERS)
     report_if_cut_short(tally, &frame);
 }
 
+INLINE bool meets_solids(const Scene *scene, const FrameConstants *frame, const Path *path, Hit hit,
+                         uint bounce)
+{
+    if (!HAS_FEATURE(FEATURE_SOLIDS) || hit.triangle == NO_INDEX)
+        return false;
+    bool is_inside = bounce ? is_in_medium(path->media) : frame->camera.in_media;
+    bool outlasts_rounds = bounce == frame->bounces && path->free_events;
+    uint flags = scene_material(scene, scene_triangle(scene, hit.triangle).material)->flags;
+    return is_inside || outlasts_rounds || (flags & MATERIAL_SOLID);
+}
+
 // Only panes change a path here. Without them, the compiler drops the loads that are not used.
 __kernel void trace_rays(WAVEFRONT_PARAMETERS)
 {
@@ -88,76 +101,79 @@ __kernel void trace_rays(WAVEFRONT_PARAMETERS)
     scene_begin_frame(&scene, &frame);
     FOR_EACH_BELOW (index, queue_length(counters, &batch, bounce)) {
         Path path;
-        path_load(&path, PATH_AT(bounce, index), bounce ? PATH_ARRAYS : CAMERA_ARRAYS);
+        path_load(&path, PATH_AT(bounce, index), CAMERA_ARRAYS);
         if (path.slot == NO_INDEX)
             continue;
         RayQuery query = query_start(path.ray, ray_limit(&frame, path.ray, bounce), false);
-        Hit hit = trace_ray(&scene, &query, path.pdf > 0.0f, &path.throughput);
-        if (HAS_FEATURE(FEATURE_PANES))
+        float3 tint = 1.0f;
+        Hit hit = trace_ray(&scene, &query, path.pdf > 0.0f, &tint);
+        // The rest of the path is read only now, so that it takes no registers meanwhile.
+        path_load(&path, PATH_AT(bounce, index), bounce ? PATH_ARRAYS : CAMERA_ARRAYS);
+        path.throughput *= tint;
+        if (HAS_FEATURE(FEATURE_PANES) &&
+            (!bounce || tint.x != 1.0f || tint.y != 1.0f || tint.z != 1.0f))
             path_store(&path, PATH_AT(bounce, index), CAMERA_ONLY_ARRAYS, PATH_ARRAYS);
-        ELEMENT(ARRAY_HIT, index) = hit_packed(hit);
-        if (may_be_tied(&query, &hit))
-            ELEMENT(ARRAY_TIES, atomic_inc(&COUNTER(COUNTER_TIES, bounce))) =
+        bool is_hard =
+            may_be_tied(&query, &hit) || meets_solids(&scene, &frame, &path, hit, bounce);
+        if (is_hard)
+            ELEMENT(ARRAY_HARD_HITS, atomic_inc(&COUNTER(COUNTER_HARD_HITS, bounce))) =
                 (float4)(as_float(index), hit.distance, hit.next_distance, 0.0f);
-    }
-    report_if_cut_short(tally, &frame);
-}
-
-// A kernel of its own, which keeps its registers out of trace_rays.
-__kernel void settle_ties(WAVEFRONT_PARAMETERS)
-{
-    Scene scene = SCENE_FROM_PARAMETERS;
-    scene_begin_frame(&scene, &frame);
-    FOR_EACH_BELOW (place, COUNTER(COUNTER_TIES, bounce)) {
-        float4 entry = ELEMENT(ARRAY_TIES, place);
-        uint index = as_uint(entry.x);
-        Path path;
-        path_load(&path, PATH_AT(bounce, index), CAMERA_ARRAYS);
-        Hit hit = hit_unpacked(ELEMENT(ARRAY_HIT, index));
-        hit.distance = entry.y;
-        hit.next_distance = entry.z;
-        RayQuery query = query_start(path.ray, FAR_AWAY, false);
-        Tie tie;
-        tie_reset(&tie);
-        while (tie_goes_on(&scene, &query, &hit, &tie))
-            hit = traverse_binary(&scene, &query);
-        hit.instance |= HIT_HAS_CONTACT;
+        hit.instance = (hit.instance & ~HARD_HIT) | (is_hard ? HARD_HIT : 0);
         ELEMENT(ARRAY_HIT, index) = hit_packed(hit);
-        *state_element(ADDRESS(ARRAY_CONTACT, index), 0) =
-            (uint4)(as_uint(tie.contact.clearance), tie.contact.solid,
-                    (uint)tie.contact.leaves_solid, 0);
     }
     report_if_cut_short(tally, &frame);
 }
 
+// The hard hits come first, so that the others fill the device while they take their time.
 __kernel void shade_hits(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
     bool is_stored_whole = bounce || HAS_FEATURE(FEATURE_PANES);
-    FOR_EACH_BELOW (index, queue_length(counters, &batch, bounce)) {
+    uint hard_hits = COUNTER(COUNTER_HARD_HITS, bounce);
+    uint first_plain = (hard_hits + HARD_ALIGNMENT - 1) / HARD_ALIGNMENT * HARD_ALIGNMENT;
+    FOR_EACH_BELOW (item, first_plain + queue_length(counters, &batch, bounce)) {
+        bool is_hard = item < hard_hits;
+        if (!is_hard && item < first_plain)
+            continue;
+        float4 entry = is_hard ? ELEMENT(ARRAY_HARD_HITS, item) : 0.0f;
+        uint index = is_hard ? as_uint(entry.x) : item - first_plain;
         Path path;
         path_load(&path, PATH_AT(bounce, index), is_stored_whole ? PATH_ARRAYS : CAMERA_ARRAYS);
         if (path.slot == NO_INDEX)
             continue;
-        if (bounce == 0)
-            path_enter_camera_media(&path, &frame.camera);
         Hit hit = hit_unpacked(ELEMENT(ARRAY_HIT, index));
-        Contact contact = NO_CONTACT;
-        if (hit.triangle != NO_INDEX && (hit.instance & HIT_HAS_CONTACT)) {
-            uint4 words = *state_element(ADDRESS(ARRAY_CONTACT, index), 0);
-            contact = (Contact){
-                .clearance = as_float(words.x), .solid = words.y, .leaves_solid = words.z};
-            hit.instance &= ~HIT_HAS_CONTACT;
-        }
-        float4 radiance = ELEMENT(ARRAY_RADIANCE, path.slot);
-        Sampler sampler = {.pixel_key = as_uint(radiance.w),
+        if (!is_hard && (hit.instance & HARD_HIT))
+            continue;
+        hit.instance &= ~HARD_HIT;
+        hit.distance = entry.y;
+        hit.next_distance = entry.z;
+        float4 before = ELEMENT(ARRAY_RADIANCE, path.slot);
+        float3 radiance = before.xyz;
+        Sampler sampler = {.pixel_key = as_uint(before.w),
                            .sample = batch.first_sample + path.slot % batch.sample_count};
 
         PathStep step;
-        path_step(&scene, &frame, sampler, bounce, hit, contact, &path, &step);
-        if (step.emitted.x != 0.0f || step.emitted.y != 0.0f || step.emitted.z != 0.0f)
-            ELEMENT(ARRAY_RADIANCE, path.slot) = (float4)(radiance.xyz + step.emitted, radiance.w);
+        if (HAS_FEATURE(FEATURE_SOLIDS) && is_hard) {
+            if (bounce == 0)
+                path_enter_camera_media(&path, &frame.camera);
+            scene.has_solids = true;
+            uint rays =
+                step_among_solids(&scene, &frame, sampler, bounce, hit, &path, &step, &radiance);
+            if (rays)
+                atomic_add(&tally->rays, rays);
+        } else {
+            Contact contact = NO_CONTACT;
+            if (is_hard)
+                hit = finish_trace(&scene, query_start(path.ray, FAR_AWAY, false), hit, true, false,
+                                   &path.throughput, &contact);
+            scene.has_solids = false;
+            path.media = NO_INDEX;
+            path_step(&scene, &frame, sampler, bounce, hit, contact, &path, &step);
+            radiance += step.emitted;
+        }
+        if (radiance.x != before.x || radiance.y != before.y || radiance.z != before.z)
+            ELEMENT(ARRAY_RADIANCE, path.slot) = (float4)(radiance, before.w);
         if (step.has_shadow_ray) {
             uint place = atomic_inc(&COUNTER(COUNTER_SHADOWS, bounce));
             shadow_ray_store(&step.shadow, SHADOW_RAY_AT(place), 0, SHADOW_RAY_ARRAYS);
@@ -205,7 +221,7 @@ __kernel void sum_samples(WAVEFRONT_PARAMETERS)
             store_first_hits(&scene, &frame, &batch, pixel, tally, batch.first_pixel + index);
     }
     uint rays = samples;
-    FOR_EACH_BELOW (round, frame.rounds)
+    FOR_EACH_BELOW (round, frame.bounces)
         rays += COUNTER(COUNTER_SHADOWS, round) + COUNTER(COUNTER_RAYS, round + 1);
     if (rays) {
         atomic_add(&tally->samples, samples);

@@ -14,6 +14,8 @@ typedef struct {
     ScenePage page0, page1, page2, page3, page4, page5, page6, page7;
     SceneHeader header;
     float4 viewpoint; // For culling: the camera, or with a w of zero the way to it.
+    bool has_solids;  // Code that is known to meet none clears this, and is compiled without them.
+    bool follows_portals; // Scattered rays do, and not only light samples.
 } Scene;
 
 // Every kernel that reads the scene starts with these parameters, and makes its Scene of them.
@@ -26,7 +28,8 @@ typedef struct {
 #define SCENE_FROM_PARAMETERS                                                                      \
     {                                                                                              \
         .page0 = page0, .page1 = page1, .page2 = page2, .page3 = page3, .page4 = page4,            \
-        .page5 = page5, .page6 = page6, .page7 = page7, .header = header                           \
+        .page5 = page5, .page6 = page6, .page7 = page7, .header = header,                          \
+        .has_solids = HAS_FEATURE(FEATURE_SOLIDS)                                                  \
     }
 
 INLINE ScenePage scene_address(const Scene *scene, uint first_word, ulong offset_bytes)

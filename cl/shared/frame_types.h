@@ -5,7 +5,7 @@
 
 #define MAX_BOUNCES 1024
 // Beyond the limit on bounces: the most events that do not count against it.
-#define MOST_FREE_EVENTS 52
+#define MOST_FREE_EVENTS 36
 
 // For a point (x, y) of the image, both from -1 to 1 and y up, a perspective ray runs from
 // `position` along forward + x right + y up. An orthographic one starts there instead.
@@ -27,8 +27,8 @@ typedef struct {
 } CameraFrame;
 ASSERT_SIZE(CameraFrame, 96);
 
-// How far sampling trusts the scene's portals. Cautious use at most doubles the variance of the
-// light that passes through none of them.
+// How far sampling trusts the scene's portals. Cautious use leaves scattered rays alone, and at
+// most doubles the variance of the light samples that pass through no portal.
 enum { PORTALS_TRUSTED, PORTALS_CAUTIOUS, PORTALS_OFF, PORTAL_USES };
 
 typedef struct {
@@ -107,5 +107,6 @@ INLINE uint32_t layer_offset(uint32_t layers, int32_t layer)
 
 // An element of one of the wavefront's arrays. Their number follows from the path state.
 #define WAVEFRONT_ELEMENT_BYTES 16
-// For each bounce: the lengths of the queues of rays, shadow rays and ties, with room for one more.
+// For each bounce: the lengths of the queues of rays, shadow rays and hard hits, with room for one
+// more.
 #define WAVEFRONT_COUNTERS 4

@@ -268,7 +268,7 @@ typedef struct {
     size_t size;
     uint32_t width, height;     // Both or neither. The default has 1280 on the long edge.
     uint32_t samples_per_pixel; // 64 by default, or as many as `seconds` allow.
-    int32_t bounces;            // The most scattering events on a path; 12 by default.
+    int32_t bounces;            // The most on a path. By default 12, and more in glass.
     uint32_t seed;
     double seconds; // Stop near this time, with the same samples in every pixel.
     // Called every 50 ms or so, with the share that is done. Returns false to cancel.

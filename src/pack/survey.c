@@ -80,3 +80,13 @@ Surroundings survey_surroundings(const PackedScene *packed, const CameraFrame *c
     return (Surroundings){.is_enclosed = escapes <= PATHS / 100,
                           .sees_cullable = cullable > PATHS / 2};
 }
+
+bool survey_has_small_lights(const PackedScene *packed)
+{
+    const float most_density = 6; // That of an even environment reaches pi / 2.
+    const Section *texels = &packed->common[SECTION_ENVIRONMENT];
+    bool has_spots = false;
+    for (size_t i = 0; i < texels->count && !has_spots; i++)
+        has_spots = ((const float *)chunked_item(texels, i, sizeof(float[4])))[3] > most_density;
+    return has_spots || packed->header.local_light_count;
+}

@@ -12,3 +12,6 @@ typedef struct {
 } Surroundings;
 
 Surroundings survey_surroundings(const PackedScene *packed, const CameraFrame *camera);
+
+// Whether it has lamps, or an environment with a sun or other spots far above its mean.
+bool survey_has_small_lights(const PackedScene *packed);

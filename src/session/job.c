@@ -169,7 +169,7 @@ static bool run_pilot(JobState *self, Error *error)
     Pilot pilot = {.renderer = job->renderer,
                    .work = job->work,
                    .aspect = (double)shape.whole_width / shape.whole_height,
-                   .portal_count = job->portal_count,
+                   .scene = job->scene,
                    .windows = job->windows,
                    .needs_darkest = job->noise > 0,
                    .goes_on = watch_pilot,

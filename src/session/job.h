@@ -10,7 +10,7 @@ typedef struct {
     // It goes on from the samples that this has, which must start at the work's first.
     FilmFile *file;
     FrameJob work;
-    uint32_t portal_count;
+    const PackedScene *scene;
     WindowChoice windows;
     double noise;                // Zero: every pixel gets all samples.
     const char *checkpoint_path; // Optional.

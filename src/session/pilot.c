@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "film/layers.h"
+#include "pack/survey.h"
 
 #define PILOT_PIXELS 2048
 #define PILOT_SAMPLES 16
@@ -11,7 +12,7 @@
 // The noisiest pixels are left out of the absolute error, as one rare path would decide it.
 #define OUTLIERS 4
 // Of the error without portals. The relative one has to pay for the time that they take.
-#define MOST_RELATIVE_ERROR 0.9
+#define MOST_RELATIVE_ERROR 0.8
 #define MOST_ABSOLUTE_ERROR 1.05
 
 typedef struct {
@@ -101,15 +102,17 @@ typedef struct {
     double light;              // The sum of the relative means, whose variance is `relative`.
 } Score;
 
-static Score score_trial(const Trial trials[PORTAL_USES], uint32_t use, double darkest)
+// Here and below, the uses from `first` on have had a trial.
+static Score score_trial(const Trial trials[PORTAL_USES], uint32_t first, uint32_t use,
+                         double darkest)
 {
     Score score = {0};
     double variances[PILOT_PIXELS];
     size_t count = trials[use].count;
     for (size_t i = 0; i < count; i++) {
         double mean = 0;
-        for (uint32_t other = 0; other < PORTAL_USES; other++)
-            mean += trials[other].pixels[i].mean / PORTAL_USES;
+        for (uint32_t other = first; other < PORTAL_USES; other++)
+            mean += trials[other].pixels[i].mean / (PORTAL_USES - first);
         Luminance pixel = trials[use].pixels[i];
         double square = mean * mean + darkest * darkest;
         variances[i] = pixel.variance;
@@ -126,12 +129,12 @@ static Score score_trial(const Trial trials[PORTAL_USES], uint32_t use, double d
 
 // A trial that has missed light looks less noisy than it is. That light would come in samples so
 // rare that none of the trial's was one, which adds at least its square to the variance.
-static void charge_missed_light(Score scores[PORTAL_USES])
+static void charge_missed_light(Score scores[PORTAL_USES], uint32_t first)
 {
-    Score brightest = scores[0];
-    for (uint32_t use = 1; use < PORTAL_USES; use++)
+    Score brightest = scores[first];
+    for (uint32_t use = first; use < PORTAL_USES; use++)
         brightest = scores[use].light > brightest.light ? scores[use] : brightest;
-    for (uint32_t use = 0; use < PORTAL_USES; use++) {
+    for (uint32_t use = first; use < PORTAL_USES; use++) {
         Score *score = &scores[use];
         double missed =
             brightest.light - score->light - 3 * sqrt(brightest.relative + score->relative);
@@ -141,16 +144,16 @@ static void charge_missed_light(Score scores[PORTAL_USES])
     }
 }
 
-static uint32_t choose_portal_use(const Trial trials[PORTAL_USES])
+static uint32_t choose_portal_use(const Trial trials[PORTAL_USES], uint32_t first)
 {
     Score scores[PORTAL_USES];
     double darkest = find_darkest(&trials[PORTALS_CAUTIOUS]);
-    for (uint32_t use = 0; use < PORTAL_USES; use++)
-        scores[use] = score_trial(trials, use, darkest);
-    charge_missed_light(scores);
+    for (uint32_t use = first; use < PORTAL_USES; use++)
+        scores[use] = score_trial(trials, first, use, darkest);
+    charge_missed_light(scores, first);
     uint32_t best = PORTALS_OFF;
     double least = MOST_RELATIVE_ERROR * scores[PORTALS_OFF].relative;
-    for (uint32_t use = 0; use < PORTALS_OFF; use++) {
+    for (uint32_t use = first; use < PORTALS_OFF; use++) {
         if (scores[use].relative < least &&
             scores[use].absolute <= MOST_ABSOLUTE_ERROR * scores[PORTALS_OFF].absolute) {
             best = use;
@@ -162,20 +165,24 @@ static uint32_t choose_portal_use(const Trial trials[PORTAL_USES])
 
 bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error)
 {
-    bool compares = pilot->portal_count && pilot->windows == WINDOWS_AUTO;
-    bool trusts = pilot->portal_count && pilot->windows == WINDOWS_ON;
+    bool compares = pilot->scene->header.portal_count && pilot->windows == WINDOWS_AUTO;
+    bool trusts = pilot->scene->header.portal_count && pilot->windows == WINDOWS_ON;
     *findings =
         (PilotFindings){.state = FRAME_DONE, .portal_use = trusts ? PORTALS_TRUSTED : PORTALS_OFF};
     if (!compares && !pilot->needs_darkest)
         return true;
+    // Trust makes the fireflies of small lights brighter, and those are too rare for a trial to
+    // see.
+    uint32_t first =
+        compares && survey_has_small_lights(pilot->scene) ? PORTALS_CAUTIOUS : PORTALS_TRUSTED;
     Trial *trials = NEW_ARRAY(Trial, PORTAL_USES);
     bool ok = trials || FAIL_MEMORY(error);
-    for (uint32_t use = 0; ok && findings->state == FRAME_DONE && use < PORTAL_USES; use++)
+    for (uint32_t use = first; ok && findings->state == FRAME_DONE && use < PORTAL_USES; use++)
         if (compares || use == findings->portal_use)
             ok = run_trial(pilot, use, &trials[use], &findings->state, error);
     if (ok && findings->state == FRAME_DONE) {
         if (compares)
-            findings->portal_use = choose_portal_use(trials);
+            findings->portal_use = choose_portal_use(trials, first);
         findings->darkest = find_darkest(&trials[findings->portal_use]);
     }
     free(trials);

@@ -10,7 +10,7 @@ typedef struct {
     Renderer *renderer;
     FrameJob work;
     double aspect;
-    uint32_t portal_count;
+    const PackedScene *scene;
     WindowChoice windows;
     bool needs_darkest;
     bool (*goes_on)(void *context); // Called often.

@@ -213,7 +213,7 @@ static bool render_image(Sequence *self, const PreparedScene *scene, uint32_t fr
     ImageJob job = {.renderer = session->devices.renderer,
                     .file = &self->current->snapshot->file,
                     .work = self->work,
-                    .portal_count = scene->packed->header.portal_count,
+                    .scene = scene->packed,
                     .windows = settings->windows,
                     .noise = settings->noise,
                     .checkpoint_path = settings->checkpoint_path ? buffer_text(&checkpoint) : NULL,

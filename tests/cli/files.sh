@@ -106,7 +106,7 @@ oiiotool sky.exr -o sky-as.hdr
 shoot got.hdr "${look[@]}" --env sky-as.hdr
 close sky.hdr got.hdr 0.04
 for options in '--compression '{none,rle,zips,piz,pxr24} '-d float --compression '{zip,piz} '--tile 16 16 --compression '{zip,piz} \
-    '--origin +5-7' '--ch R,G,B,A=1,Z=3' '--chnames sky.R,sky.G,sky.B'; do
+    '--origin +5-7 --fullpixels' '--ch R,G,B,A=1,Z=3' '--chnames sky.R,sky.G,sky.B'; do
     # shellcheck disable=SC2086
     oiiotool sky.exr $options -o other.exr
     shoot got.hdr "${look[@]}" --env other.exr

@@ -89,3 +89,16 @@ mv turn-0002.exr wall.exr
 reads A $on 0 0
 reads A $off 1 0
 reads Z $off 3 0.001
+
+# A thin pane before a wall changes no depth or id, and gives an even alpha.
+jq '.nodes += [{mesh: 1, translation: [0, 0, 1], scale: [9, 9, 9]}] | .scenes[0].nodes += [1] | .nodes[0].translation = [-1, 0, 0] |
+    .meshes += [.meshes[0] | .primitives[0].material = 1] |
+    .materials += [{pbrMetallicRoughness: {metallicFactor: 0, roughnessFactor: 0},
+        extensions: {KHR_materials_transmission: {transmissionFactor: 1}}}]' "$TESSERA_TESTS/data/cases/newer-gltf/pointer.gltf" >pane.gltf
+expect 0 "$TESSERA" render pane.gltf --size 16x16 --spp 1 --eye 0,0,3 --target 0,0,0 --ortho 1 --aov all --transparent -o wall.exr
+reads Z 8x16+0+0 3 0.0001
+reads object.id 8x16+0+0 1 0
+reads object.id 8x16+8+0 0 0
+for row in 0 5 11; do
+    reads A 8x1+8+$row 0.06 0.021
+done

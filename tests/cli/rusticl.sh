@@ -16,8 +16,6 @@ expect 0 "$TESSERA" render --size 16x8 --spp 4 -o sky.hdr
 put_everything_indoors
 picture=("${everything[@]}" --size 61x37 --spp 4 --env sky.hdr --windows on --device-timeout 400)
 expect 0 "$TESSERA" render "${picture[@]}" -o expected.pfm
-# Rusticl takes minutes over each set of features. With all of them, its cache serves every scene.
-export TESSERA_KERNEL_OPTIONS="-UFEATURES -DFEATURES=FEATURE_ALL"
 patience=500 expect 0 "$TESSERA" render "${picture[@]}" -o got.pfm --devices "$rusticl" --exact
 same expected.pfm got.pfm
 patience=500 check_pins "$TESSERA" -- --devices "$rusticl" --device-timeout 400

@@ -20,7 +20,7 @@ compare_variants "${everything[@]}" --size 61x37 --spp 9 --env sky.hdr
 
 # The paths in a CPU's bundle do not disturb each other, though some are indoors and some outside.
 put_everything_indoors
-mixed=("${everything[@]}" --size 61x37 --spp 9 --env sky.hdr --ground --eye "12,3,2" --target "0,1,0")
+mixed=("${everything[@]}" --size 61x37 --spp 9 --env sky.hdr --windows on --ground --eye "12,3,2" --target "0,1,0")
 expect 0 "$TESSERA" render "${mixed[@]}" -o expected.pfm --kernel wavefront --report report.json
 holds report.json '.windows > 0'
 expect 0 "$TESSERA" render "${mixed[@]}" -o got.pfm --kernel loop

@@ -99,6 +99,11 @@ double random_unit(uint64_t *state)
     return (random_bits(state) >> 8) * 0x1p-24;
 }
 
+double random_between(uint64_t *state, double low, double high)
+{
+    return low + (high - low) * random_unit(state);
+}
+
 uint32_t random_below(uint64_t *state, uint32_t bound)
 {
     return random_bits(state) % bound;

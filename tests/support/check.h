@@ -54,4 +54,5 @@ Path scratch_file(const char *name, const void *content, size_t size);
 // A seeded stream of random numbers.
 uint32_t random_bits(uint64_t *state);
 double random_unit(uint64_t *state);
+double random_between(uint64_t *state, double low, double high);
 uint32_t random_below(uint64_t *state, uint32_t bound);

@@ -63,6 +63,29 @@ void add_sphere(Scene *scene, Material material, Vec3 center, double radius, uin
                         center, 0, ALL(radius)));
 }
 
+void add_box(Scene *scene, Material material, Vec3 center, Vec3 half_sizes, double turns)
+{
+    static const uint32_t faces[6][4] = {{0, 4, 6, 2}, {1, 3, 7, 5}, {0, 1, 5, 4},
+                                         {2, 6, 7, 3}, {0, 2, 3, 1}, {4, 5, 7, 6}};
+    uint32_t index = scene_add_material(scene, material);
+    Mesh mesh = {0};
+    for (int corner = 0; corner < 8; corner++) {
+        Vertex vertex = {
+            .position = {corner & 1 ? 1 : -1, corner & 2 ? 1 : -1, corner & 4 ? 1 : -1}};
+        REQUIRE(LIST_PUSH(mesh.vertices, vertex));
+    }
+    for (int face = 0; face < 6; face++) {
+        for (int half = 1; half <= 2; half++) {
+            Triangle triangle = {
+                .vertex = {faces[face][0], faces[face][half], faces[face][half + 1]},
+                .material = index};
+            REQUIRE(LIST_PUSH(mesh.triangles, triangle));
+        }
+    }
+    REQUIRE(LIST_PUSH(scene->meshes, mesh));
+    REQUIRE(scene_place(scene, (uint32_t)scene->meshes.count - 1, center, turns, half_sizes));
+}
+
 void set_texture(Scene *scene, Material *material, int slot, uint32_t width, uint32_t height,
                  const uint8_t *rgba)
 {

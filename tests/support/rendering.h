@@ -20,6 +20,9 @@ Material clear_glass(double roughness);
 void add_square(Scene *scene, Material material, Vec3 center, double half_size, bool facing_down);
 void add_sphere(Scene *scene, Material material, Vec3 center, double radius, uint32_t segments);
 
+// A closed box with these half sizes, turned about +y.
+void add_box(Scene *scene, Material material, Vec3 center, Vec3 half_sizes, double turns);
+
 // Gives the material a texture of these RGBA pixels, clamped at its edges.
 void set_texture(Scene *scene, Material *material, int slot, uint32_t width, uint32_t height,
                  const uint8_t *rgba);

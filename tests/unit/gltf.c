@@ -2,6 +2,7 @@
 #include <jansson.h>
 
 #include "base/file.h"
+#include "import/gltf/meshopt_newer.h"
 #include "support/rendering.h"
 
 static Error warnings;
@@ -79,6 +80,8 @@ TEST(faults_are_named_with_their_place)
 {
     static const char *const faults[][3] = {
         {"asset/version", "\"1.0\"", "asset.version: glTF 1.0 is not supported"},
+        {"asset/minVersion", "\"2.1\"", "asset.minVersion"},
+        {"extensionsRequired", "[\"KHR_texture_basisu\"]", "KHR_texture_basisu"},
         {"asset", NULL, "asset: is missing"},
         {"extensionsRequired", "[\"EXT_magic\"]",
          "extensionsRequired[0]: the file needs EXT_magic"},
@@ -179,7 +182,8 @@ TEST(extensions_and_poses_arrive_as_authored)
         import_everything((ImportOptions){.posed = true, .pose_seconds = 1, .variant = "antique"},
                           NULL, NULL, &error);
     CHECK_OK(scene, error);
-    REQUIRE(pack_features(scene) == (FEATURE_ALL & ~(FEATURE_CULLING | FEATURE_FIRST_HITS)) &&
+    REQUIRE(pack_features(scene) ==
+                (FEATURE_ALL & ~(FEATURE_CULLING | FEATURE_FIRST_HITS | FEATURE_DEEP_TEXTURES)) &&
             !scene->unsupported.count);
     const Material *materials = scene->materials.items;
     REQUIRE(materials[2].values.dispersion == 4 &&
@@ -243,6 +247,103 @@ TEST(items_have_their_names)
     scene_destroy(scene);
 }
 
+TEST(a_hidden_node_hides_all_below_it)
+{
+    json_t *root = load_medley();
+    patch(root, "nodes/2/children", "[3]");
+    patch(root, "nodes/2/extensions", "{\"KHR_node_visibility\": {\"visible\": false}}");
+    Error error;
+    Scene *scene = import_json(root, &options, &error);
+    CHECK_OK(scene, error);
+    size_t shown = 0;
+    for (size_t i = 0; i < scene->objects.count; i++)
+        shown += !scene->objects.items[i].hidden;
+    REQUIRE(shown == 4);
+    scene_destroy(scene);
+}
+
+// Its values run from (0, 0, 0) to (9, 0, 0) in a second.
+static Scene *import_pointer(const char *pointer, double seconds)
+{
+    json_t *root = json_load_file(test_path("data/cases/newer-gltf/pointer.gltf").text, 0, NULL);
+    patch(root, "animations/0/channels/0/target/extensions/KHR_animation_pointer/pointer", pointer);
+    Error error;
+    Scene *scene = import_json(
+        root,
+        &(ImportOptions){.posed = true, .pose_seconds = seconds, .notifier = options.notifier},
+        &error);
+    CHECK_OK(scene, error);
+    return scene;
+}
+
+TEST(pointers_animate_materials_or_are_named)
+{
+    Scene *scene = import_pointer("\"/materials/0/emissiveFactor\"", 0.1);
+    CHECK_AT(vec3_load(scene->materials.items->values.emission), 1e-6, 0.9, 0, 0);
+    scene_destroy(scene);
+    scene_destroy(import_pointer("\"/extensions/EXT_magic/wand\"", 0.1));
+    CHECK_CONTAINS(warnings.message, "/extensions/EXT_magic/wand");
+}
+
+TEST(a_mirrored_skin_keeps_its_front)
+{
+    for (int is_mirrored = 0; is_mirrored < 2; is_mirrored++) {
+        Error error;
+        Scene *scene = import_everything((ImportOptions){0}, "nodes/13/scale",
+                                         is_mirrored ? "[-1, 1, 1]" : "[1, 1, 1]", &error);
+        CHECK_OK(scene, error);
+        Vec3 corners[3];
+        mesh_corners(&scene->meshes.items[scene->objects.items[10].mesh], 0, corners);
+        CHECK_AT(vec3_normalize(triangle_perpendicular(corners)), 1e-6, 0, 1, 0);
+        scene_destroy(scene);
+    }
+}
+
+TEST(a_shared_accessor_counts_each_time_before_any_is_read)
+{
+    json_t *root = load_medley();
+    json_t *primitives =
+        json_object_get(json_array_get(json_object_get(root, "meshes"), 0), "primitives");
+    patch(root, "accessors/0", "{\"componentType\": 5126, \"type\": \"VEC3\", \"count\": 3e6}");
+    patch(root, "meshes/0/primitives/0", "{\"attributes\": {\"POSITION\": 0}}");
+    for (int i = 0; i < 999; i++)
+        REQUIRE(json_array_append(primitives, json_array_get(primitives, 0)) == 0);
+    Error error;
+    REQUIRE(!import_json(root, &options, &error));
+    CHECK_CONTAINS(error.message, "meshes[0]: 1000000000 is over the limit");
+}
+
+// meshoptimizer 1.0 made the file from these numbers, and the pairs of colours.
+TEST(newer_meshopt_data_decodes_as_its_encoder_means_it)
+{
+    Buffer packed;
+    Error error;
+    CHECK_OK(file_read(test_path("data/meshopt-version-1.bin").text, &packed, &error), error);
+    uint32_t words[300][4];
+    for (size_t size = 0; size < packed.size; size++)
+        REQUIRE(!meshopt_newer_decode_attributes((uint8_t *)words, 300, 16,
+                                                 (ByteView){packed.data, size}));
+    REQUIRE(meshopt_newer_decode_attributes((uint8_t *)words, 300, 16, buffer_view(&packed)));
+    for (uint32_t i = 0; i < 300; i++) {
+        uint32_t scrambled = i * i * 2654435761U;
+        REQUIRE(words[i][0] == i * 0x01020003U);
+        REQUIRE(words[i][1] == ((i * 300 & 0xffff) | (60000 - i * i / 2) << 16));
+        REQUIRE(words[i][2] == ((scrambled & 0xff) << 13 | 0x3f000000));
+        REQUIRE(words[i][3] == (i > 255 ? scrambled : i / 7));
+    }
+    buffer_free(&packed);
+    uint8_t bytes[] = {22, 25, 247, 63, 30, 234, 2, 41};
+    meshopt_newer_decode_colors(bytes, 2, 4);
+    uint16_t shorts[] = {1434, 1638, 64922, 4095, 1945, 64103, 102, 2662};
+    meshopt_newer_decode_colors((uint8_t *)shorts, 2, 8);
+    const int decoded[2][8] = {{227, 53, 24, 255, 24, 129, 202, 77},
+                               {58990, 13123, 6562, 65535, 6562, 32759, 52428, 19652}};
+    for (int i = 0; i < 8; i++) { // The specification leaves the last unit open.
+        CHECK_NEAR(bytes[i], decoded[0][i], 1);
+        CHECK_NEAR(shorts[i], decoded[1][i], 1);
+    }
+}
+
 static void refuse_every_cut(const char *path)
 {
     Buffer content;
@@ -272,4 +373,8 @@ TEST(a_cut_binary_file_is_refused)
 RUN_TESTS(CASE(values_arrive_as_authored), CASE(faults_are_named_with_their_place),
           CASE(what_can_be_done_without_is_a_warning), CASE(limits_are_exact),
           CASE(extensions_and_poses_arrive_as_authored), CASE(items_have_their_names),
+          CASE(a_hidden_node_hides_all_below_it), CASE(pointers_animate_materials_or_are_named),
+          CASE(a_mirrored_skin_keeps_its_front),
+          CASE(a_shared_accessor_counts_each_time_before_any_is_read),
+          CASE(newer_meshopt_data_decodes_as_its_encoder_means_it),
           CASE(a_cut_text_file_is_refused), CASE(a_cut_binary_file_is_refused))

@@ -66,7 +66,7 @@ TEST(concave_polygons_are_covered_exactly)
     uint64_t random = 2;
     for (int round = 0; round < 300; round++) {
         Buffer text = {0};
-        uint32_t count = 4 + random_below(&random, 60);
+        uint32_t count = 4 + random_below(&random, round % 50 ? 60 : 20000);
         for (uint32_t i = 0; i < count; i++) {
             double angle = (round % 2 ? 2 : -2) * M_PI * i / count,
                    radius = 0.1 + random_unit(&random);
@@ -167,6 +167,78 @@ TEST(binary_ply_reads_in_both_byte_orders)
         CHECK_AT(mesh_bounds(scene->meshes.items).high, 0, 0, 1.5, 0);
         scene_destroy(scene);
         buffer_free(&file);
+    }
+}
+
+static const Material *first_triangle_material(const Scene *scene)
+{
+    return &scene->materials.items[scene->meshes.items->triangles.items->material];
+}
+
+TEST(stl_colors_follow_the_convention_of_their_header)
+{
+    static const struct {
+        const char *header;
+        uint16_t bits;
+        Vec3 color;
+    } files[] = {{"VisCAM", 0xfc00, {1, 0, 0}},
+                 {"COLOR=\xff\xff\xff\xff", 0x7c00, {0, 0, 1}},
+                 {"COLOR=\xff\xff\x01\xff", 0x8000, {1, 1, 0}}};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        uint8_t bytes[134] = {[80] = 1};
+        memcpy(bytes, files[i].header, strlen(files[i].header));
+        memcpy(bytes + 96, (float[9]){0, 0, 0, 1, 0, 0, 0, 1, 0}, sizeof(float[9]));
+        memcpy(bytes + 132, &files[i].bits, 2);
+        Scene *scene = load(scratch_file("a.stl", bytes, sizeof bytes));
+        Vec3 color = vec3_load(first_triangle_material(scene)->values.base_color);
+        CHECK_AT(vec3_subtract(color, files[i].color), 1e-3, 0, 0, 0);
+        scene_destroy(scene);
+    }
+}
+
+// The lines may name texel.pfm, which is (0.25, 0.5, 4).
+static Scene *load_with_material(const char *comment, const char *lines)
+{
+    const char obj[] = "mtllib a.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1\n";
+    const char pfm[] = "PF\n1 1\n-1\n\0\0\x80\x3e\0\0\0\x3f\0\0\x80\x40";
+    char mtl[200];
+    snprintf(mtl, sizeof mtl, "# %s\nnewmtl m\n%s\n", comment, lines);
+    scratch_file("a.mtl", mtl, strlen(mtl));
+    scratch_file("texel.pfm", pfm, sizeof pfm - 1);
+    return load(scratch_file("a.obj", obj, strlen(obj)));
+}
+
+TEST(mtl_is_read_as_its_writer_means_it)
+{
+    uint64_t random = 3;
+    for (int round = 0; round < 10; round++) {
+        double roughness = random_unit(&random), metallic = random_unit(&random);
+        char lines[100];
+        snprintf(lines, sizeof lines, "Ns %f\nKa %f %f %f\nillum 3", 1000 * pow(1 - roughness, 2),
+                 metallic, metallic, metallic);
+        Scene *scene = load_with_material("Blender 4.2.0 MTL File: 'None'", lines);
+        CHECK_NEAR(first_triangle_material(scene)->values.roughness, roughness, 1e-4);
+        CHECK_NEAR(first_triangle_material(scene)->values.metallic, metallic, 1e-4);
+        scene_destroy(scene);
+    }
+    Scene *scene = load_with_material("", "Ks 1 1 1\nillum 1");
+    REQUIRE(first_triangle_material(scene)->values.specular == 0);
+    scene_destroy(scene);
+}
+
+TEST(maps_keep_their_range_and_follow_their_options)
+{
+    static const struct {
+        const char *line;
+        Vec3 texel;
+    } maps[] = {{"map_Ke texel.pfm", {0.25, 0.5, 4}},
+                {"map_Pr -imfchan r texel.pfm", {0.25, 0.25, 0.25}},
+                {"map_Kd -mm 0.125 0.125 texel.pfm", {0.15625, 0.1875, 0.625}}};
+    for (size_t i = 0; i < COUNT_OF(maps); i++) {
+        Scene *scene = load_with_material("", maps[i].line);
+        Vec3 texel = vec3_load(scene->images.items->pixels.floats);
+        CHECK_AT(vec3_subtract(texel, maps[i].texel), 0, 0, 0, 0);
+        scene_destroy(scene);
     }
 }
 
@@ -271,5 +343,7 @@ TEST(cut_files_are_refused)
 RUN_TESTS(CASE(numbers_read_as_the_c_library_reads_them),
           CASE(concave_polygons_are_covered_exactly), CASE(an_obj_arrives_as_authored),
           CASE(items_have_their_names), CASE(binary_ply_reads_in_both_byte_orders),
-          CASE(real_files_load), CASE(faults_are_named_with_their_line),
-          CASE(cut_files_are_refused))
+          CASE(stl_colors_follow_the_convention_of_their_header),
+          CASE(mtl_is_read_as_its_writer_means_it),
+          CASE(maps_keep_their_range_and_follow_their_options), CASE(real_files_load),
+          CASE(faults_are_named_with_their_line), CASE(cut_files_are_refused))

@@ -11,11 +11,6 @@
 #define MATERIALS 6
 #define IMAGES 2
 
-static double random_between(uint64_t *random, double low, double high)
-{
-    return low + (high - low) * random_unit(random);
-}
-
 static Vec3 random_vector(uint64_t *random, double low, double high)
 {
     Vec3 v;

@@ -458,16 +458,22 @@ static void render(const TesseraScene *scene, const char *camera_name, float rgb
     tessera_film_destroy(film);
 }
 
-static bool films_are_equal(const TesseraScene *first, const TesseraScene *second,
-                            const char *camera_name)
+static double largest_difference(const TesseraScene *first, const TesseraScene *second,
+                                 const char *camera_name)
 {
     static float rgb[2][FLOATS];
     render(first, camera_name, rgb[0]);
     render(second, camera_name, rgb[1]);
+    double largest = 0;
     for (size_t i = 0; i < FLOATS; i++)
-        if (rgb[0][i] != rgb[1][i])
-            return false;
-    return true;
+        largest = fmax(largest, fabsf(rgb[0][i] - rgb[1][i]));
+    return largest;
+}
+
+static bool films_are_equal(const TesseraScene *first, const TesseraScene *second,
+                            const char *camera_name)
+{
+    return largest_difference(first, second, camera_name) == 0;
 }
 
 TEST(a_scene_from_arrays_gives_the_film_of_its_file)
@@ -552,7 +558,7 @@ static float decoded(uint8_t code)
     return (float)(encoded <= 0.04045 ? encoded / 12.92 : pow((encoded + 0.055) / 1.055, 2.4));
 }
 
-TEST(floats_are_stored_as_their_use_needs)
+TEST(floats_give_the_picture_of_the_bytes_that_they_stand_for)
 {
     TesseraScene *scenes[2] = {build(), build()};
     float colors[IMAGE_BYTES], data[IMAGE_BYTES];
@@ -576,7 +582,8 @@ TEST(floats_are_stored_as_their_use_needs)
                                 .floats = floats[use]};
         set_image(scenes[0], textures[0], texels[1]);
         MUST(tessera_scene_set_pixels(scenes[1], textures[1], &pixels, &failure));
-        REQUIRE(films_are_equal(scenes[0], scenes[1], "eye"));
+        // They are not rounded to bytes, so they may differ from those in their last bit.
+        CHECK_NEAR(largest_difference(scenes[0], scenes[1], "eye"), 0, 1e-4);
     }
     tessera_scene_destroy(scenes[0]);
     tessera_scene_destroy(scenes[1]);
@@ -737,16 +744,13 @@ static void make_mistakes_in_pixels(TesseraScene *scene)
 {
     TesseraId texture = tessera_scene_item(scene, TESSERA_TEXTURE, 0);
     TesseraId sky = tessera_scene_item(scene, TESSERA_ENVIRONMENT, 0);
-    TesseraId unused = add(scene, TESSERA_TEXTURE, NULL);
     const float floats[4] = {0.5f, 2, NAN, 0};
     PIXELS_REFUSED("texture 0: give either", texture, 1, 1, 1);
     PIXELS_REFUSED("give either", texture, 1, 1, 1, .bytes = texels[0], .floats = floats);
     PIXELS_REFUSED("height is 0", texture, 1, 0, 1, .bytes = texels[0]);
     PIXELS_REFUSED("channels is 2", texture, 1, 1, 2, .bytes = texels[0]);
-    PIXELS_REFUSED("pixel 1,0: a value is 2; expected 0 to 1", texture, 2, 2, 1, .floats = floats);
+    PIXELS_REFUSED("texture 0: pixel 0,1: a value is nan", texture, 2, 2, 1, .floats = floats);
     PIXELS_REFUSED("the environment: pixel 0,1: a value is nan", sky, 2, 2, 1, .floats = floats);
-    PIXELS_REFUSED("both as colours and as data", texture, 1, 1, 1, .floats = floats);
-    PIXELS_REFUSED("in a material first", unused, 1, 1, 1, .floats = floats);
     PIXELS_REFUSED("expected the id of a texture", find(scene, TESSERA_LIGHT, "bulb"), 1, 1, 1,
                    .bytes = texels[0]);
 }
@@ -781,7 +785,7 @@ int main(void)
         CASE(a_loaded_material_reports_the_values_of_its_file),
         CASE(a_loaded_scene_that_is_edited_gives_the_film_of_the_edited_file),
         CASE(unfinished_items_change_nothing),
-        CASE(floats_are_stored_as_their_use_needs),
+        CASE(floats_give_the_picture_of_the_bytes_that_they_stand_for),
         CASE(a_map_from_an_array_lights_as_its_file_does),
         CASE(mistakes_are_named_and_change_nothing)};
     return cmocka_run_group_tests(tests, start_renderer, stop_renderer);

@@ -51,7 +51,8 @@ TEST(rows_are_complete_and_their_defaults_are_valid)
     FOR_EACH_SETTING (setting) {
         REQUIRE(setting_find(setting->name) == setting && setting->help && setting->users);
         REQUIRE(!setting->needs || setting_find(setting->needs));
-        if (!setting->fallback)
+        // To ask for 12 bounces is not the default: it counts those in glass too.
+        if (!setting->fallback || setting->present)
             continue;
         Settings settings;
         Error error;
@@ -131,7 +132,7 @@ TEST(the_printed_command_has_what_shapes_the_picture)
 {
     Settings settings;
     Error error;
-    const char *given[][2] = {{"env", "my sky.hdr"}, {"tile", "8"},           {"bounces", "12"},
+    const char *given[][2] = {{"env", "my sky.hdr"}, {"tile", "8"},           {"seed", "0"},
                               {"eye", "1,2,0.1"},    {"eye-distance", "0.1"}, {"cull", NULL}};
     settings_init(&settings);
     for (size_t i = 0; i < COUNT_OF(given); i++)

@@ -259,13 +259,14 @@ TEST(the_lens_blurs_what_is_out_of_focus)
 TEST(leaving_out_unused_features_keeps_the_bits)
 {
     FloatImage images[2];
+    unsetenv("TESSERA_ALL_FEATURES");
     for (int all = 0; all < 2; all++) {
         use_all_features(all);
         SceneFile file = {0};
         Path path = test_path("data/medley.gltf");
         scene_file_open(&file, path.text, NULL);
         scene_file_pack(&file, ALL_LAYOUTS);
-        REQUIRE(file.packed->features == (FEATURE_INSTANCES | FEATURE_ALPHA));
+        REQUIRE(file.packed->features == (FEATURE_INSTANCES | FEATURE_ALPHA | FEATURE_SOLIDS));
         images[all] = render_packed(file.packed, (RenderSpec){file.scene->cameras.items[0], 48, 32,
                                                               .spp = 8, .bounces = 8})
                           .image;

@@ -14,6 +14,7 @@ typedef struct {
     Path path;
     ShadowRay shadow;
     Tie tie;
+    float3 tint; // Of the panes that its ray has crossed.
     HitSamples samples;
     float3 radiance;
     Sampler sampler;

@@ -105,8 +105,11 @@ INLINE void shade_pool(const Scene *scene, const FrameConstants *frame, PoolEntr
 {
     SlotList misses, hits;
     order_for_shading(scene, pool, traversals, &misses, &hits);
-    for (uint slot = 0; slot < POOL_SIZE; slot++)
+    for (uint slot = 0; slot < POOL_SIZE; slot++) {
         add_direct_light(&pool[slot], &traversals[SHADOW_RAY_OF(slot)]);
+        if (HAS_FEATURE(FEATURE_PANES))
+            pool[slot].path.throughput *= pool[slot].tint;
+    }
     shade_misses(scene, frame, pool, &misses);
     sample_hits(scene, frame, pool, traversals, &hits);
     for (uint place = 0; place < hits.count; place++)

@@ -9,11 +9,11 @@
 // What the faces that have lost mean for the path.
 typedef struct {
     float clearance; // To add to the surface's ray offset.
-    uint solid;      // One whose boundary is among them, or NO_INDEX.
-    bool leaves_solid;
+    uint3 solids;    // Those whose boundaries are among them, the last found first; then NO_INDEX.
+    uint leaves;     // A bit for each that the ray comes out of.
 } Contact;
 
-#define NO_CONTACT ((Contact){.solid = NO_INDEX})
+#define NO_CONTACT ((Contact){.solids = NO_INDEX})
 
 typedef struct {
     Hit first, winner; // No first triangle: there is no tie.
@@ -38,12 +38,12 @@ INLINE bool faces_ray(const Surface *surface, Ray ray)
 
 // The higher wins. Anything wins over a solid, as if the solid reached into it, and of two solids
 // the smaller. Then come the face toward the ray, a lamp, and a decal.
-INLINE uint precedence(const Scene *scene, Ray ray, Hit hit, const Surface *surface)
+INLINE ulong precedence(const Scene *scene, Ray ray, Hit hit, const Surface *surface)
 {
     uint flags = scene_material(scene, surface->triangle.material)->flags;
     if (HAS_FEATURE(FEATURE_SOLIDS) && (flags & MATERIAL_SOLID))
-        return ~solid_at(scene, hit.instance, hit.triangle) >> 1;
-    return 1U << 31 | (faces_ray(surface, ray) ? 4 : 0) | (flags & MATERIAL_EMISSIVE ? 2 : 0) |
+        return ~solid_at(scene, hit.instance, hit.triangle);
+    return 1UL << 32 | (faces_ray(surface, ray) ? 4 : 0) | (flags & MATERIAL_EMISSIVE ? 2 : 0) |
            (flags & (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND) ? 1 : 0);
 }
 
@@ -60,8 +60,9 @@ INLINE void note_losing_solid(const Scene *scene, Ray ray, Hit loser, Tie *tie)
     bool is_double = lost.triangle.material == won.triangle.material &&
                      faces_ray(&lost, ray) == faces_ray(&won, ray);
     if ((scene_material(scene, lost.triangle.material)->flags & MATERIAL_SOLID) && !is_double) {
-        tie->contact.solid = solid_at(scene, loser.instance, loser.triangle);
-        tie->contact.leaves_solid = !faces_ray(&lost, ray);
+        tie->contact.solids =
+            (uint3)(solid_at(scene, loser.instance, loser.triangle), tie->contact.solids.xy);
+        tie->contact.leaves = 2 * tie->contact.leaves + (faces_ray(&lost, ray) ? 0 : 1);
     }
 }
 
@@ -74,8 +75,8 @@ INLINE void tie_add(const Scene *scene, Ray ray, Hit hit, Tie *tie)
     if (gap > tolerance || magnitude(dot3(leader.normal, surface.normal)) < 0.999f)
         return;
     tie->contact.clearance += tolerance;
-    uint own = precedence(scene, ray, hit, &surface);
-    uint other = precedence(scene, ray, tie->winner, &leader);
+    ulong own = precedence(scene, ray, hit, &surface);
+    ulong other = precedence(scene, ray, tie->winner, &leader);
     Hit loser = hit;
     if (own > other || (own == other && is_earlier_in_scene(&tie->winner, &hit))) {
         loser = tie->winner;

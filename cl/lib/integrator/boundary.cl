@@ -15,7 +15,7 @@ INLINE Boundary boundary_at(const Scene *scene, Media media, __global const Mate
                             const Surface *surface, uint triangle, Contact contact, bool behind)
 {
     Boundary boundary = {.beyond = media, .outside_ior = 1.0f};
-    if (!HAS_FEATURE(FEATURE_SOLIDS))
+    if (!scene->has_solids)
         return boundary;
     bool is_solid = material->flags & MATERIAL_SOLID, was_never_entered = false;
     if (is_solid) {
@@ -25,11 +25,13 @@ INLINE Boundary boundary_at(const Scene *scene, Media media, __global const Mate
         was_never_entered = behind && place == 4;
         boundary.beyond = behind ? media_without(media, place % 4) : media_enter(media, solid);
     }
-    if (contact.solid != NO_INDEX)
-        boundary.beyond =
-            contact.leaves_solid
-                ? media_without(boundary.beyond, media_find(boundary.beyond, contact.solid))
-                : media_enter(boundary.beyond, contact.solid);
+    for (; contact.solids.x != NO_INDEX; contact.leaves /= 2) {
+        uint solid = contact.solids.x;
+        boundary.beyond = contact.leaves % 2
+                              ? media_without(boundary.beyond, media_find(boundary.beyond, solid))
+                              : media_enter(boundary.beyond, solid);
+        contact.solids = (uint3)(contact.solids.yz, NO_INDEX);
+    }
     if (is_solid) {
         boundary.outside_ior = medium_ior(scene, behind ? boundary.beyond : media);
         boundary.is_hidden =

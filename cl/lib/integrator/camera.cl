@@ -17,6 +17,7 @@ INLINE float4 camera_viewpoint(const CameraFrame *camera)
 INLINE void scene_begin_frame(Scene *scene, const FrameConstants *frame)
 {
     scene->viewpoint = camera_viewpoint(&frame->camera);
+    scene->follows_portals = frame->portal_use == PORTALS_TRUSTED;
     if (frame->portal_use == PORTALS_OFF)
         scene->header.portal_count = 0;
     if (frame->portal_use == PORTALS_CAUTIOUS)

@@ -112,8 +112,8 @@ INLINE void path_shade_surface(const Scene *scene, const FrameConstants *frame, 
         event.is_free = frame->glass_is_free && (event.crosses || behind) &&
                         path->free_events < frame->rounds - frame->bounces;
         if (event.crosses)
-            event.weight *=
-                unshaded_boundary_tint(scene, samples->contact.solid, surface->triangle.material);
+            event.weight *= unshaded_boundary_tint(scene, samples->contact.solids.x,
+                                                   surface->triangle.material);
     }
     step->continues = path_continue(scene, path, &event, bounce, random_roulette(&samples->random));
 }

@@ -60,7 +60,8 @@ INLINE float mixture_factor(const Scene *scene, const PortalSample *portal, floa
 INLINE void surface_scatter(const Scene *scene, const Path *path, const ShadingPoint *point,
                             const HitSamples *samples, uint bounce, ScatterEvent *event)
 {
-    float portal_chance = portal_chance_at(point, &samples->portal, bounce);
+    float portal_chance =
+        scene->follows_portals ? portal_chance_at(point, &samples->portal, bounce) : 0.0f;
     BsdfSample sample = mixture_sample(point, &samples->portal, portal_chance, &samples->random);
     float3 direction = from_local(&point->basis, sample.wi);
     bool crosses = bsdf_crosses(&point->bsdf, sample.wi);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "lib/bsdf/layers.cl"
-#include "lib/geometry/ray.cl"
+#include "lib/geometry/tie.cl"
 
 INLINE float3 pane_transmittance(const Scene *scene, __global const Material *material, Ray ray,
                                  const Hit *hit)
@@ -43,6 +43,17 @@ INLINE bool crosses_pane(const Scene *scene, RayQuery *query, Hit hit, bool is_s
     *throughput *= transmittance * reciprocal(chance);
     query_pass(query, hit);
     return max_component(*throughput) > 0x1p-100f;
+}
+
+// Takes what a traversal has found. Tells whether it is to be done again, past a pane or to settle
+// a tie.
+INLINE bool trace_goes_on(const Scene *scene, RayQuery *query, Hit *hit, Tie *tie, bool is_shadow,
+                          bool after_non_delta, float3 *throughput)
+{
+    bool is_in_tie = !is_shadow && tie->first.triangle != NO_INDEX;
+    if (!is_in_tie && crosses_pane(scene, query, *hit, is_shadow, after_non_delta, throughput))
+        return true;
+    return !is_shadow && tie_goes_on(scene, query, hit, tie);
 }
 
 // Returns what stops the ray. For a shadow ray, whose query is for any hit, it is only known

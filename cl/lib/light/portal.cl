@@ -32,8 +32,10 @@ INLINE Floats rough_inverse_roots(Floats values)
 INLINE Ints is_in_room(const Scene *scene, Vectors point)
 {
     const float *low = scene->header.room_low, *high = scene->header.room_high;
-    return ((Ints)(scene->header.portal_count) > 0) & (point.x > low[0]) & (point.x < high[0]) &
-           (point.y > low[1]) & (point.y < high[1]) & (point.z > low[2]) & (point.z < high[2]);
+    if (!scene->header.portal_count)
+        return 0;
+    return (point.x > low[0]) & (point.x < high[0]) & (point.y > low[1]) & (point.y < high[1]) &
+           (point.z > low[2]) & (point.z < high[2]);
 }
 
 // How many portals a ray leaves through.

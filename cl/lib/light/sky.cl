@@ -37,8 +37,8 @@ typedef struct {
 // cannot stand in for it where a surface is out of doors after all, or lit through a gap.
 INLINE Floats stray_chance(const Scene *scene, Floats map_pdf)
 {
-    float usual = scene->header.stray_chance;
-    return map_pdf > SUN_PDF ? (Floats)(max_of(SUN_STRAY_CHANCE, usual)) : usual;
+    Floats least = map_pdf > SUN_PDF ? (Floats)(SUN_STRAY_CHANCE) : 0.0f;
+    return maxes_of(least, scene->header.stray_chance);
 }
 
 // What rays that hit nothing see. The density stands in for that of light samples, in weights

@@ -98,6 +98,7 @@ INLINE LocalMaterial material_at(const Scene *scene, __global const Material *ma
                                  const Surface *surface)
 {
     LocalMaterial here = material_untextured(material, surface_smooth_normal(scene, surface));
+    here.solid = here.solid && scene->has_solids;
     uint slots = material->texture_mask & ~(1U << SLOT_EMISSION | 1U << SLOT_ALPHA);
     if (!slots && !scene->header.has_extras)
         return here;

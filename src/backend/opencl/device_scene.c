@@ -244,6 +244,9 @@ void device_scene_free(DeviceScene *scene)
 SceneDefines scene_defines(uint32_t features, uint64_t page_bytes)
 {
     SceneDefines defines;
+    // One build then serves every scene, with the same bits but more slowly.
+    if (getenv("TESSERA_ALL_FEATURES"))
+        features = FEATURE_ALL;
     if (page_bytes)
         snprintf(defines.text, sizeof defines.text, "-DFEATURES=%u -DPAGE_BYTES=%" PRIu64 "UL",
                  features, page_bytes);

@@ -6,8 +6,6 @@
 // Each stage ends with a few long rays on an otherwise idle device; this many paths hide that.
 #define PATHS_PER_COMPUTE_UNIT 65536
 #define ITEMS_PER_COMPUTE_UNIT 65536
-// For queues that are mostly short, where starting the idle work-items would take the time.
-#define FEW_ITEMS_PER_COMPUTE_UNIT 1024
 #define GROUP_SIZE 128
 
 enum {
@@ -36,9 +34,9 @@ static void release_program(Pipeline *pipeline)
 static bool create_kernel(Pipeline *pipeline, const DeviceContext *device, int stage, Error *error)
 {
     static const char *const names[STAGE_COUNT] = {
-        [STAGE_START] = "start_paths",    [STAGE_TRACE] = "trace_rays",
-        [STAGE_TIES] = "settle_ties",     [STAGE_SHADE] = "shade_hits",
-        [STAGE_SHADOW] = "trace_shadows", [STAGE_SUM] = "sum_samples",
+        [STAGE_START] = "start_paths", [STAGE_TRACE] = "trace_rays",
+        [STAGE_SHADE] = "shade_hits",  [STAGE_SHADOW] = "trace_shadows",
+        [STAGE_SUM] = "sum_samples",
     };
     const char *name = pipeline->is_loop ? "render_pixels" : names[stage];
     pipeline->kernels[stage] = device_create_kernel(pipeline->program, name, error);
@@ -105,8 +103,8 @@ bool pipeline_attach(Pipeline *pipeline, const DeviceContext *device, const Devi
                      uint64_t spare_bytes, uint32_t cpu_threads, Error *error)
 {
     const DeviceInfo *info = &device->info;
-    pipeline->counters = device_create_buffer(device, CL_MEM_READ_WRITE,
-                                              COUNTER_BYTES(MAX_BOUNCES + MOST_FREE_EVENTS), error);
+    pipeline->counters =
+        device_create_buffer(device, CL_MEM_READ_WRITE, COUNTER_BYTES(MAX_BOUNCES), error);
     if (!pipeline->counters)
         return false;
     pipeline->capacity = 1 << 24;
@@ -152,16 +150,12 @@ static bool launch(const Pipeline *pipeline, const DeviceContext *device, int st
 static bool launch_rounds(const Pipeline *pipeline, const DeviceContext *device,
                           const FrameConstants *frame, size_t paths, Error *error)
 {
-    // Some drivers limit the loops of a work-item, so none gets over 64 paths.
-    size_t few =
-        CLAMPED((size_t)device->info.compute_units * FEW_ITEMS_PER_COMPUTE_UNIT, paths / 64, paths);
-    for (cl_uint round = 0; round <= frame->rounds; round++) {
-        int last_stage = round < frame->rounds ? STAGE_SHADOW : STAGE_SHADE;
+    for (cl_uint round = 0; round <= frame->bounces; round++) {
+        int last_stage = round < frame->bounces ? STAGE_SHADOW : STAGE_SHADE;
         for (int stage = STAGE_TRACE; stage <= last_stage; stage++) {
-            size_t items = stage == STAGE_TIES || round > frame->bounces ? few : paths;
             if (!SET_KERNEL_ARGUMENT(pipeline->kernels[stage], ARGUMENT_BOUNCE, round, error))
                 return false;
-            if (!launch(pipeline, device, stage, items, NULL, NULL, error))
+            if (!launch(pipeline, device, stage, paths, NULL, NULL, error))
                 return false;
         }
     }
@@ -183,7 +177,7 @@ bool pipeline_enqueue(const Pipeline *pipeline, const DeviceContext *device,
     const cl_uint zero = 0;
     size_t paths = (size_t)order->batch.pixel_count * order->batch.sample_count;
     if (!OPENCL_CALL(error, clEnqueueFillBuffer, device->queue, pipeline->counters, &zero,
-                     sizeof zero, 0, COUNTER_BYTES(order->constants->rounds), 0, NULL, NULL))
+                     sizeof zero, 0, COUNTER_BYTES(order->constants->bounces), 0, NULL, NULL))
         return false;
     if (!launch(pipeline, device, STAGE_START, paths, after, first, error))
         return false;

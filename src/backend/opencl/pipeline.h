@@ -5,7 +5,16 @@
 #include "backend/opencl/device_scene.h"
 #include "device/program.h"
 
-enum { STAGE_START, STAGE_TRACE, STAGE_TIES, STAGE_SHADE, STAGE_SHADOW, STAGE_SUM, STAGE_COUNT };
+enum {
+    STAGE_START,
+    STAGE_TRACE,
+
+    STAGE_SHADE,
+    STAGE_SHADOW,
+
+    STAGE_SUM,
+    STAGE_COUNT
+};
 
 // All zeroes is an empty wavefront.
 typedef struct {

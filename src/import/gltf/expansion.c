@@ -7,16 +7,17 @@ typedef struct {
     bool is_counted, is_shared;
 } MeshSize;
 
-// Of the accessor that a member names. Zero if there is none.
+// Of the accessor that a member names. Zero if there is none, or if it is too long even alone,
+// which its reader can tell more exactly.
 static double count_of(const Gltf *gltf, const json_t *object, const char *key)
 {
     const json_t *index = json_object_get(object, key);
     double place = json_is_number(index) ? json_number_value(index) : -1;
     if (!(place >= 0 && place < (double)json_array_size(gltf->accessors.json)))
         return 0;
-    return fmax(json_number_value(
-                    json_object_get(json_array_get(gltf->accessors.json, (size_t)place), "count")),
-                0);
+    double count = json_number_value(
+        json_object_get(json_array_get(gltf->accessors.json, (size_t)place), "count"));
+    return count > 0 && count <= UINT32_MAX ? count : 0;
 }
 
 static void count_mesh(const Gltf *gltf, const Field *mesh, MeshSize *size)

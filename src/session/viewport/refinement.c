@@ -152,7 +152,7 @@ static bool start_refining(Refinement *self, Error *error)
     Pilot pilot = {.renderer = self->renderer,
                    .work = self->job,
                    .aspect = (double)view->width / view->height,
-                   .portal_count = self->scene->packed->header.portal_count,
+                   .scene = self->scene->packed,
                    .windows = self->settings->windows,
                    .goes_on = view_still_rests,
                    .context = self};
