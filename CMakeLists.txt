@@ -59,10 +59,14 @@ function(layer_sources variable)
 endfunction()
 
 embed_files(embedded_kernel_files "${PROJECT_SOURCE_DIR}/cl")
+embed_files(embedded_check_files "${PROJECT_SOURCE_DIR}/assets/check")
 layer_sources(core_sources base image timeline scene film bvh device sched import pack backend render session api)
-add_library(tessera_core STATIC ${core_sources} embedded_kernel_files.c)
+add_library(tessera_core STATIC ${core_sources} embedded_kernel_files.c embedded_check_files.c)
 target_include_directories(tessera_core PUBLIC src cl)
 target_link_libraries(tessera_core PUBLIC OpenCL::OpenCL Threads::Threads PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
+include(GNUInstallDirs)
+set_property(SOURCE src/base/process.c PROPERTY COMPILE_DEFINITIONS
+  TESSERA_INSTALL_FOLDER="${CMAKE_INSTALL_FULL_BINDIR}" TESSERA_BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 # The same, for programs that link the static library.
 set(dependency_flags ${LIBRARIES_LDFLAGS} -lOpenCL -pthread -lm)
 
@@ -92,6 +96,10 @@ if(TESSERA_SANITIZE)
   set_target_properties(tessera-denoise PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 endif()
 
+add_executable(tessera-device src/cli/device/main.c)
+target_link_libraries(tessera-device PRIVATE tessera_core)
+target_link_options(tessera-device PRIVATE LINKER:--as-needed)
+
 include(tools/cmake/library.cmake)
 if(NOT TESSERA_PROGRAMS)
   return()
@@ -109,7 +117,7 @@ add_library(tessera_cli STATIC ${cli_sources})
 target_link_libraries(tessera_cli PUBLIC tessera_lab tessera_core PkgConfig::POPT)
 add_executable(tessera src/cli/main.c)
 target_link_libraries(tessera PRIVATE tessera_cli)
-add_dependencies(tessera tessera-denoise)
+add_dependencies(tessera tessera-denoise tessera-device)
 
 if(TESSERA_MPI)
   pkg_check_modules(MPI IMPORTED_TARGET ompi-c)

@@ -5,6 +5,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC tessera_core PkgConfig::CMOCKA)
+add_dependencies(test_support tessera-device)
 
 # The ICD loader brings this in at run time, so it must not need a sanitizer's runtime.
 add_library(fault_layer MODULE fault_layer.c)

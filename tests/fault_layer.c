@@ -1,8 +1,10 @@
 // An OpenCL layer that makes drivers misbehave. The ICD loader finds it through OPENCL_LAYERS.
 //
-//   FAULT          fail, hang, delay or crash: at a call.
+//   FAULT          fail, hang, delay, crash, abort or exit: at a call.
 //                  event: a command reports failure.   skip: a kernel is not run.
-//                  corrupt, nudge: a read-back has wrong bits, high or low.
+//                  corrupt, nudge: the start of a read-back has wrong bits, high or low.
+//                  flip: its last word has one.
+//                  spoil: the device's copy of the scene is changed, before a read-back.
 //                  slow-read: a read-back takes FAULT_MS.   no-times: profiling gives zeroes.
 //                  no-barriers: they and fences are cut from kernels.
 //                  no-waits: kernels ignore their events.
@@ -12,17 +14,24 @@
 //   FAULT_DEVICE   Only count calls from the thread that opened this device. Other devices then
 //                  wait a while for the first strike, so that they cannot finish without it.
 //   FAULT_MS       The length of a delay.
-//   FAULT_LOG      A file that gets a line for each strike, so that a test knows it happened.
+//   FAULT_LOG      A file that gets a line for each strike, so that a test knows it happened. Once
+//   it
+//                  has one, a lasting fault strikes at once in a new process, and any other never.
+//   FAULT_AGAIN    Each process counts for itself, whatever the log holds.
 //   FAULT_MEMORY, FAULT_MAX_BUFFER   Sizes in bytes that the first device reports.
 //   FAULT_GPU      Devices pose as GPUs, each at the PCI bus of its place in its platform.
+//   FAULT_VENDOR   They answer as those of rocm, arc or clover do, and have no fma.
+//   FAULT_RECORD   A file that gets the size of each buffer, and the options of each build.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MOST_DEVICES 16
@@ -35,6 +44,10 @@ static struct {
     cl_uint place; // In its platform.
 } devices[MOST_DEVICES];
 static atomic_int device_count, matching_calls, strikes;
+static struct {
+    cl_mem buffer;
+    size_t bytes;
+} scene;
 static _Thread_local long thread_device = -1;
 static _Thread_local cl_ulong read_delay_ns;
 static _Thread_local cl_event slowed_read;
@@ -53,6 +66,33 @@ static int device_number(cl_device_id handle)
     return -1;
 }
 
+__attribute__((format(printf, 2, 3))) static void add_line(const char *variable, const char *format,
+                                                           ...)
+{
+    const char *path = getenv(variable);
+    FILE *file = path ? fopen(path, "a") : NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    if (file) {
+        vfprintf(file, format, arguments);
+        fclose(file);
+    }
+    va_end(arguments);
+}
+
+static bool has_struck_anywhere(void)
+{
+    struct stat status;
+    const char *path = getenv("FAULT_LOG");
+    return strikes || (path && stat(path, &status) == 0 && status.st_size > 0);
+}
+
+static bool poses_as(const char *vendor)
+{
+    const char *wanted = getenv("FAULT_VENDOR");
+    return wanted && strcmp(wanted, vendor) == 0;
+}
+
 // Counts the call if it matches, and tells whether this kind of fault strikes now.
 static bool strikes_at(const char *fault, const char *call)
 {
@@ -62,14 +102,10 @@ static bool strikes_at(const char *fault, const char *call)
         setting("FAULT_DEVICE", thread_device) != thread_device)
         return false;
     long count = ++matching_calls, nth = setting("FAULT_NTH", 1);
-    if (count < nth || (count > nth && !setting("FAULT_LASTING", 0)))
+    bool has_struck = setting("FAULT_AGAIN", 0) ? strikes > 0 : has_struck_anywhere();
+    if (has_struck ? !setting("FAULT_LASTING", 0) : count < nth)
         return false;
-    const char *path = getenv("FAULT_LOG");
-    FILE *log = path ? fopen(path, "a") : NULL;
-    if (log) {
-        fprintf(log, "%s\n", call);
-        fclose(log);
-    }
+    add_line("FAULT_LOG", "%s\n", call);
     strikes++;
     return true;
 }
@@ -86,6 +122,10 @@ static bool should_fail(const char *call)
             pause();
     if (strikes_at("crash", call))
         raise(SIGKILL);
+    if (strikes_at("abort", call))
+        abort();
+    if (strikes_at("exit", call))
+        _exit(0);
     if (strikes_at("delay", call))
         sleep_for_delay();
     return strikes_at("fail", call);
@@ -118,8 +158,6 @@ static bool should_fail(const char *call)
 
 RETURNS_STATUS(clGetPlatformIDs, (cl_uint n, cl_platform_id *out, cl_uint *count), (n, out, count))
 RETURNS_STATUS(clGetPlatformInfo, (cl_platform_id p, cl_platform_info what, INFO), (p, what, PASS_INFO))
-RETURNS_STATUS(clBuildProgram, (cl_program p, cl_uint n, const cl_device_id *d, const char *options,
-               void (CL_CALLBACK *notify)(cl_program, void *), void *data), (p, n, d, options, notify, data))
 RETURNS_STATUS(clGetProgramInfo, (cl_program p, cl_program_info what, INFO), (p, what, PASS_INFO))
 RETURNS_STATUS(clGetProgramBuildInfo, (cl_program p, cl_device_id d, cl_program_build_info what, INFO),
                (p, d, what, PASS_INFO))
@@ -137,8 +175,6 @@ RETURNS_STATUS(clFlush, (cl_command_queue q), (q))
 RETURNS_STATUS(clFinish, (cl_command_queue q), (q))
 RETURNS_OBJECT(cl_command_queue, clCreateCommandQueue, (cl_context c, cl_device_id d,
                cl_command_queue_properties flags, cl_int *code), (c, d, flags, code))
-RETURNS_OBJECT(cl_mem, clCreateBuffer, (cl_context c, cl_mem_flags flags, size_t size, void *host,
-               cl_int *code), (c, flags, size, host, code))
 RETURNS_OBJECT(cl_program, clCreateProgramWithBinary, (cl_context c, cl_uint n, const cl_device_id *d,
                const size_t *sizes, const unsigned char **data, cl_int *status, cl_int *code),
                (c, n, d, sizes, data, status, code))
@@ -169,6 +205,48 @@ static cl_int CL_API_CALL wrap_clGetDeviceIDs(cl_platform_id platform, cl_device
     return code;
 }
 
+static cl_int CL_API_CALL wrap_clBuildProgram(cl_program program, cl_uint count,
+                                              const cl_device_id *list, const char *options,
+                                              void(CL_CALLBACK *notify)(cl_program, void *),
+                                              void *data)
+{
+    add_line("FAULT_RECORD", "options %s\n", options);
+    return should_fail("clBuildProgram")
+               ? CL_OUT_OF_RESOURCES
+               : driver->clBuildProgram(program, count, list, options, notify, data);
+}
+
+static cl_mem CL_API_CALL wrap_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size,
+                                              void *host, cl_int *code)
+{
+    add_line("FAULT_RECORD", "buffer %zu\n", size);
+    if (should_fail("clCreateBuffer")) {
+        *code = CL_OUT_OF_RESOURCES;
+        return NULL;
+    }
+    cl_mem buffer = driver->clCreateBuffer(context, flags, size, host, code);
+    if (flags & CL_MEM_READ_ONLY) {
+        scene.buffer = buffer;
+        scene.bytes = size;
+    }
+    return buffer;
+}
+
+// Halves each float that is 0.9, which test scenes use for colours.
+static void spoil_scene(cl_command_queue queue)
+{
+    float *values = malloc(scene.bytes);
+    if (!values || driver->clEnqueueReadBuffer(queue, scene.buffer, CL_TRUE, 0, scene.bytes, values,
+                                               0, NULL, NULL))
+        abort();
+    for (size_t i = 0; i < scene.bytes / sizeof *values; i++)
+        if (values[i] == 0.9f)
+            values[i] /= 2;
+    driver->clEnqueueWriteBuffer(queue, scene.buffer, CL_TRUE, 0, scene.bytes, values, 0, NULL,
+                                 NULL);
+    free(values);
+}
+
 static cl_int answer(const void *bytes, size_t length, INFO)
 {
     if (needed)
@@ -176,6 +254,35 @@ static cl_int answer(const void *bytes, size_t length, INFO)
     if (value && size >= length)
         memcpy(value, bytes, length);
     return !value || size >= length ? CL_SUCCESS : CL_INVALID_VALUE;
+}
+
+#define ANSWER(type, ...) answer(&(type){__VA_ARGS__}, sizeof(type), PASS_INFO)
+#define ANSWER_TEXT(text) answer(text, sizeof(text), PASS_INFO)
+
+static cl_int answer_as_vendor(cl_device_id device, cl_device_info what, INFO)
+{
+    enum { TOPOLOGY_AMD = 0x4037, BOARD_NAME_AMD };
+    typedef unsigned char Topology[24];
+    if (what == CL_DEVICE_TYPE)
+        return ANSWER(cl_device_type, CL_DEVICE_TYPE_GPU);
+    if (what == CL_DEVICE_SINGLE_FP_CONFIG)
+        return ANSWER(cl_device_fp_config,
+                      CL_FP_ROUND_TO_NEAREST | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+    if (poses_as("arc") && what == CL_DEVICE_VENDOR_ID)
+        return ANSWER(cl_uint, 0x8086);
+    if (poses_as("arc") && what == CL_DEVICE_MAX_COMPUTE_UNITS)
+        return ANSWER(cl_uint, 512);
+    if (poses_as("clover") && what == CL_DEVICE_OPENCL_C_VERSION)
+        return ANSWER_TEXT("OpenCL C 1.1 ");
+    if (poses_as("rocm") && what == CL_DEVICE_EXTENSIONS)
+        return ANSWER_TEXT("cl_amd_device_attribute_query");
+    if (poses_as("rocm") && what == CL_DEVICE_NAME)
+        return ANSWER_TEXT("gfx1030");
+    if (poses_as("rocm") && what == BOARD_NAME_AMD)
+        return ANSWER_TEXT("AMD Radeon RX 6800");
+    if (poses_as("rocm") && what == TOPOLOGY_AMD)
+        return ANSWER(Topology, [0] = 1, [21] = 3);
+    return driver->clGetDeviceInfo(device, what, PASS_INFO);
 }
 
 static cl_int CL_API_CALL wrap_clGetDeviceInfo(cl_device_id device, cl_device_info what, INFO)
@@ -189,6 +296,8 @@ static cl_int CL_API_CALL wrap_clGetDeviceInfo(cl_device_id device, cl_device_in
                                                           : 0);
     if (bytes && number == 0)
         return answer(&bytes, sizeof bytes, PASS_INFO);
+    if (getenv("FAULT_VENDOR"))
+        return answer_as_vendor(device, what, PASS_INFO);
     if (setting("FAULT_GPU", 0) && number >= 0) {
         if (what == CL_DEVICE_TYPE)
             return answer(&(cl_device_type){CL_DEVICE_TYPE_GPU}, sizeof(cl_device_type), PASS_INFO);
@@ -206,8 +315,8 @@ static cl_context CL_API_CALL wrap_clCreateContext(
     void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *), void *data, cl_int *code)
 {
     thread_device = device_number(list[0]);
-    for (int ms = 0;
-         ms < PATIENCE_MS && !strikes && setting("FAULT_DEVICE", thread_device) != thread_device;
+    for (int ms = 0; ms < PATIENCE_MS && !has_struck_anywhere() &&
+                     setting("FAULT_DEVICE", thread_device) != thread_device;
          ms++)
         usleep(1000);
     if (!should_fail("clCreateContext"))
@@ -261,11 +370,16 @@ static cl_int CL_API_CALL wrap_clEnqueueReadBuffer(cl_command_queue queue, cl_me
     const char *call = "clEnqueueReadBuffer";
     if (should_fail(call))
         return CL_OUT_OF_RESOURCES;
+    if (scene.buffer && strikes_at("spoil", call))
+        spoil_scene(queue);
+    bool flips_last = strikes_at("flip", call);
     unsigned flip = strikes_at("corrupt", call) ? 1U << 26 : strikes_at("nudge", call) ? 1 : 0;
-    cl_int code =
-        driver->clEnqueueReadBuffer(queue, buffer, block || flip, at, size, to, PASS_EVENTS);
+    cl_int code = driver->clEnqueueReadBuffer(queue, buffer, block || flip || flips_last, at, size,
+                                              to, PASS_EVENTS);
     if (flip)
         ((unsigned *)to)[1] ^= flip;
+    if (flips_last)
+        ((unsigned char *)to)[size - 1] ^= 4;
     if (event && strikes_at("slow-read", call)) {
         sleep_for_delay();
         slowed_read = *event;

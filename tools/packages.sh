@@ -6,7 +6,7 @@ build_packages=(gcc g++ libc6-dev make cmake pkg-config ocl-icd-opencl-dev openc
     libjansson-dev libpopt-dev libspng-dev libstb-dev libturbojpeg0-dev libxxhash-dev zlib1g-dev
     libopenexr-dev libwebp-dev libsdl2-dev libdraco-dev libmeshoptimizer-dev)
 test_packages=(pocl-opencl-icd mesa-opencl-icd oclgrind libcmocka-dev imagemagick jq libxml2-utils
-    libopenmpi-dev openmpi-bin openimageio-tools gltfpack groff-base xvfb xdotool libx11-dev)
+    libopenmpi-dev openmpi-bin openimageio-tools gltfpack groff-base xvfb xdotool libx11-dev procps)
 fuzz_packages=(clang libclang-rt-dev)
 lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
 

@@ -1,6 +1,7 @@
 // The kernel for CPUs: one work-item for each core, taking pixels until none is left. It keeps a
 // pool of paths going, so that their rays can be traced together, and replaces each that ends.
 #define SIMD_WIDTH 8
+#include "kernels/checksum.cl"
 #include "lib/cpu/shade_pool.cl"
 #include "lib/cpu/traverse_wide.cl"
 #include "lib/film/loop_check.cl"

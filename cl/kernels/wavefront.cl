@@ -3,6 +3,7 @@
 //
 // The host enqueues start_paths; then for each round trace_rays, shade_hits and
 // trace_shadows; then sum_samples. Queue lengths stay on the device, so the host never waits.
+#include "kernels/checksum.cl"
 #include "lib/film/loop_check.cl"
 #include "lib/geometry/traverse_binary.cl"
 
@@ -45,6 +46,13 @@ enum {
 // shaded apart, so that they neither hold up the other lanes of a warp nor take their registers.
 #define HARD_HIT 0x80000000U // In the instance of a hit.
 #define HARD_ALIGNMENT 64    // The others start at a multiple of this.
+
+// Where division is a routine, a second copy of the shading would take the compiler minutes.
+#ifdef INEXACT_DIVIDE_AND_SQRT
+#define SHADES_ALL_AS_HARD true
+#else
+#define SHADES_ALL_AS_HARD false
+#endif
 
 enum { COUNTER_RAYS, COUNTER_SHADOWS, COUNTER_HARD_HITS };
 #define COUNTER(which, bounce) counters[(bounce)*WAVEFRONT_COUNTERS + (which)]
@@ -147,14 +155,14 @@ __kernel void shade_hits(WAVEFRONT_PARAMETERS)
             continue;
         hit.instance &= ~HARD_HIT;
         hit.distance = entry.y;
-        hit.next_distance = entry.z;
+        hit.next_distance = is_hard ? entry.z : FAR_AWAY;
         float4 before = ELEMENT(ARRAY_RADIANCE, path.slot);
         float3 radiance = before.xyz;
         Sampler sampler = {.pixel_key = as_uint(before.w),
                            .sample = batch.first_sample + path.slot % batch.sample_count};
 
         PathStep step;
-        if (HAS_FEATURE(FEATURE_SOLIDS) && is_hard) {
+        if (HAS_FEATURE(FEATURE_SOLIDS) && (is_hard || SHADES_ALL_AS_HARD)) {
             if (bounce == 0)
                 path_enter_camera_media(&path, &frame.camera);
             scene.has_solids = true;

@@ -67,12 +67,13 @@ ASSERT_SIZE(Batch, 16);
 // Heads a unit's result. A uint64_t sum for each channel of each pixel follows: as in
 // radiance_sum.h for the colour and the variance, and a plain count of steps for the rest.
 typedef struct {
-    uint32_t samples;   // Finished, so that the host can tell if a kernel ran in full.
-    uint32_t rays;      // Closest-hit and shadow rays traced.
-    uint32_t dropped;   // Samples that were not finite.
-    uint32_t cut_short; // Work-items whose loops the driver ended early.
-    uint32_t clipped;   // Samples too bright for the variance layer.
-    uint32_t padding[11];
+    uint32_t samples;     // Finished, so that the host can tell if a kernel ran in full.
+    uint32_t rays;        // Closest-hit and shadow rays traced.
+    uint32_t dropped;     // Samples that were not finite.
+    uint32_t cut_short;   // Work-items whose loops the driver ended early.
+    uint32_t clipped;     // Samples too bright for the variance layer.
+    uint32_t checksum[2]; // See checksum.h.
+    uint32_t padding[9];
 } UnitTally;
 ASSERT_SIZE(UnitTally, 64);
 

@@ -1,6 +1,7 @@
 // The questions of the self-test. Host and device run this same code, and must agree.
 #pragma once
 
+#include "shared/exact_fma.h"
 #include "shared/fresnel.h"
 
 #define KNOWN_ANSWER_COUNT 12
@@ -25,9 +26,9 @@ INLINE KnownAnswers known_answers(uint32_t question)
     answers.values[7] = a * b - b * b;       // Differs where a compiler fuses it.
     answers.values[8] = (a + 64.0f) - 64.0f; // Differs where it reorders.
 #ifdef ON_DEVICE
-    answers.values[9] = fma(a, b, -product);
+    answers.values[9] = fma(a, b, -product) * multiply_add(a, b, -0.25f);
 #else
-    answers.values[9] = fmaf(a, b, -product);
+    answers.values[9] = fmaf(a, b, -product) * fmaf(a, b, -0.25f);
 #endif
     uint64_t sum = (uint64_t)(b * 0x1p45f) + (uint64_t)bits * bits;
     answers.values[10] = unit_from_bits((uint32_t)(sum >> 20));

@@ -1,6 +1,7 @@
 // What a worker needs from its device. All calls come from that worker's thread.
 #pragma once
 
+#include "base/clock.h"
 #include "device/self_test.h"
 #include "device/status.h"
 #include "film/tiling.h"
@@ -25,6 +26,7 @@ typedef struct {
     uint32_t cpu_threads; // The most that the loop kernel may keep busy.
     bool retest;
     BuildPolicy build;
+    Cancellation cancellation; // Ends a wait for another process, with STATUS_INTERRUPTED.
     // Called before each step of start-up. The step may take `allowance_ns` longer than a unit.
     // Without an activity, it is a sign of life within a long unit.
     void (*announce)(void *context, const char *activity, int64_t allowance_ns);
@@ -42,13 +44,31 @@ typedef struct {
     UnitTally tally;
     const uint64_t *sums; // NULL from a simulated device.
     UnitTimes times;
+    // Of a driver's process on this machine. The times are its thread's, since the last result.
+    int64_t driver_cpu_ns, driver_starved_ns;
+    uint64_t driver_peak_bytes;
 } UnitResult;
 
 typedef struct {
     FrameConstants constants;
     Tiling tiling;
     Unit unit;
+    int64_t drain_ns; // How long the device should need for all that it then holds; or zero.
+    bool spins;       // It is polled without sleeping.
 } UnitOrder;
+
+static inline size_t unit_sum_count(const UnitOrder *order)
+{
+    return (size_t)order->unit.range.tile_count * order->tiling.tile_width *
+           order->tiling.tile_height * film_shape_channels(order->tiling.shape);
+}
+
+// clFinish and clWaitForEvents spin on some drivers, so devices are polled: after a fraction of the
+// time until the queue should run dry, so that they are never kept waiting.
+static inline int64_t poll_interval_ns(int64_t drain_ns)
+{
+    return CLAMPED(drain_ns / 8, 100 * NS_PER_US, 4 * NS_PER_MS);
+}
 
 // Which time of its animation a scene shows. Another process can make the same scene from it.
 typedef struct {
@@ -56,8 +76,18 @@ typedef struct {
     double seconds;
 } Pose;
 
+#define MOST_FETCHED_BYTES (4 * MEBIBYTE)
+
+// For a scene whose chunks are in another process. All zeroes: they are in this one.
+typedef struct {
+    // The bytes are valid until the next call. NULL on failure.
+    const uint8_t *(*fetch)(void *context, int section, size_t offset, size_t bytes);
+    void *context;
+} SceneFetcher;
+
 typedef struct {
     PackedScene *packed;
+    SceneFetcher fetcher;
     uint32_t job_features; // FEATURE_ bits that the job needs, whatever the scene holds.
     Pose pose;
 } SceneOrder;
@@ -75,6 +105,8 @@ struct Backend {
     bool (*submit)(Backend *backend, unsigned slot, const UnitOrder *order, Error *error);
     // Never waits. Fills `result` once it sets `done`.
     bool (*poll)(Backend *backend, unsigned slot, bool *done, UnitResult *result, Error *error);
+    // Optional: sleeps this long, or until `poll` may have news.
+    void (*wait)(Backend *backend, int64_t timeout_ns);
     // Drains the queue.
     bool (*finish)(Backend *backend, Error *error);
     void (*destroy)(Backend *backend);
@@ -83,4 +115,12 @@ struct Backend {
 // These touch no driver, and return NULL without memory.
 Backend *opencl_backend_create(const BackendParams *params);
 Backend *simulated_backend_create(const BackendParams *params);
-Backend *remote_backend_create(const BackendParams *params); // For a device with a `remote`.
+Backend *remote_backend_create(const BackendParams *params); // For one that is isolated or remote.
+
+// Whichever of them suits the device.
+Backend *backend_create(const BackendParams *params);
+
+void backend_wait(Backend *backend, int64_t timeout_ns);
+
+// Fails if the result is not what the device made for this order.
+bool unit_result_verify(const UnitOrder *order, const UnitResult *result, Error *error);

@@ -61,6 +61,17 @@ static size_t chunk_bytes(const ChunkedArray *array, size_t chunk)
     return chunked_offset(array, chunk + 1) - chunked_offset(array, chunk);
 }
 
+void chunked_read(const ChunkedArray *array, size_t offset, size_t bytes, uint8_t *destination)
+{
+    size_t stride = items_per_chunk(array) * array->item_bytes;
+    for (size_t done = 0, taken; done < bytes; done += taken) {
+        size_t within = (offset + done) % stride;
+        taken = MIN_OF(stride - within, bytes - done);
+        memcpy(destination + done, array->chunks.items[(offset + done) / stride].data + within,
+               taken);
+    }
+}
+
 // Gives the array `count` items. Those from the chunk `first` on are in `memory`, which it takes.
 static bool set_tail(ChunkedArray *array, size_t first, void *memory, size_t count)
 {

@@ -52,6 +52,9 @@ static inline bool chunked_has_changed(const ChunkedArray *array)
     return array->draft_serial != 0;
 }
 
+// Copies out bytes that the array has.
+void chunked_read(const ChunkedArray *array, size_t offset, size_t bytes, uint8_t *destination);
+
 // Without memory, the functions below give false or NULL, and leave the array fit to be freed.
 
 // New items are zero.

@@ -4,6 +4,15 @@
 #include <stdio.h>
 #include <string.h>
 
+// A message is one line, so that no name in it can pass for a message of its own.
+__attribute__((format(printf, 3, 0))) static void format_line(char *line, size_t capacity,
+                                                              const char *format, va_list arguments)
+{
+    vsnprintf(line, capacity, format, arguments);
+    for (char *at = strpbrk(line, "\r\n"); at; at = strpbrk(at, "\r\n"))
+        *at = ' ';
+}
+
 static void append_cause(Error *error, const char *cause)
 {
     size_t used = strlen(error->message);
@@ -14,7 +23,7 @@ void error_set(Error *error, Status status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    format_line(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     error->status = status;
 }
@@ -23,7 +32,7 @@ void error_set_system(Error *error, int errno_value, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    format_line(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     char buffer[128];
     append_cause(error, strerror_r(errno_value, buffer, sizeof buffer));
@@ -35,7 +44,7 @@ void error_locate(Error *error, const char *format, ...)
     Error cause = *error;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    format_line(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     append_cause(error, cause.message);
 }
@@ -47,7 +56,7 @@ void notifier_warn(const Notifier *notifier, const char *format, ...)
     char message[1536];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    format_line(message, sizeof message, format, arguments);
     va_end(arguments);
     notifier->warn(notifier->context, message);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -147,8 +148,40 @@ static bool draft_publish(const Draft *draft)
     return true;
 }
 
+// Those that this program opens for itself are all closed on exec.
+static bool is_inherited_for_writing(int descriptor)
+{
+    return fcntl(descriptor, F_GETFD) == 0 && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+}
+
+// The open descriptor that the path stands for, or -1. Replacing its file would lose what is there.
+static int stream_at(const char *path)
+{
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        size_t length = strlen(folders[i]);
+        if (strncmp(path, folders[i], length) == 0 && path[length] &&
+            !path[length + strspn(path + length, "0123456789")])
+            return (int)MIN_OF(strtol(path + length, NULL, 10), INT_MAX);
+    }
+    struct stat named, opened;
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO && stat(path, &named) == 0; stream++)
+        if (is_inherited_for_writing(stream) && fstat(stream, &opened) == 0 &&
+            named.st_dev == opened.st_dev && named.st_ino == opened.st_ino)
+            return stream;
+    return -1;
+}
+
 bool file_write_atomic(const char *path, ByteView content, Error *error)
 {
+    int stream = stream_at(path);
+    if (stream >= 0)
+        return file_check_writable(path, error) &&
+               (write_all(stream, content) || FAIL_SYSTEM(error, errno, "%s: cannot write", path));
     Draft draft;
     bool ok = draft_open(&draft, path, error);
     if (ok && !(write_all(draft.descriptor, content) && draft_publish(&draft)))
@@ -161,8 +194,22 @@ bool file_write_atomic(const char *path, ByteView content, Error *error)
     return ok;
 }
 
+bool file_append(const char *path, ByteView content, Error *error)
+{
+    int descriptor = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
+    bool ok = (descriptor >= 0 && write_all(descriptor, content)) ||
+              FAIL_SYSTEM(error, errno, "%s: cannot write", path);
+    if (descriptor >= 0)
+        close(descriptor);
+    return ok;
+}
+
 bool file_check_writable(const char *path, Error *error)
 {
+    int stream = stream_at(path);
+    if (stream >= 0)
+        return is_inherited_for_writing(stream) ||
+               FAIL(error, STATUS_SYSTEM, "%s: cannot write: it is closed", path);
     Draft draft;
     bool ok = draft_open(&draft, path, error);
     draft_discard(&draft);
@@ -174,6 +221,36 @@ bool file_is_same(const char *path, const char *other_path)
     struct stat first, second;
     return stat(path, &first) == 0 && stat(other_path, &second) == 0 &&
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool file_will_be_same(const char *path, const char *other_path)
+{
+    int stream = stream_at(path);
+    if (stream >= 0)
+        return stream == stream_at(other_path);
+    if (file_is_same(path, other_path))
+        return true;
+    char *folders[] = {path_beside(path, "."), path_beside(other_path, ".")};
+    bool is_same = strcmp(path_name(path), path_name(other_path)) == 0 && folders[0] &&
+                   folders[1] &&
+                   (strcmp(folders[0], folders[1]) == 0 || file_is_same(folders[0], folders[1]));
+    free(folders[0]);
+    free(folders[1]);
+    return is_same;
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_hidden_beside(const char *file, const char *extension)
+{
+    const char *name = path_name(file);
+    char *path;
+    return asprintf(&path, "%.*s.%.200s.%s", (int)(name - file), file, name, extension) < 0 ? NULL
+                                                                                            : path;
 }
 
 bool folder_create(const char *path, Error *error)

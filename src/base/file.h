@@ -11,8 +11,12 @@ bool file_read(const char *path, Buffer *content, Error *error);
 uint64_t file_size(const char *path);
 
 // Writes beside `path`, syncs and renames, so that `path` holds either its old content or all of
-// the new. A symbolic link is followed, and an existing file keeps its permissions.
+// the new. A symbolic link is followed, and an existing file keeps its permissions. A stream,
+// such as "-" or /dev/stdout, is just written to.
 bool file_write_atomic(const char *path, ByteView content, Error *error);
+
+// Creates the file if need be.
+bool file_append(const char *path, ByteView content, Error *error);
 
 // Finds out, without touching `path`, whether file_write_atomic would be allowed.
 bool file_check_writable(const char *path, Error *error);
@@ -20,8 +24,17 @@ bool file_check_writable(const char *path, Error *error);
 // Tells whether both paths exist and name the same file.
 bool file_is_same(const char *path, const char *other_path);
 
+// The same for files that may not exist yet.
+bool file_will_be_same(const char *path, const char *other_path);
+
 // Creates a folder and its parents.
 bool folder_create(const char *path, Error *error);
+
+// The last component.
+const char *path_name(const char *path);
+
+// .NAME.EXTENSION in the file's folder. The caller frees it; NULL without memory.
+char *path_hidden_beside(const char *file, const char *extension);
 
 // The part after the last dot of the last component, or "".
 const char *path_extension(const char *path);
@@ -49,3 +62,9 @@ void folder_visit(const char *path, void (*visit)(void *context, const char *nam
 
 // Absolute, and with links followed. The caller frees it; NULL on failure.
 char *path_resolve(const char *path);
+
+// What an ordinary user may still write there. Very large if that cannot be found out.
+uint64_t folder_free_bytes(const char *path);
+
+// Finds or makes a folder among the temporary files that only this user can write to.
+bool folder_make_private(const char *name, char *path, size_t capacity);

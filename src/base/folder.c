@@ -1,7 +1,9 @@
 // The part of file.h that looks at names and times, and not at content.
 #include <dirent.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -47,4 +49,23 @@ void folder_visit(const char *path, void (*visit)(void *context, const char *nam
 char *path_resolve(const char *path)
 {
     return realpath(path, NULL);
+}
+
+uint64_t folder_free_bytes(const char *path)
+{
+    struct statvfs status;
+    if (statvfs(path, &status) != 0 || !status.f_blocks)
+        return UINT64_MAX;
+    return (uint64_t)status.f_bavail * status.f_frsize;
+}
+
+bool folder_make_private(const char *name, char *path, size_t capacity)
+{
+    const char *temporary = getenv("TMPDIR");
+    struct stat status;
+    snprintf(path, capacity, "%s/%s-%u", temporary && temporary[0] ? temporary : "/tmp", name,
+             geteuid());
+    mkdir(path, 0700);
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           !(status.st_mode & 022);
 }

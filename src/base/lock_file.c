@@ -5,8 +5,11 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/file.h"
 
 int lock_file_open(const char *folder, const char *name, Error *error)
 {
@@ -52,4 +55,41 @@ void lock_file_close(int descriptor)
 {
     if (descriptor >= 0)
         close(descriptor);
+}
+
+bool file_lock_take(FileLock *lock, const char *file, Error *error)
+{
+    char *resolved = path_resolve(file),
+         *path = path_hidden_beside(resolved ? resolved : file, "lock");
+    free(resolved);
+    *lock = (FileLock){0};
+    if (!path)
+        return FAIL_MEMORY(error);
+    int cause = 0;
+    while (!cause) {
+        struct stat locked, named;
+        int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
+        if (descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) != 0 ||
+            fstat(descriptor, &locked) != 0) {
+            cause = errno;
+        } else if (stat(path, &named) == 0 && named.st_ino == locked.st_ino) {
+            // Otherwise its last holder has just removed it.
+            *lock = (FileLock){.path = path, .descriptor = descriptor};
+            return true;
+        }
+        lock_file_close(descriptor);
+    }
+    free(path);
+    return cause != EWOULDBLOCK ||
+           FAIL(error, STATUS_SYSTEM, "%s: it is in use by another job", file);
+}
+
+void file_lock_release(FileLock *lock)
+{
+    if (lock->path) {
+        unlink(lock->path);
+        close(lock->descriptor);
+    }
+    free(lock->path);
+    *lock = (FileLock){0};
 }

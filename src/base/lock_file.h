@@ -18,3 +18,14 @@ typedef struct {
 LockHolder lock_file_other_holder(int descriptor);
 
 void lock_file_close(int descriptor);
+
+// Keeps other jobs, also of this process, from a file that is written again and again. The lock is
+// on another file beside it, as each writing replaces the file itself. All zeroes holds nothing.
+typedef struct {
+    char *path;
+    int descriptor;
+} FileLock;
+
+// Fails only if another job holds it: a folder without locks does not stop a job.
+bool file_lock_take(FileLock *lock, const char *file, Error *error);
+void file_lock_release(FileLock *lock);

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,8 +21,7 @@
 #define POLL_INTERVAL_MS 10
 #define KILL_PATIENCE_NS NS_PER_SECOND
 
-// Returns 0 or an errno value.
-static int spawn(const char *const *arguments, int result_descriptor, pid_t *child)
+int process_spawn(const SpawnRequest *request, int *child)
 {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
@@ -32,14 +32,16 @@ static int spawn(const char *const *arguments, int result_descriptor, pid_t *chi
     if (!failure) {
         // A process group of its own keeps the terminal's Ctrl-C from looking like a crash.
         failure = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-        if (!failure)
-            failure = posix_spawn_file_actions_adddup2(&actions, result_descriptor,
-                                                       PROCESS_RESULT_DESCRIPTOR);
-        for (int stream = 0; !failure && stream < 3; stream++)
+        for (int i = 0; !failure && i < (int)request->descriptor_count; i++)
+            failure = posix_spawn_file_actions_adddup2(&actions, request->descriptors[i],
+                                                       PROCESS_RESULT_DESCRIPTOR + i);
+        for (int stream = 0; !failure && stream < (request->shares_errors ? 2 : 3); stream++)
             failure = posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
         if (!failure)
-            failure = posix_spawn(child, arguments[0], &actions, &attributes,
-                                  (char *const *)arguments, environ);
+            failure =
+                posix_spawn(child, request->arguments[0], &actions, &attributes,
+                            (char *const *)request->arguments,
+                            request->environment ? (char *const *)request->environment : environ);
         posix_spawnattr_destroy(&attributes);
     }
     posix_spawn_file_actions_destroy(&actions);
@@ -102,7 +104,9 @@ bool process_run(const char *const *arguments, int64_t deadline_ns, const atomic
     if (pipe2(ends, O_CLOEXEC) != 0)
         return FAIL_SYSTEM(error, errno, "cannot open a pipe to a child process");
     pid_t child = 0;
-    int failure = spawn(arguments, ends[1], &child);
+    int failure = process_spawn(
+        &(SpawnRequest){.arguments = arguments, .descriptors = &ends[1], .descriptor_count = 1},
+        &child);
     close(ends[1]);
     if (!failure)
         supervise(child, ends[0], deadline_ns, cancel, outcome);
@@ -168,6 +172,15 @@ char *process_find_helper(const char *name)
         found = access(buffer_text(&path), X_OK) == 0;
         at += length;
     }
+    // For a static link. Another user may have taken such a place since.
+    const char *const known[] = {TESSERA_INSTALL_FOLDER, TESSERA_BUILD_FOLDER};
+    for (size_t i = 0; !found && i < COUNT_OF(known); i++) {
+        struct stat status;
+        buffer_free(&path);
+        buffer_printf(&path, "%s/%s", known[i], name);
+        found = stat(buffer_text(&path), &status) == 0 &&
+                (status.st_uid == 0 || status.st_uid == geteuid());
+    }
     free(module);
     if (!found)
         buffer_free(&path);
@@ -185,6 +198,9 @@ void process_catch_interrupts(void (*handler)(int signal_number))
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    struct sigaction before;
+    if (sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler != SIG_IGN) // As by nohup.
+        sigaction(SIGHUP, &action, NULL);
 }
 
 void process_survive_failed_writes(void)
@@ -196,4 +212,11 @@ void process_survive_failed_writes(void)
 bool process_error_stream_is_terminal(void)
 {
     return isatty(STDERR_FILENO);
+}
+
+void process_reserve_standard_streams(void)
+{
+    for (int stream = 0; stream < 3; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
 }

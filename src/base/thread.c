@@ -63,6 +63,7 @@ bool thread_start(pthread_t *thread, void *(*run)(void *), void *context)
     sigemptyset(&blocked);
     sigaddset(&blocked, SIGINT);
     sigaddset(&blocked, SIGTERM);
+    sigaddset(&blocked, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &blocked, &previous);
     bool started = pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES) == 0 &&
                    pthread_create(thread, &attributes, run, context) == 0;

@@ -20,7 +20,7 @@ void monitor_notify(Monitor *monitor);
 void monitor_wait(Monitor *monitor);
 void monitor_wait_until(Monitor *monitor, int64_t deadline_ns);
 
-// Starts a joinable thread that leaves SIGINT and SIGTERM to the main thread.
+// Starts a joinable thread that leaves requests to stop to the main thread.
 bool thread_start(pthread_t *thread, void *(*run)(void *), void *context);
 
 // Joins the thread, or at the deadline detaches it and returns false. Time spent suspended moves

@@ -60,7 +60,6 @@ Session *cli_create_session(const Settings *settings, Selection selection, Error
 {
     SessionOptions options = {.settings = settings,
                               .selection = selection,
-                              .build_helper = process_own_program(),
                               .launch_ns = launch_ns,
                               .warnings = cli_notifier(),
                               .failures = cli_failure_notifier()};

@@ -31,12 +31,26 @@ static json_t *names_to_json(const Names *names)
     return array;
 }
 
+// So that it cannot pass for a line of ours.
+static void write_name(const char *name, Buffer *output)
+{
+    for (const char *at = name; *at; at++)
+        buffer_append(output, *at == '\n' ? "?" : at, 1);
+}
+
+static void write_choice(size_t index, const char *name, const char *ending, Buffer *output)
+{
+    buffer_printf(output, "  %-10zu \"", index);
+    write_name(name, output);
+    buffer_printf(output, "\"%s\n", ending);
+}
+
 static void write_choices(const char *title, const Names *names, size_t least, Buffer *output)
 {
     if (names->count >= least)
         buffer_printf(output, "%-12s %zu\n", title, names->count);
     for (size_t i = 0; names->count >= least && i < names->count; i++)
-        buffer_printf(output, "  %-10zu \"%s\"\n", i, names->items[i]);
+        write_choice(i, names->items[i], "", output);
 }
 
 static json_t *facts_to_json(const Facts *facts)
@@ -84,8 +98,9 @@ static void write_facts(const Facts *facts, Buffer *output)
                   facts->summary.emissive_triangles);
     buffer_printf(output, "cameras      %zu\n", scene->cameras.count);
     for (size_t i = 0; i < scene->cameras.count; i++)
-        buffer_printf(output, "  %-10zu \"%s\", %s\n", i, scene->cameras.items[i].name,
-                      scene->cameras.items[i].orthographic ? "orthographic" : "perspective");
+        write_choice(i, scene->cameras.items[i].name,
+                     scene->cameras.items[i].orthographic ? ", orthographic" : ", perspective",
+                     output);
     write_choices("scenes", &scene->scene_names, 2, output);
     write_choices("variants", &scene->variant_names, 1, output);
     write_choices("animations", &scene->animation_names, 1, output);
@@ -96,8 +111,10 @@ static void write_facts(const Facts *facts, Buffer *output)
     buffer_printf(output, "memory       %s on a GPU, %s on a CPU\nunsupported ",
                   text_bytes(facts->memory.gpu_bytes).text,
                   text_bytes(facts->memory.cpu_bytes).text);
-    for (size_t i = 0; i < scene->unsupported.count; i++)
-        buffer_printf(output, "%s %s", i ? "," : "", scene->unsupported.items[i]);
+    for (size_t i = 0; i < scene->unsupported.count; i++) {
+        buffer_append_text(output, i ? ", " : " ");
+        write_name(scene->unsupported.items[i], output);
+    }
     buffer_append_text(output, scene->unsupported.count ? "\n" : " nothing\n");
 }
 

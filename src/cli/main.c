@@ -1,9 +1,9 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/command.h"
-#include "device/program.h"
 #include "include/tessera.h"
 #include "lab/child.h"
+#include "session/driver_main.h"
 
 static void write_overview(Buffer *output)
 {
@@ -70,8 +70,7 @@ static int dispatch(int argc, const char **argv)
 
 int main(int argc, const char **argv)
 {
-    if (argc == 5 && strcmp(argv[1], PROGRAM_HELPER_COMMAND) == 0)
-        _Exit(program_serve_build(argv[2], argv[3], argv[4]) ? EXIT_DONE : EXIT_FAILED);
+    driver_main(argc, argv, _Exit);
     if (argc == 5 && strcmp(argv[1], LAB_HELPER_COMMAND) == 0)
         lab_serve(argv[2], argv[3], argv[4]);
     cli_start();

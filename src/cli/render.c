@@ -63,6 +63,15 @@ static void say_summary(Session *session, const Settings *settings, const JobSta
     report_free(&report);
 }
 
+static const char *describe_saved(const Settings *settings, const JobStatus *status)
+{
+    if (status->any_unsaved && status->error.status)
+        return "the files named above were not written";
+    if (settings->frames.end)
+        return "the finished frames are saved";
+    return status->has_samples ? "the picture so far is saved" : "no picture was written";
+}
+
 static int conclude(Session *session, const Settings *settings, const JobStatus *status)
 {
     if (status->state == JOB_FAILED)
@@ -74,10 +83,7 @@ static int conclude(Session *session, const Settings *settings, const JobStatus 
     bool lost_devices = status->state == JOB_NO_DEVICE;
     Error error;
     error_set(&error, lost_devices ? STATUS_DEVICE : STATUS_INTERRUPTED, "%s; %s%s",
-              lost_devices ? "no device is left" : "interrupted",
-              settings->frames.end  ? "the finished frames are saved"
-              : status->any_unsaved ? "no picture was written"
-                                    : "the picture so far is saved",
+              lost_devices ? "no device is left" : "interrupted", describe_saved(settings, status),
               status->checkpointed ? ", and --resume goes on from here" : "");
     return cli_fail(&error);
 }

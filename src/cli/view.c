@@ -67,7 +67,6 @@ static int run_view(CommandLine *line)
         return cli_fail(&error);
     ViewerOptions options = {.settings = settings,
                              .scene_path = command_line_scene(line),
-                             .build_helper = process_own_program(),
                              .timeline = timeline_create(TIMELINE_CAPACITY, cli_launch_ns()),
                              .notifier = cli_notifier(),
                              .print_command = print_command};

@@ -9,6 +9,9 @@
 #define TRANSFER_POLL_NS (50 * NS_PER_US)
 #define SLOWEST_POLL_NS (4 * NS_PER_MS)
 #define LONGEST_PIECE_BYTES (256 * MEBIBYTE)
+// MPI sends pieces this small without waiting for the receiver, which may itself be sending.
+#define EAGER_PIECE_BYTES 3072
+#define LONGEST_EAGER_MESSAGE_BYTES (MEBIBYTE / 4)
 
 // MPI's state is the process's, and so is the lock that keeps threads from calling it at once.
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -34,12 +37,20 @@ void link_end(void)
     MPI_Finalize();
 }
 
+void link_abort(int status)
+{
+    pthread_mutex_lock(&mutex);
+    MPI_Abort(MPI_COMM_WORLD, status);
+}
+
 // Data moves only while both sides call MPI, so it is polled briskly unless it has stalled.
 static void transfer(Link link, const void *outgoing, void *incoming, size_t size)
 {
-    for (size_t at = 0; at < size; at += LONGEST_PIECE_BYTES) {
+    size_t piece_bytes =
+        size <= LONGEST_EAGER_MESSAGE_BYTES ? EAGER_PIECE_BYTES : LONGEST_PIECE_BYTES;
+    for (size_t at = 0; at < size; at += piece_bytes) {
         MPI_Request request;
-        int done, piece = (int)MIN_OF(size - at, LONGEST_PIECE_BYTES);
+        int done, piece = (int)MIN_OF(size - at, piece_bytes);
         int64_t start_ns = clock_now_ns();
         pthread_mutex_lock(&mutex);
         if (outgoing)
@@ -69,7 +80,7 @@ void link_receive(Link link, void *bytes, size_t size)
     transfer(link, NULL, bytes, size);
 }
 
-bool link_has_message(Link link)
+static bool has_message(Link link)
 {
     int has = 0;
     pthread_mutex_lock(&mutex);
@@ -80,31 +91,41 @@ bool link_has_message(Link link)
     return has;
 }
 
-void link_await_message(Link link, int64_t poll_ns)
+bool link_await_message(Link link, int64_t timeout_ns)
 {
-    while (!link_has_message(link))
-        clock_sleep_ns(poll_ns);
+    Stopwatch awake = stopwatch_start();
+    int64_t start_ns = stopwatch_read_ns(&awake);
+    while (!has_message(link)) {
+        int64_t waited_ns = stopwatch_read_ns(&awake) - start_ns;
+        if (waited_ns >= timeout_ns)
+            return false;
+        clock_sleep_ns(
+            MIN_OF(timeout_ns - waited_ns, CLAMPED(waited_ns / 16, NS_PER_MS, SLOWEST_POLL_NS)));
+    }
+    return true;
 }
 
-static void transport_send(const Transport *transport, const void *bytes, size_t size)
+static bool transport_send(const Transport *transport, const void *bytes, size_t size)
 {
     link_send(((const LinkTransport *)transport)->link, bytes, size);
+    return true;
 }
 
-static void transport_receive(const Transport *transport, void *bytes, size_t size)
+static bool transport_receive(const Transport *transport, void *bytes, size_t size)
 {
     link_receive(((const LinkTransport *)transport)->link, bytes, size);
+    return true;
 }
 
-static bool transport_has_message(const Transport *transport)
+static bool transport_await(const Transport *transport, int64_t timeout_ns)
 {
-    return link_has_message(((const LinkTransport *)transport)->link);
+    return link_await_message(((const LinkTransport *)transport)->link, timeout_ns);
 }
 
 LinkTransport link_as_transport(Link link)
 {
     return (LinkTransport){.transport = {.send = transport_send,
                                          .receive = transport_receive,
-                                         .has_message = transport_has_message},
+                                         .await = transport_await},
                            .link = link};
 }

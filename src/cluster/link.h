@@ -20,14 +20,15 @@ bool link_start(Ranks *ranks, Error *error);
 // Other threads that still use links stop for good when they next do.
 void link_end(void);
 
+// Ends every rank without waiting for it.
+void link_abort(int status);
+
 // Both return when the memory may be used again. A message has just the size that is asked for.
 void link_send(Link link, const void *bytes, size_t size);
 void link_receive(Link link, void *bytes, size_t size);
 
-bool link_has_message(Link link);
-
-// Sleeps until there is one.
-void link_await_message(Link link, int64_t poll_ns);
+// False if none comes in time. Time spent suspended does not count.
+bool link_await_message(Link link, int64_t timeout_ns);
 
 typedef struct {
     Transport transport;

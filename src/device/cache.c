@@ -92,3 +92,36 @@ void cache_store(const CacheKey *key, ByteView content)
         folder_visit(folder, remove_if_unused, folder);
     buffer_free(&entry);
 }
+
+// A folder that is nearly full would fail in the middle of a build.
+static bool has_room(const char *folder, Error *error)
+{
+    const uint64_t least_bytes = 32 * MEBIBYTE;
+    char probe[PATH_MAX];
+    snprintf(probe, sizeof probe, "%s/" ENTRY_PREFIX "probe", folder);
+    if (!folder_create(folder, error) || !file_check_writable(probe, error))
+        return false;
+    return folder_free_bytes(folder) >= least_bytes ||
+           FAIL(error, STATUS_SYSTEM, "%s: there is no room for the drivers' caches", folder);
+}
+
+bool cache_find_room(Error *error)
+{
+    const char *home = getenv("HOME"), *usual = getenv("XDG_CACHE_HOME"),
+               *pocl = getenv("POCL_CACHE_DIR");
+    char folder[PATH_MAX], pocl_folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s%s",
+             usual && usual[0] ? usual
+             : home            ? home
+                               : "/tmp",
+             usual && usual[0] ? "" : "/.cache");
+    snprintf(pocl_folder, sizeof pocl_folder, "%s%s", pocl && pocl[0] ? pocl : folder,
+             pocl && pocl[0] ? "" : "/pocl");
+    if (has_room(pocl_folder, error))
+        return true;
+    if (!folder_make_private("tessera-cache", folder, sizeof folder) ||
+        !has_room(folder, &(Error){0}))
+        return false;
+    *error = (Error){0};
+    return unsetenv("POCL_CACHE_DIR") == 0 && setenv("XDG_CACHE_HOME", folder, 1) == 0;
+}

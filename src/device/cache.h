@@ -16,3 +16,8 @@ CacheKey cache_key(const DeviceInfo *device, const char *source, const char *opt
 
 bool cache_load(const CacheKey *key, Buffer *content);
 void cache_store(const CacheKey *key, ByteView content);
+
+// PoCL shows no device if it cannot write its cache. Where the usual folder is read-only or full,
+// this moves all caches to a temporary one. It changes the environment, so it is for a driver's own
+// process, before the driver is loaded.
+bool cache_find_room(Error *error);

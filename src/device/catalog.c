@@ -9,6 +9,8 @@
 
 #define MAX_PLATFORMS 32
 #define MAX_DEVICES_PER_PLATFORM 128
+#define VENDOR_INTEL 0x8086
+#define QUERY_BOARD_NAME_AMD 0x4038
 #define NO_PLATFORMS (-1001) // CL_PLATFORM_NOT_FOUND_KHR
 
 // A question to the drivers, asked on a thread of its own because it may never be answered.
@@ -66,11 +68,32 @@ static DeviceType classify(cl_device_type type)
                                        : DEVICE_ACCELERATOR;
 }
 
+// ROCm names a card by its compiler target, such as gfx1030.
+static void add_product_name(DeviceInfo *device)
+{
+    char target[sizeof device->name];
+    char *product = device_string(device->handle, QUERY_BOARD_NAME_AMD, &(Error){0});
+    text_copy(target, sizeof target, device->name);
+    if (product && product[0] && !strstr(target, product))
+        snprintf(device->name, sizeof device->name, "%s (%s)", product, target);
+    free(product);
+}
+
+static bool read_language_version(DeviceInfo *device, Error *error)
+{
+    char *version = device_string(device->handle, CL_DEVICE_OPENCL_C_VERSION, error);
+    device->is_too_old =
+        version && (strstr(version, "OpenCL C 1.0") || strstr(version, "OpenCL C 1.1"));
+    free(version);
+    return version != NULL;
+}
+
 static bool describe_device(DeviceInfo *device, Error *error)
 {
     cl_device_type type;
     cl_device_fp_config floats;
     size_t group_size;
+    cl_uint vendor;
     if (!append_device_string(device->handle, CL_DEVICE_NAME, device->name, sizeof device->name,
                               error) ||
         !append_device_string(device->handle, CL_DRIVER_VERSION, device->driver,
@@ -78,6 +101,8 @@ static bool describe_device(DeviceInfo *device, Error *error)
         !append_device_string(device->handle, CL_DEVICE_VERSION, device->driver,
                               sizeof device->driver, error) ||
         !DEVICE_VALUE(device, CL_DEVICE_TYPE, type, error) ||
+        !DEVICE_VALUE(device, CL_DEVICE_VENDOR_ID, vendor, error) ||
+        !read_language_version(device, error) ||
         !DEVICE_VALUE(device, CL_DEVICE_SINGLE_FP_CONFIG, floats, error) ||
         !DEVICE_VALUE(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, group_size, error) ||
         !DEVICE_VALUE(device, CL_DEVICE_MAX_COMPUTE_UNITS, device->compute_units, error) ||
@@ -86,13 +111,20 @@ static bool describe_device(DeviceInfo *device, Error *error)
         !DEVICE_VALUE(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device->max_buffer_bytes, error))
         return false;
     device->type = classify(type);
-    device->exact_divide = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    bool is_intel_gpu = vendor == VENDOR_INTEL && device->type == DEVICE_GPU;
+    // Arc emulates it, in more instructions than our own routine takes.
+    device->exact_divide = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) && !is_intel_gpu;
+    device->has_fma = floats & CL_FP_FMA;
     device->max_group_size = (uint32_t)CLAMPED(group_size, 1, 1 << 20);
     device->compute_units = MAX_OF(device->compute_units, 1);
+    // Intel counts execution units, of which 16 make up the like of another's compute unit.
+    device->processors = (uint32_t)divide_up(device->compute_units, is_intel_gpu ? 16 : 1);
     char *extensions = device_string(device->handle, CL_DEVICE_EXTENSIONS, error);
     if (!extensions)
         return false;
     device->takes_register_limit = strstr(extensions, "cl_nv_compiler_options") != NULL;
+    if (strstr(extensions, "cl_amd_device_attribute_query"))
+        add_product_name(device);
     device_identify(device, extensions);
     free(extensions);
     return true;
@@ -112,7 +144,8 @@ static void list_platform(Inquiry *inquiry)
     if (code == CL_DEVICE_NOT_FOUND || !opencl_check(code, "clGetDeviceIDs", problem))
         count = 0;
     for (cl_uint i = 0; i < MIN_OF(count, MAX_DEVICES_PER_PLATFORM); i++) {
-        DeviceInfo device = {.platform_handle = inquiry->platform, .handle = handles[i]};
+        DeviceInfo device = {
+            .platform_handle = inquiry->platform, .handle = handles[i], .place = i};
         text_copy(device.platform, sizeof device.platform, name);
         if (describe_device(&device, problem) && !LIST_PUSH(inquiry->devices, device))
             error_set(problem, STATUS_MEMORY, "out of memory");
@@ -169,8 +202,8 @@ static void inquire(cl_platform_id platform, int64_t timeout_ns, bool *left_thre
     free(shared);
 }
 
-bool device_list_all(DeviceList *list, int64_t timeout_ns, const Notifier *notifier,
-                     bool *left_thread, Error *error)
+bool device_list_here(DeviceList *list, int64_t timeout_ns, const Notifier *notifier,
+                      bool *left_thread, Error *error)
 {
     *list = (DeviceList){0};
     Inquiry all, one;
@@ -194,6 +227,28 @@ bool device_list_all(DeviceList *list, int64_t timeout_ns, const Notifier *notif
         }
         free(one.devices.items);
     }
-    device_list_complete_ids(list);
     return ok || FAIL_MEMORY(error);
+}
+
+bool device_find_here(DeviceInfo *device, Error *error)
+{
+    const int64_t timeout_ns = 60 * NS_PER_SECOND;
+    DeviceList list = {0};
+    bool ok = device->handle || device_list_here(&list, timeout_ns, NULL, &(bool){false}, error);
+    if (ok && !device->handle)
+        ok = device_take_handles(device, &list, error);
+    free(list.items);
+    return ok;
+}
+
+bool device_take_handles(DeviceInfo *device, const DeviceList *here, Error *error)
+{
+    for (const DeviceInfo *own = here->items; own < here->items + here->count; own++) {
+        if (device_key(own) == device_key(device)) {
+            device->platform_handle = own->platform_handle;
+            device->handle = own->handle;
+            return true;
+        }
+    }
+    return FAIL(error, STATUS_DEVICE, "its driver no longer lists it");
 }

@@ -6,6 +6,9 @@
 bool device_open(DeviceContext *device, const DeviceInfo *info, Error *error)
 {
     *device = (DeviceContext){.info = *info};
+    if (!device_find_here(&device->info, error))
+        return false;
+    info = &device->info;
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                 (cl_context_properties)info->platform_handle, 0};
     cl_int code;

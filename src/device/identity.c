@@ -26,7 +26,7 @@ static bool ask(const DeviceInfo *device, cl_device_info what, void *value, size
     return clGetDeviceInfo(device->handle, what, size, value, NULL) == CL_SUCCESS;
 }
 
-static bool find_pci_address(const DeviceInfo *device, const char *extensions, PciAddress *address)
+static bool find_pci_address(DeviceInfo *device, const char *extensions, PciAddress *address)
 {
     if (strstr(extensions, "cl_khr_pci_bus_info") &&
         ask(device, QUERY_PCI_KHR, address, sizeof *address))
@@ -45,7 +45,8 @@ static bool find_pci_address(const DeviceInfo *device, const char *extensions, P
     if (!strstr(extensions, "cl_amd_device_attribute_query") ||
         !ask(device, QUERY_TOPOLOGY_AMD, topology, sizeof topology) || topology[0] != 1)
         return false;
-    *address = (PciAddress){0, topology[21], topology[22], topology[23]};
+    *address = (PciAddress){.bus = topology[21], .device = topology[22], .function = topology[23]};
+    device->lacks_pci_domain = true;
     return true;
 }
 
@@ -80,6 +81,40 @@ static unsigned short_hash(const char *first, const char *second)
            0xffffff;
 }
 
+uint32_t device_key(const DeviceInfo *device)
+{
+    return short_hash(device->platform, device->name) << 8 | (device->place & 255);
+}
+
+// Whether one of the devices before this one, on its platform, has that hardware.
+static bool is_hardware_taken(const DeviceList *list, size_t index, const char *hardware)
+{
+    for (size_t i = 0; i < index; i++)
+        if (list->items[i].platform_index == list->items[index].platform_index &&
+            strcmp(list->items[i].hardware, hardware) == 0)
+            return true;
+    return false;
+}
+
+// Without their PCI domains, two cards may seem to have one address. Another platform may know it.
+static void tell_cards_apart(DeviceList *list, size_t index)
+{
+    DeviceInfo *device = &list->items[index];
+    const size_t domain_length = strlen("pci-0000");
+    for (const DeviceInfo *other = list->items; other < list->items + list->count; other++) {
+        if (!other->lacks_pci_domain && strncmp(other->hardware, "pci-", 4) == 0 &&
+            strcmp(other->hardware + domain_length, device->hardware + domain_length) == 0 &&
+            !is_hardware_taken(list, index, other->hardware)) {
+            text_copy(device->hardware, sizeof device->hardware, other->hardware);
+            return;
+        }
+    }
+    char address[48];
+    text_copy(address, sizeof address, device->hardware);
+    for (unsigned twin = 2; is_hardware_taken(list, index, device->hardware); twin++)
+        snprintf(device->hardware, sizeof device->hardware, "%s-%u", address, twin);
+}
+
 static bool is_taken(const DeviceList *list, size_t before, const char *id)
 {
     for (size_t i = 0; i < before; i++)
@@ -93,6 +128,8 @@ void device_list_complete_ids(DeviceList *list)
     for (size_t i = 0; i < list->count; i++) {
         DeviceInfo *device = &list->items[i];
         char stem[48];
+        if (device->lacks_pci_domain)
+            tell_cards_apart(list, i);
         if (device->id[0])
             text_copy(stem, sizeof stem, device->id);
         else

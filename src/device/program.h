@@ -1,19 +1,13 @@
-// Building kernels: from the cache if possible, or else in a child process or in this one.
+// Building kernels, from the cache if possible.
 #pragma once
-
-#include <stdatomic.h>
 
 #include "device/context.h"
 
-// A helper program must pass the three arguments after this word to program_serve_build.
-#define PROGRAM_HELPER_COMMAND "build-kernels"
-
 typedef struct {
-    // A program that compiles for us, so that a compiler's crash or hang is not ours. Without
-    // one, the cache is read but not filled.
-    const char *helper;
-    int64_t timeout_ns;        // For the helper.
-    const atomic_bool *cancel; // Stops the helper. Optional.
+    // Only in a driver's own process, since trying a binary out may crash it.
+    bool fills_cache;
+    bool skips_cache;   // What is there may be what crashed the driver.
+    int64_t timeout_ns; // For whoever watches the build.
 } BuildPolicy;
 
 // The full build options: those that the same-bits rules need on this device, then `defines`,
@@ -27,6 +21,3 @@ uint64_t program_kernel_hash(void);
 // `text` is OpenCL C that may include the embedded files. Returns NULL on failure.
 cl_program program_build(const DeviceContext *device, const char *text, const char *defines,
                          const BuildPolicy *policy, Error *error);
-
-// The helper's side: builds, sends the binary or the reason for failure, and tells which.
-bool program_serve_build(const char *device_id, const char *text, const char *options);

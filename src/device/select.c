@@ -17,13 +17,13 @@ static int preference(const DeviceInfo *device)
 bool device_is_default(const DeviceList *list, const DeviceInfo *device)
 {
     for (const DeviceInfo *other = list->items; other < list->items + list->count; other++) {
-        bool twin = other->platform_index != device->platform_index &&
+        bool twin = !other->is_too_old && other->platform_index != device->platform_index &&
                     strcmp(other->hardware, device->hardware) == 0;
         int advantage = preference(other) - preference(device);
         if (twin && (advantage > 0 || (advantage == 0 && other->index < device->index)))
             return false;
     }
-    return device->type != DEVICE_SIMULATOR;
+    return device->type != DEVICE_SIMULATOR && !device->is_too_old;
 }
 
 static bool is_selected(const Selection *selection, const DeviceInfo *device)
@@ -122,8 +122,8 @@ static bool select_list(Selection *selection, const DeviceList *list, const char
     }
     return selection->devices.count ||
            FAIL(error, STATUS_DEVICE,
-                "no device matches \"%s\"; `tessera devices` lists them, and a simulator must be "
-                "named by its index",
+                "no device matches \"%s\"; `tessera devices` lists them and says which are not "
+                "used, and a simulator must be named by its index",
                 request);
 }
 

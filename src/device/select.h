@@ -7,6 +7,10 @@
     "no OpenCL device was found; install your GPU's OpenCL driver, or PoCL "                       \
     "(pocl-opencl-icd) to render on the CPU"
 
+#define TOO_OLD_ADVICE                                                                             \
+    "its driver is older than OpenCL 1.2; for an AMD card use ROCm, or Rusticl of Mesa 23.1 or "   \
+    "later"
+
 // The chosen devices, each with this process's claim on it. All zeroes is empty.
 typedef struct {
     DeviceList devices;
@@ -19,8 +23,8 @@ bool selection_make(Selection *selection, const DeviceList *list, const char *re
                     const Notifier *notifier, Error *error);
 void selection_free(Selection *selection);
 
-// Whether "auto" takes this device: it is no simulator, and no other platform serves the same
-// hardware better.
+// Whether "auto" takes this device: it has OpenCL C 1.2, it is no simulator, and no other platform
+// serves the same hardware better.
 bool device_is_default(const DeviceList *list, const DeviceInfo *device);
 
 // Whether one word of a request names the device.

@@ -80,7 +80,7 @@ typedef struct {
     const char *name, *platform;
     const char *type; // "gpu", "cpu", "accelerator" or "simulator".
     // What it did for a film. In a list of the machine's devices: "ok", "" and zeroes.
-    const char *status; // "ok", "failed", "hung" or "skipped".
+    const char *status; // "ok", "failed", "hung", "wrong" or "skipped".
     const char *note;   // Why it is not ok.
     uint64_t samples;
     double busy_seconds;
@@ -256,9 +256,9 @@ typedef struct {
 TESSERA_API bool tessera_renderer_set_camera(TesseraRenderer *renderer, const TesseraCamera *camera,
                                              TesseraError *error);
 
-// Cancels any render first. Returns false if a driver is still busy, hung or compiling. Its thread
-// is then left behind, and the process should end with _Exit, since a driver's exit handler may
-// wait for that thread.
+// Cancels any render first, and ends the drivers' processes. Returns false only if drivers run in
+// this process, for want of tessera-device, and one is still busy. Its thread is then left behind,
+// and the process should end with _Exit, since a driver's exit handler may wait for that thread.
 TESSERA_API bool tessera_renderer_destroy(TesseraRenderer *renderer);
 
 #define TESSERA_NO_BOUNCES (-1) // Only what emits light is seen.

@@ -54,7 +54,7 @@ json_t *lab_run(const Experiment *experiment, const char *argument, const Device
     Buffer indices = {0}, names = {0};
     json_t *listed = json_array();
     for (size_t i = 0; i < MIN_OF(device_count, LAB_MOST_DEVICES); i++) {
-        buffer_printf(&indices, "%u ", devices[i].index);
+        buffer_printf(&indices, "%u %u ", devices[i].index, device_key(&devices[i]));
         buffer_printf(&names, "%s%u %s", i ? ", " : "", devices[i].index, devices[i].name);
         indices.failed |= json_array_append_new(listed, json_integer(devices[i].index)) != 0;
     }
@@ -126,19 +126,24 @@ void lab_serve(const char *name, const char *device_indices, const char *argumen
     DeviceList list;
     Error error;
     pthread_t watcher;
-    if (!device_list_all(&list, 60 * NS_PER_SECOND, NULL, &(bool){false}, &error) ||
+    if (!device_list_here(&list, 60 * NS_PER_SECOND, NULL, &(bool){false}, &error) ||
         !(thread_start(&watcher, keep_watch, &lab) ||
           FAIL(&error, STATUS_SYSTEM, "cannot start a thread")))
         lab_fail(&lab, &error);
+    device_list_complete_ids(&list);
     for (char *end; lab.device_count < LAB_MOST_DEVICES; device_indices = end) {
         size_t index = strtoul(device_indices, &end, 10);
         if (end == device_indices && lab.device_count)
             break;
-        if (index >= list.count)
+        size_t key = strtoul(end, &end, 10), place = 0;
+        while (place < list.count && device_key(&list.items[place]) != key)
+            place++;
+        if (place == list.count)
             lab_fail(&lab, &(Error){STATUS_DEVICE, "the device is gone"});
-        if (list.items[index].type == DEVICE_SIMULATOR && !lab.simulator_log[0])
+        list.items[place].index = (uint32_t)index;
+        if (list.items[place].type == DEVICE_SIMULATOR && !lab.simulator_log[0])
             listen_to_simulator(&lab);
-        lab_open(&lab, &lab.devices[lab.device_count++], &list.items[index]);
+        lab_open(&lab, &lab.devices[lab.device_count++], &list.items[place]);
     }
     lab.start_up_ns = clock_now_ns() - start_ns;
     lab.experiment->run(&lab);

@@ -1,19 +1,13 @@
 // The callers' side of a renderer: scenes, frames and the host barrier.
 #include "base/clock.h"
+#include "render/dispute.h"
 #include "render/worker_pool.h"
 #include "shared/exact_math.h"
 
-// How long renderer_destroy waits for healthy workers to finish a last unit and clean up.
+// How long renderer_destroy waits for a worker that may be in a driver, and for one that only has
+// to end a driver's process.
 #define PARTING_NS (500 * NS_PER_MS)
-
-int64_t build_timeout_or_default(int64_t build_timeout_ns, int64_t device_timeout_ns)
-{
-    device_timeout_ns =
-        device_timeout_ns ? device_timeout_ns : DEFAULT_DEVICE_TIMEOUT_SECONDS * NS_PER_SECOND;
-    return build_timeout_ns
-               ? build_timeout_ns
-               : 10 * CLAMPED(device_timeout_ns, 2 * NS_PER_SECOND, 100000 * NS_PER_SECOND);
-}
+#define ISOLATED_PARTING_NS (3 * NS_PER_SECOND)
 
 uint32_t cpu_thread_allowance(const DeviceList *devices)
 {
@@ -68,7 +62,8 @@ Renderer *renderer_create(const RendererOptions *options, Error *error)
     timeline_retain(own->timeline);
     if (!own->device_timeout_ns)
         own->device_timeout_ns = DEFAULT_DEVICE_TIMEOUT_SECONDS * NS_PER_SECOND;
-    own->build_timeout_ns = build_timeout_or_default(own->build_timeout_ns, own->device_timeout_ns);
+    if (!own->build_timeout_ns)
+        own->build_timeout_ns = 10 * own->device_timeout_ns;
     monitor_init(&renderer->monitor);
     bool is_watched = watchdog_start(renderer);
     monitor_lock(&renderer->monitor);
@@ -92,6 +87,7 @@ static void stop_frame(Renderer *renderer)
     frame->status.complete_samples = sched_complete_samples(frame->scheduler);
     sched_destroy(frame->scheduler);
     frame->scheduler = NULL;
+    audit_free(&frame->audit);
     while (frame->merging)
         monitor_wait(&renderer->monitor);
     tile_list_release(frame->tiling.chosen);
@@ -119,20 +115,27 @@ void renderer_wind_down(Renderer *renderer)
     if (frame->scheduler)
         sched_wind_down(frame->scheduler);
     // No device may be ready to notice.
-    if (frame->scheduler && !frame->merging && sched_is_done(frame->scheduler)) {
+    if (frame->scheduler && pool_note_frame_end(renderer)) {
         frame->status.state = FRAME_DONE;
         stop_frame(renderer);
     }
     monitor_unlock(&renderer->monitor);
 }
 
-static bool any_healthy_worker_runs(const Renderer *renderer)
+// How long to wait for the workers that still run.
+static int64_t parting_ns(const Renderer *renderer)
 {
+    int64_t longest_ns = 0;
     for (const Worker *worker = renderer->workers;
-         worker < renderer->workers + renderer->worker_count; worker++)
-        if (worker->has_thread && !worker->ended && worker->status.health != HEALTH_HUNG)
-            return true;
-    return false;
+         worker < renderer->workers + renderer->worker_count; worker++) {
+        if (!worker->has_thread || worker->ended)
+            continue;
+        if (worker->status.info.is_isolated && !worker->status.info.remote)
+            return ISOLATED_PARTING_NS;
+        if (worker->status.health != HEALTH_HUNG)
+            longest_ns = PARTING_NS;
+    }
+    return longest_ns;
 }
 
 bool renderer_destroy(Renderer *renderer)
@@ -145,9 +148,8 @@ bool renderer_destroy(Renderer *renderer)
     renderer->options.notifier = (Notifier){0};
     renderer->quitting = true;
     monitor_notify(&renderer->monitor);
-    int64_t deadline_ns = clock_now_ns() + PARTING_NS;
-    while (any_healthy_worker_runs(renderer) && clock_now_ns() < deadline_ns)
-        monitor_wait_until(&renderer->monitor, deadline_ns);
+    for (int64_t start_ns = clock_now_ns(); clock_now_ns() < start_ns + parting_ns(renderer);)
+        monitor_wait_until(&renderer->monitor, start_ns + parting_ns(renderer));
     bool all_ended = true;
     for (Worker *worker = renderer->workers; worker < renderer->workers + renderer->worker_count;
          worker++) {
@@ -228,13 +230,13 @@ static FrameConstants frame_constants(const FrameJob *job, const Tiling *tiling,
 }
 
 // A large GPU would spend a shallow pass waiting for the host to merge it.
-static uint32_t first_pass_depth(const Renderer *renderer)
+uint32_t renderer_least_depth(const Renderer *renderer)
 {
     uint32_t depth = 1;
     for (uint32_t place = 0; place < renderer->worker_count; place++) {
         const DeviceInfo *device = &renderer->workers[place].status.info;
         if (device_is_discrete(device))
-            depth = CLAMPED(device->compute_units / 8, depth, 32);
+            depth = CLAMPED(device->processors / 8, depth, 32);
     }
     return depth;
 }
@@ -245,21 +247,21 @@ bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
                                                          : job->tile_edge ? job->tile_edge
                                                                           : DEFAULT_TILE_EDGE);
     tiling.chosen = job->tiles;
-    SchedParams params = {.device_count = renderer->worker_count,
-                          .paces = renderer->paces,
-                          .tile_count = tiling_count(&tiling),
-                          .tile_pixels = tiling.tile_width * tiling.tile_height,
-                          .group_count = job->eye_devices[0] && !job->tiles ? tiling.shape.eyes : 1,
-                          .first_sample = job->first_sample,
-                          .end_sample = job->end_sample,
-                          .first_depth =
-                              job->interactive || job->budget_ns ? 1 : first_pass_depth(renderer),
-                          .unit_ns = (job->interactive ? 6 : 50) * NS_PER_MS,
-                          .pass_ns = job->interactive ? 100 * NS_PER_MS : 2 * NS_PER_SECOND,
-                          // The host takes some 5 ns to add a pixel to the film.
-                          .least_ns_per_pixel = job->interactive ? 0 : 150,
-                          .budget_ns = job->budget_ns,
-                          .lock_step = job->lock_step};
+    SchedParams params = {
+        .device_count = renderer->worker_count,
+        .paces = renderer->paces,
+        .tile_count = tiling_count(&tiling),
+        .tile_pixels = tiling.tile_width * tiling.tile_height,
+        .group_count = job->eye_devices[0] && !job->tiles ? tiling.shape.eyes : 1,
+        .first_sample = job->first_sample,
+        .end_sample = job->end_sample,
+        .first_depth = job->interactive || job->budget_ns ? 1 : renderer_least_depth(renderer),
+        .unit_ns = (job->interactive ? 6 : 50) * NS_PER_MS,
+        .pass_ns = job->interactive ? 100 * NS_PER_MS : 2 * NS_PER_SECOND,
+        // The host takes some 5 ns to add a pixel to the film.
+        .least_ns_per_pixel = job->interactive ? 0 : 150,
+        .budget_ns = job->budget_ns,
+        .lock_step = job->lock_step};
     Scheduler *scheduler = sched_create(&params);
     if (!scheduler)
         return FAIL_MEMORY(error);
@@ -286,9 +288,12 @@ bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
 
 // The frame ends when the film is whole and every idle worker has drained its queue. One that is
 // still starting, or still running a race that it has lost, holds nothing that the frame needs.
-static FrameState judge_frame(const Renderer *renderer)
+static FrameState judge_frame(Renderer *renderer)
 {
     const Frame *frame = &renderer->frame;
+    dispute_review(renderer);
+    if (frame->audit.has_convicted)
+        return FRAME_SPOILED;
     bool all_met = true, hope = false;
     for (const Worker *worker = renderer->workers;
          worker < renderer->workers + renderer->worker_count; worker++) {
@@ -298,7 +303,7 @@ static FrameState judge_frame(const Renderer *renderer)
                           worker->loaded_scene != renderer->scene_number;
         hope |= worker->status.health == HEALTH_OK || will_retry;
     }
-    if (frame->status.end_ns)
+    if (pool_note_frame_end(renderer))
         return all_met ? FRAME_DONE : FRAME_RUNNING;
     return hope || frame->merging ? FRAME_RUNNING : FRAME_NO_DEVICE;
 }
@@ -351,6 +356,31 @@ void renderer_clear_work(Renderer *renderer)
     renderer->frame.status = (FrameStatus){0};
     for (uint32_t place = 0; place < renderer->worker_count; place++)
         renderer->workers[place].status.work = (DeviceWork){0};
+    monitor_unlock(&renderer->monitor);
+}
+
+void renderer_mark_work(Renderer *renderer)
+{
+    monitor_lock(&renderer->monitor);
+    for (uint32_t place = 0; place < renderer->worker_count; place++)
+        renderer->workers[place].marked_work = renderer->workers[place].status.work;
+    monitor_unlock(&renderer->monitor);
+}
+
+void renderer_withdraw_work(Renderer *renderer)
+{
+    monitor_lock(&renderer->monitor);
+    for (uint32_t place = 0; place < renderer->worker_count; place++) {
+        DeviceWork *work = &renderer->workers[place].status.work;
+        const DeviceWork *marked = &renderer->workers[place].marked_work;
+        work->withdrawn_samples += work->samples - marked->samples;
+        work->samples = marked->samples;
+        work->rays = marked->rays;
+        work->units = marked->units;
+        work->dropped_samples = marked->dropped_samples;
+        work->clipped_samples = marked->clipped_samples;
+        work->audited_samples = marked->audited_samples;
+    }
     monitor_unlock(&renderer->monitor);
 }
 

@@ -1,7 +1,7 @@
 // Renders frames on a set of devices, each with its own thread, context and queue.
 //
 // All functions but create and destroy are safe from any thread. None makes an OpenCL call or
-// blocks on a device. A watchdog thread drops devices that stay silent, whatever the callers do.
+// blocks on a device. A watchdog thread stops devices that stay silent, whatever the callers do.
 #pragma once
 
 #include "backend/backend.h"
@@ -10,9 +10,8 @@
 typedef struct {
     const DeviceList *devices;
     KernelChoice kernel;
-    const char *build_helper;  // See BuildPolicy. The string must never be freed.
     int64_t device_timeout_ns; // Zero: the default.
-    int64_t build_timeout_ns;  // Zero: ten times the device timeout, and 20 s at least.
+    int64_t build_timeout_ns;  // Zero: ten times the device timeout.
     bool exact;                // Leave out devices that are right but not bit-exact.
     bool retest;               // Run the self-test even where its verdict is cached.
     bool spin;                 // Poll without sleeping, to measure what the sleeps cost.
@@ -20,6 +19,12 @@ typedef struct {
     // Called from any thread, with the renderer's lock held, until the renderer is destroyed.
     Notifier notifier;
 } RendererOptions;
+
+typedef struct {
+    double share; // Of each device's work, which another repeats. Zero: none.
+    // Otherwise the share shrinks to what the others can spare, and slow ones are not waited for.
+    bool is_binding;
+} AuditPolicy;
 
 typedef struct {
     Film *film; // In use until the frame has ended or is stopped.
@@ -35,14 +40,21 @@ typedef struct {
     bool lock_step;      // Fixed shares, clFinish and a barrier for each round.
     bool continues;      // The figures and the start of the frame before it carry on.
     TileList *tiles;     // Optional: only these. The renderer takes a reference of its own.
-    bool interactive;    // Short units and passes, for a window.
+    AuditPolicy audit;
+    bool interactive; // Short units and passes, for a window.
     // For each eye, 1 + the place in the list of a device that renders it alone; or zeroes.
     uint32_t eye_devices[2];
     // Optional, with room for each tile: is set to 1 + the place of the device that last did it.
     atomic_uchar *tile_owners;
 } FrameJob;
 
-typedef enum { FRAME_NONE, FRAME_RUNNING, FRAME_DONE, FRAME_NO_DEVICE } FrameState;
+typedef enum {
+    FRAME_NONE,
+    FRAME_RUNNING,
+    FRAME_DONE,
+    FRAME_NO_DEVICE,
+    FRAME_SPOILED, // A device was found wrong and is dropped. Nothing that it did can be trusted.
+} FrameState;
 
 typedef struct {
     FrameState state;
@@ -57,8 +69,9 @@ typedef struct Renderer Renderer;
 // The devices start up in the background.
 Renderer *renderer_create(const RendererOptions *options, Error *error);
 
-// Returns false if a thread is stuck in its driver. That thread keeps what it needs, but the
-// process should then end without running exit handlers, where drivers wait for their threads.
+// Returns false if a thread is stuck in a driver that runs in this process. That thread keeps what
+// it needs, but the process should then end without running exit handlers, where drivers wait for
+// their threads.
 bool renderer_destroy(Renderer *renderer);
 
 // The tree layouts that pack_scene must build for these devices.
@@ -92,13 +105,18 @@ int64_t renderer_suspended_ns(Renderer *renderer);
 // Sets the devices' figures, and the start that a frame may carry on from, back to zero.
 void renderer_clear_work(Renderer *renderer);
 
+// The second counts the samples since the first as withdrawn. No frame may be running.
+void renderer_mark_work(Renderer *renderer);
+void renderer_withdraw_work(Renderer *renderer);
+
+// The fewest samples for each pixel that keep these devices busy.
+uint32_t renderer_least_depth(const Renderer *renderer);
+
 size_t renderer_device_count(const Renderer *renderer);
 DeviceStatus renderer_device_status(Renderer *renderer, size_t device);
 
 // A device that is switched off finishes what it holds, and takes no more.
 void renderer_enable_device(Renderer *renderer, size_t device, bool enabled);
-
-int64_t build_timeout_or_default(int64_t build_timeout_ns, int64_t device_timeout_ns);
 
 // CPU devices leave a core for each thread that feeds another kind of device, and on a large
 // machine one more for the drivers' own threads.

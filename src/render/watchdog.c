@@ -1,10 +1,10 @@
-// The thread that drops devices which have been silent for too long.
+// The thread that stops devices which have been silent for too long.
 #include <stdio.h>
 
 #include "base/text.h"
 #include "render/worker_pool.h"
 
-static void drop_silent_workers(Renderer *renderer)
+static void stop_silent_workers(Renderer *renderer)
 {
     int64_t now_ns = pool_awake_ns(renderer);
     for (uint32_t place = 0; place < renderer->worker_count; place++) {
@@ -15,7 +15,7 @@ static void drop_silent_workers(Renderer *renderer)
         snprintf(reason, sizeof reason, "it gave no sign for %s while %s",
                  text_duration(seconds_from_ns(worker->patience_ns)).text,
                  worker->status.activity ? worker->status.activity : "rendering");
-        worker_drop(worker, HEALTH_HUNG, reason);
+        worker_fail(worker, HEALTH_HUNG, reason);
     }
 }
 
@@ -27,7 +27,7 @@ static void *watchdog_run(void *argument)
     while (!watchdog->quitting) {
         monitor_wait_until(&watchdog->monitor, clock_now_ns() + STOPWATCH_TICK_NS);
         monitor_lock(&renderer->monitor);
-        drop_silent_workers(renderer);
+        stop_silent_workers(renderer);
         monitor_unlock(&renderer->monitor);
     }
     monitor_unlock(&watchdog->monitor);

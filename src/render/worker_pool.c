@@ -1,32 +1,100 @@
 #include "render/worker_pool.h"
 
+#include <string.h>
+
 #include "base/text.h"
+
+// A hang counts twice, as each costs a timeout.
+#define MOST_FAULTS 4
+#define MOST_FAULTS_BEFORE_ANY_WORK 2
+// After working this long, a device's faults are forgotten.
+#define RECOVERY_NS (600 * NS_PER_SECOND)
 
 bool worker_is_ready(const Worker *worker)
 {
     const Renderer *renderer = worker->renderer;
-    return worker->status.health == HEALTH_OK && worker->status.enabled && renderer->scene.packed &&
-           worker->loaded_scene == renderer->scene_number;
+    return worker->status.health == HEALTH_OK && !worker->is_stopped && worker->status.enabled &&
+           renderer->scene.packed && worker->loaded_scene == renderer->scene_number;
+}
+
+static void leave_frame(Worker *worker)
+{
+    Renderer *renderer = worker->renderer;
+    if (renderer->frame.scheduler) {
+        sched_drop(renderer->frame.scheduler, worker->place);
+        audit_release_checks(&renderer->frame.audit, worker->place);
+    }
+    pool_update_members(renderer);
+}
+
+static void warn_of(Worker *worker, const char *verdict, const char *reason)
+{
+    const DeviceInfo *info = &worker->status.info;
+    text_copy(worker->status.reason, sizeof worker->status.reason, reason);
+    notifier_warn(&worker->renderer->options.notifier, "device %u (%s) %s: %s", info->index,
+                  info->name, verdict, reason);
 }
 
 void worker_drop(Worker *worker, Health health, const char *reason)
 {
-    Renderer *renderer = worker->renderer;
+    static const char *const verdicts[] = {[HEALTH_FAILED] = "failed and is dropped",
+                                           [HEALTH_HUNG] = "hung and is dropped",
+                                           [HEALTH_SKIPPED] = "is skipped",
+                                           [HEALTH_WRONG] = "is wrong and is dropped"};
+    worker->deadline_ns = 0;
     if (worker->status.health != HEALTH_OK)
         return;
     worker->status.health = health;
     worker->status.activity = NULL;
-    text_copy(worker->status.reason, sizeof worker->status.reason, reason);
-    static const char *const verdicts[] = {[HEALTH_FAILED] = "failed and is dropped",
-                                           [HEALTH_HUNG] = "hung and is dropped",
-                                           [HEALTH_SKIPPED] = "is skipped"};
+    if (health != HEALTH_SKIPPED)
+        worker->is_stopped = true;
+    warn_of(worker, verdicts[health], reason);
+    leave_frame(worker);
+}
+
+void worker_restart(Worker *worker)
+{
+    Renderer *renderer = worker->renderer;
+    worker->is_stopped = true;
+    worker->status.activity = "starting again";
+    worker->status.restarts++;
+    // Its thread may be stuck.
+    worker->patience_ns = renderer->options.device_timeout_ns + 2 * NS_PER_SECOND;
+    worker->deadline_ns = pool_awake_ns(renderer) + worker->patience_ns;
+    leave_frame(worker);
+}
+
+void worker_fail(Worker *worker, Health health, const char *reason)
+{
     const DeviceInfo *info = &worker->status.info;
-    notifier_warn(&renderer->options.notifier, "device %u (%s) %s: %s", info->index, info->name,
-                  verdicts[health], reason);
-    worker->deadline_ns = 0;
-    if (renderer->frame.scheduler)
-        sched_drop(renderer->frame.scheduler, worker->place);
-    pool_update_members(renderer);
+    const char *activity = worker->status.activity;
+    if (worker->working_since_ns && clock_now_ns() - worker->working_since_ns > RECOVERY_NS)
+        worker->faults = 0;
+    worker->faults += health == HEALTH_HUNG ? 2 : 1;
+    worker->failed_in_build = activity && strncmp(activity, "building", strlen("building")) == 0;
+    bool is_stuck =
+        worker->is_stopped || (health == HEALTH_HUNG && !info->is_isolated && !info->remote);
+    if (is_stuck || worker->status.health != HEALTH_OK ||
+        worker->faults > (worker->has_worked ? MOST_FAULTS : MOST_FAULTS_BEFORE_ANY_WORK)) {
+        worker_drop(worker, health, reason);
+        return;
+    }
+    worker->status.recovering_from = health;
+    warn_of(worker,
+            health == HEALTH_HUNG ? "hung and is started again" : "failed and is started again",
+            reason);
+    worker_restart(worker);
+}
+
+bool pool_note_frame_end(Renderer *renderer)
+{
+    Frame *frame = &renderer->frame;
+    if (!frame->status.end_ns && frame->scheduler && !frame->merging &&
+        sched_is_done(frame->scheduler) && audit_concludes(renderer)) {
+        frame->status.end_ns = clock_now_ns();
+        monitor_notify(&renderer->monitor);
+    }
+    return frame->status.end_ns != 0;
 }
 
 // Eyes keep their own devices for as long as both of those can work.

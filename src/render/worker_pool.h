@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
-#include "render/renderer.h"
+#include "render/audit.h"
 
-typedef struct {
+struct Worker {
     Renderer *renderer;
     uint32_t place; // In the renderer's list.
     pthread_t thread;
@@ -18,7 +18,14 @@ typedef struct {
     bool finishing; // It is in the barrier's clFinish.
     bool behind;    // It is still busy with an earlier frame, so this one must not count on it.
     uint32_t queued_track;
-} Worker;
+    // Its backend is to go, and what that still gives counts for nothing. If its health is still
+    // good, it is then started again.
+    atomic_bool is_stopped;
+    uint32_t faults;          // That count against being started again.
+    int64_t working_since_ns; // Its first result since it was last started, or zero.
+    bool has_worked, failed_in_build;
+    DeviceWork marked_work;
+};
 
 typedef struct {
     uint64_t number;      // Changes when a frame starts or stops, so that late results are known.
@@ -28,6 +35,7 @@ typedef struct {
     Tiling tiling;
     uint32_t merging; // Workers that are adding to the film.
     FrameStatus status;
+    Audit audit;
 } Frame;
 
 // It sleeps on a monitor of its own, as the renderer's is signalled for every unit.
@@ -72,8 +80,17 @@ static inline int64_t pool_awake_ns(Renderer *renderer)
 // Whether it is healthy, switched on and holds the current scene.
 bool worker_is_ready(const Worker *worker);
 
-// Takes the device out of the frame, unless it is out already, and warns.
+// Takes the device out for good, unless it is out already, and warns.
 void worker_drop(Worker *worker, Health health, const char *reason);
+
+// Takes the device out of the frame, and has it started again.
+void worker_restart(Worker *worker);
+
+// After a failure or a hang: warns, and restarts the device or, after too many, drops it.
+void worker_fail(Worker *worker, Health health, const char *reason);
+
+// Sets the frame's end if its film is whole and has passed the audit. Tells whether it is set.
+bool pool_note_frame_end(Renderer *renderer);
 
 // Tells the scheduler which devices take part, after any change in that.
 void pool_update_members(Renderer *renderer);

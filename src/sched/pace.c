@@ -1,5 +1,7 @@
 #include "sched/pace.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 
 // A unit is at most this many times the largest one timed, which may have been an easy one.
@@ -35,4 +37,11 @@ double pace_paths_for(const Pace *pace, int64_t target_ns)
     double paths = MIN_OF(pace->rate * (double)target_ns, pace->slowest_rate * LAUNCH_LIMIT_NS);
     paths = MIN_OF(paths, GROWTH * pace->largest_timed);
     return CLAMPED(paths, 1, pace->most_paths);
+}
+
+double pace_launch_paths(const Pace *pace)
+{
+    const double least_paths = 4096;
+    return fmax(pace_paths_for(pace, (int64_t)LAUNCH_LIMIT_NS),
+                fmax(pace->first_paths, least_paths));
 }

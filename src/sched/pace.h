@@ -21,5 +21,8 @@ void pace_record(Pace *pace, double paths, int64_t busy_ns);
 // The paths that take about `target_ns`, and stay within LAUNCH_LIMIT_NS in hard parts too.
 double pace_paths_for(const Pace *pace, int64_t target_ns);
 
+// The most that one kernel launch should take on.
+double pace_launch_paths(const Pace *pace);
+
 // Display drivers reset a GPU that is busy for 2 s. The margin covers wrong estimates.
 #define LAUNCH_LIMIT_NS 80e6

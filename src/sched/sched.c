@@ -5,8 +5,6 @@
 
 // Units do not shrink below this at the end of a frame.
 #define SHORTEST_UNIT_NS 1.5e6
-// A launch is never cut smaller than this.
-#define LEAST_LAUNCH_PATHS 4096
 // A holder is overdue once it has taken this much longer than expected.
 #define OVERDUE_FACTOR 1.5
 #define OVERDUE_MARGIN_NS 2e6
@@ -379,9 +377,7 @@ bool sched_take(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit *uni
         scheduler->start_ns = now_ns;
     if (!take_new(scheduler, device, now_ns, unit) && !take_race(scheduler, device, now_ns, unit))
         return false;
-    const Pace *pace = &params->paces[device];
-    unit->launch_paths = fmax(pace_paths_for(pace, (int64_t)LAUNCH_LIMIT_NS),
-                              fmax(pace->first_paths, LEAST_LAUNCH_PATHS));
+    unit->launch_paths = pace_launch_paths(&params->paces[device]);
     member->held[member->held_count++] = (Holding){.unit = *unit, .taken_ns = now_ns};
     return true;
 }

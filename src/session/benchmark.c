@@ -33,7 +33,6 @@ bool session_time_traversal(Session *session, const View *view, size_t place,
     const PreparedScene *scene = session->source.latest;
     TraversalJob job = {.device = &session_devices(session)->items[place],
                         .kernel = settings->kernel,
-                        .build = device_build_policy(settings, session->options.build_helper),
                         .scene = scene->packed,
                         .camera = view_camera_frame(view, scene),
                         .width = view->width,

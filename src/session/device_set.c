@@ -2,31 +2,27 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "base/thread.h"
+#include "device/driver_process.h"
+#include "device/listing.h"
 #include "session/session.h"
 
 // Drivers take seconds to wake a GPU, however short the timeout for a unit is.
 #define LEAST_LISTING_NS (10 * NS_PER_SECOND)
 
+static bool list_devices(const Settings *settings, const Notifier *notifier, DeviceList *list,
+                         bool *left_thread, Error *error)
+{
+    int64_t timeout_ns =
+        MAX_OF(ns_from_seconds(settings->device_timeout_seconds), LEAST_LISTING_NS);
+    return device_list_all(list, timeout_ns, notifier, left_thread, error);
+}
+
 bool session_list_devices(const Settings *settings, const Notifier *notifier, DeviceList *list,
                           bool *left_thread, Error *error)
 {
-    // While one thread starts PoCL up, it tells any other that it has no devices.
-    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
-    int64_t timeout_ns =
-        MAX_OF(ns_from_seconds(settings->device_timeout_seconds), LEAST_LISTING_NS);
-    pthread_mutex_lock(&one_at_a_time);
-    bool ok = device_list_all(list, timeout_ns, notifier, left_thread, error);
-    pthread_mutex_unlock(&one_at_a_time);
+    bool ok = list_devices(settings, notifier, list, left_thread, error);
+    driver_process_end_spares(NULL);
     return ok;
-}
-
-BuildPolicy device_build_policy(const Settings *settings, const char *build_helper)
-{
-    return (BuildPolicy){
-        .helper = build_helper,
-        .timeout_ns = build_timeout_or_default(ns_from_seconds(settings->build_timeout_seconds),
-                                               ns_from_seconds(settings->device_timeout_seconds))};
 }
 
 static bool select_devices(DeviceSet *set, const Settings *settings, const Notifier *notifier,
@@ -36,9 +32,10 @@ static bool select_devices(DeviceSet *set, const Settings *settings, const Notif
                           : settings->eye_devices ? settings->eye_devices
                                                   : "auto";
     DeviceList list;
-    bool ok = session_list_devices(settings, notifier, &list, &set->left_thread, error);
+    bool ok = list_devices(settings, notifier, &list, &set->left_thread, error);
     if (ok)
         ok = selection_make(&set->selection, &list, request, notifier, error);
+    driver_process_end_spares(ok ? &set->selection.devices : NULL);
     free(list.items);
     return ok;
 }
@@ -51,7 +48,7 @@ bool device_set_start(DeviceSet *set, const Settings *settings, RendererOptions 
     options.devices = &set->selection.devices;
     options.kernel = settings->kernel;
     options.device_timeout_ns = ns_from_seconds(settings->device_timeout_seconds);
-    options.build_timeout_ns = ns_from_seconds(settings->build_timeout_seconds);
+    options.build_timeout_ns = settings_build_timeout_ns(settings);
     options.exact = settings->exact;
     options.retest = settings->check;
     options.spin = settings->spin;
@@ -93,6 +90,8 @@ void device_set_collect(const DeviceSet *set, DeviceStatus *statuses)
             claim_describe_holder(holder, status.other_user, sizeof status.other_user);
         else // It may have come and gone.
             text_copy(status.other_user, sizeof status.other_user, statuses[i].other_user);
+        if (status.health == HEALTH_OK)
+            status.health = status.recovering_from;
         statuses[i] = status;
     }
 }
@@ -101,6 +100,7 @@ void device_set_stop(DeviceSet *set)
 {
     set->left_thread |= !renderer_destroy(set->renderer);
     set->renderer = NULL;
+    driver_process_end_spares(NULL);
 }
 
 bool device_set_free(DeviceSet *set)

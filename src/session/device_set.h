@@ -12,11 +12,8 @@ typedef struct {
     bool left_thread; // In a driver, by listing devices or by a renderer that has been stopped.
 } DeviceSet;
 
-// `build_helper` is as in BuildPolicy.
-BuildPolicy device_build_policy(const Settings *settings, const char *build_helper);
-
 // Selects the devices, unless the selection is filled already, and sets them starting. The options
-// give the notifier, the timeline and the build helper.
+// give the notifier and the timeline.
 bool device_set_start(DeviceSet *set, const Settings *settings, RendererOptions options,
                       Error *error);
 

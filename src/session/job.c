@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/task.h"
+#include "film/film_state.h"
 
 #define WATCH_INTERVAL_NS (50 * NS_PER_MS)
 
@@ -13,8 +14,10 @@ typedef struct {
     int64_t begun_ns;
     int64_t start_ns;     // When its first unit went out, or zero.
     int64_t suspended_ns; // The renderer's, at that time.
-    bool stopping;
+    bool stopping, has_withdrawn, has_checkpointed;
     PilotFindings findings;
+    // To go back to: the film as this run found it, and as it last had even samples.
+    FilmState found, even;
 
     int64_t checkpoint_due_ns;
     BackgroundTask writer;
@@ -47,17 +50,20 @@ static bool start_checkpoint(JobState *self)
     Error error;
     finish_checkpoint(self);
     self->checkpoint_due_ns = clock_now_ns() + self->job->checkpoint_interval_ns;
+    if (!self->job->checkpoint_path)
+        return false;
     if (!film_file_encode(self->job->file, &self->encoded, &error)) {
         warn_of_checkpoint(self, &error);
         return false;
     }
     task_start(&self->writer, write_checkpoint, self);
+    self->has_checkpointed = true;
     return true;
 }
 
 static bool is_checkpoint_due(const JobState *self)
 {
-    return self->job->checkpoint_path && clock_now_ns() > self->checkpoint_due_ns;
+    return self->job->ends_evenly && clock_now_ns() > self->checkpoint_due_ns;
 }
 
 // What counts against the budget.
@@ -115,11 +121,17 @@ static bool plan_range(const JobState *self, FrameJob *range, Error *error)
     range->film = job->file->film;
     range->portal_use = self->findings.portal_use;
     range->first_sample = self->next_sample;
-    range->continues |= self->start_ns != 0;
+    range->continues |= self->start_ns || self->has_withdrawn;
     if (range->budget_ns)
         range->budget_ns -= time_spent_ns(self);
     if (self->stopping || (job->work.budget_ns && range->budget_ns <= 0))
         range->end_sample = range->first_sample;
+    // What the last device leaves unfinished cannot be kept, so that is never over half of the
+    // work.
+    uint64_t depth =
+        MAX_OF(self->next_sample - self->first_own, renderer_least_depth(job->renderer));
+    if (job->ends_evenly && range->first_sample + depth * 3 / 2 < range->end_sample)
+        range->end_sample = range->first_sample + (uint32_t)depth;
     if (job->noise == 0 || range->first_sample >= range->end_sample)
         return true;
     range->tiles =
@@ -139,6 +151,8 @@ static bool render_range(JobState *self, const FrameJob *range, ImageResult *res
     const ImageJob *job = self->job;
     if (self->next_sample > self->first_own && is_checkpoint_due(self))
         start_checkpoint(self);
+    if (job->ends_evenly && !film_state_keep(&self->even, job->file, error))
+        return false;
     if (!renderer_start_frame(job->renderer, range, error))
         return false;
     result->frame = watch_range(self, range);
@@ -174,7 +188,54 @@ static bool run_pilot(JobState *self, Error *error)
                    .needs_darkest = job->noise > 0,
                    .goes_on = watch_pilot,
                    .context = self};
+    pilot.work.continues |= self->has_withdrawn;
     return pilot_run(&pilot, &self->findings, error);
+}
+
+static bool render_ranges(JobState *self, ImageResult *result, Error *error)
+{
+    bool ok = run_pilot(self, error);
+    result->frame.state = self->findings.state;
+    result->used_portals = self->findings.portal_use != PORTALS_OFF;
+    for (bool goes_on = ok && self->findings.state == FRAME_DONE; goes_on;) {
+        FrameJob range;
+        goes_on = false;
+        ok = plan_range(self, &range, error);
+        if (ok && range.first_sample < range.end_sample)
+            ok = render_range(self, &range, result, &goes_on, error);
+        tile_list_release(range.tiles);
+    }
+    return ok;
+}
+
+// The wrong device may have had a part in any pixel, in the pilot, and in the checkpoint. A sum
+// forgets the small terms beside a large one, so its terms cannot be taken out again.
+static void withdraw_samples(JobState *self, ImageResult *result)
+{
+    const ImageJob *job = self->job;
+    notifier_warn(
+        &job->notifier,
+        "all samples that this run has given the image are withdrawn, and rendered again");
+    film_state_restore(&self->found, job->file);
+    film_state_free(&self->even);
+    renderer_withdraw_work(job->renderer);
+    result->is_even = true;
+    result->frame.complete_samples = self->next_sample = self->first_own;
+    self->begun_ns = clock_now_ns();
+    self->start_ns = 0;
+    self->has_withdrawn = true;
+    if (self->has_checkpointed)
+        start_checkpoint(self);
+}
+
+// A film file cannot hold pixels that are at different samples.
+static void go_back_to_even(JobState *self, ImageResult *result)
+{
+    if (result->is_even || !self->even.film)
+        return;
+    film_state_restore(&self->even, self->job->file);
+    result->is_even = true;
+    result->frame.complete_samples = self->next_sample;
 }
 
 bool image_job_run(const ImageJob *job, ImageResult *result, Error *error)
@@ -195,22 +256,24 @@ bool image_job_run(const ImageJob *job, ImageResult *result, Error *error)
                             .is_even = true};
     if (first >= job->work.end_sample)
         return true;
-    bool ok = run_pilot(&self, error);
-    result->frame.state = self.findings.state;
-    result->used_portals = self.findings.portal_use != PORTALS_OFF;
-    for (bool goes_on = ok && self.findings.state == FRAME_DONE; goes_on;) {
-        FrameJob range;
-        goes_on = false;
-        ok = plan_range(&self, &range, error);
-        if (ok && range.first_sample < range.end_sample)
-            ok = render_range(&self, &range, result, &goes_on, error);
-        tile_list_release(range.tiles);
+    renderer_mark_work(job->renderer);
+    bool is_audited = job->work.audit.share > 0 && renderer_device_count(job->renderer) > 1;
+    bool ok = !is_audited || film_state_keep(&self.found, file, error);
+    // Each time, there is a device less.
+    for (bool is_spoiled = ok; is_spoiled;) {
+        ok = render_ranges(&self, result, error);
+        is_spoiled = ok && result->frame.state == FRAME_SPOILED;
+        if (is_spoiled)
+            withdraw_samples(&self, result);
     }
+    go_back_to_even(&self, result);
     if (self.stopping && self.next_sample < job->work.end_sample)
         result->frame.state = FRAME_NONE;
     if (job->checkpoint_path && self.next_sample > first && result->is_even)
         result->checkpointed = start_checkpoint(&self);
     result->checkpointed &= finish_checkpoint(&self);
     buffer_free(&self.encoded);
+    film_state_free(&self.found);
+    film_state_free(&self.even);
     return ok;
 }

@@ -15,7 +15,8 @@ typedef struct {
     double noise;                // Zero: every pixel gets all samples.
     const char *checkpoint_path; // Optional.
     int64_t checkpoint_interval_ns;
-    bool ends_evenly; // When it is stopped, it first finishes the samples that it has begun.
+    bool ends_evenly; // For a film file: it ends with every pixel at the same sample, whatever
+                      // stops it.
     Notifier notifier;
     // Called often, and after renderer_wake. Returns false to stop.
     bool (*watch)(void *context, const FrameStatus *status);

@@ -8,12 +8,21 @@
 #include "session/device_set.h"
 #include "session/scene_source.h"
 
+typedef struct Lender Lender;
+
 typedef struct {
+    RemoteServer server;
+    Lender *lender;
+    DeviceInfo device;
+} Loan;
+
+struct Lender {
     pthread_mutex_t mutex; // Guards the source.
     SceneSource source;
     unsigned layouts;
-    RemoteServer servers[];
-} Lender;
+    uint32_t cpu_threads;
+    Loan loans[];
+};
 
 bool fingerprint_make(Fingerprint *fingerprint, const LoadedScene *loaded, Error *error)
 {
@@ -29,7 +38,7 @@ bool fingerprint_make(Fingerprint *fingerprint, const LoadedScene *loaded, Error
 // A job shows either the scene as it was read or its frames, never both.
 static PackedScene *get_scene(void *context, Pose pose, Error *error)
 {
-    Lender *lender = context;
+    Lender *lender = ((Loan *)context)->lender;
     pthread_mutex_lock(&lender->mutex);
     PreparedScene *scene = scene_source_prepare(&lender->source, lender->layouts, pose, error);
     if (scene && !pose.is_frame)
@@ -40,11 +49,25 @@ static PackedScene *get_scene(void *context, Pose pose, Error *error)
     return packed;
 }
 
-bool lend_devices(const DeviceList *devices, const Transport *const *transports,
-                  const LoadedScene *loaded, const Settings *settings, const char *build_helper,
-                  Error *error)
+static bool adapt(void *context, BackendParams *params, Error *error)
 {
-    Lender *lender = memory_zeroed(1, sizeof *lender + devices->count * sizeof(RemoteServer));
+    (void)error;
+    const Loan *loan = context;
+    params->device = loan->device;
+    params->cpu_threads = loan->lender->cpu_threads;
+    return true;
+}
+
+static void *serve(void *loan)
+{
+    remote_server_run(&((Loan *)loan)->server);
+    return NULL;
+}
+
+bool lend_devices(const DeviceList *devices, const Transport *const *transports,
+                  const LoadedScene *loaded, const Settings *settings, Error *error)
+{
+    Lender *lender = memory_zeroed(1, sizeof *lender + devices->count * sizeof(Loan));
     if (!lender)
         return FAIL_MEMORY(error);
     if (!scene_source_assign(&lender->source, loaded)) {
@@ -53,21 +76,19 @@ bool lend_devices(const DeviceList *devices, const Transport *const *transports,
         return FAIL_MEMORY(error);
     }
     pthread_mutex_init(&lender->mutex, NULL);
-    uint32_t features = pack_features(loaded->scene) | settings_job_features(settings);
+    lender->cpu_threads = cpu_thread_allowance(devices);
     for (size_t i = 0; i < devices->count; i++) {
-        DeviceInfo device = devices->items[i];
-        lender->layouts |= 1U << layout_for(&device, settings->kernel);
-        lender->servers[i] =
-            (RemoteServer){.transport = transports[i],
-                           .params = {.device = device,
-                                      .kernel = settings->kernel,
-                                      .cpu_threads = cpu_thread_allowance(devices),
-                                      .build = device_build_policy(settings, build_helper)},
-                           .expected_features = features,
-                           .get_scene = get_scene,
-                           .context = lender};
+        Loan *loan = &lender->loans[i];
+        lender->layouts |= 1U << layout_for(&devices->items[i], settings->kernel);
+        *loan = (Loan){.server = {.transport = transports[i],
+                                  .adapt = adapt,
+                                  .get_scene = get_scene,
+                                  .context = loan},
+                       .lender = lender,
+                       .device = devices->items[i]};
     }
     for (size_t i = 0; i < devices->count; i++)
-        remote_server_start(&lender->servers[i]);
+        if (!thread_start(&(pthread_t){0}, serve, &lender->loans[i]))
+            return FAIL(error, STATUS_SYSTEM, "cannot start a thread");
     return true; // NOLINT(clang-analyzer-unix.Malloc): its threads never end
 }

@@ -13,5 +13,4 @@ bool fingerprint_make(Fingerprint *fingerprint, const LoadedScene *loaded, Error
 // Serves each device through its transport, on a thread that lasts as long as the process. It takes
 // a copy of the scene. The transports and the `build_helper` must never be freed.
 bool lend_devices(const DeviceList *devices, const Transport *const *transports,
-                  const LoadedScene *loaded, const Settings *settings, const char *build_helper,
-                  Error *error);
+                  const LoadedScene *loaded, const Settings *settings, Error *error);

@@ -148,6 +148,15 @@ bool loaded_scene_read(LoadedScene *loaded, const char *path, const Settings *se
     return ok;
 }
 
+bool loaded_scene_from_text(LoadedScene *loaded, const char *name, const char *text,
+                            const Settings *settings, Error *error)
+{
+    ByteView bytes = {.data = (const uint8_t *)text, .size = strlen(text)};
+    *loaded = (LoadedScene){.scene = import_scene_bytes(name, bytes, &settings->import, error),
+                            .ground = NO_INDEX};
+    return loaded->scene && set_up(loaded, false, settings, error);
+}
+
 bool loaded_scene_create_empty(LoadedScene *loaded, const Settings *settings, Error *error)
 {
     *loaded = (LoadedScene){.scene = scene_create(), .ground = NO_INDEX};

@@ -21,6 +21,10 @@ bool loaded_scene_read(LoadedScene *loaded, const char *path, const Settings *se
                        Notifier notifier, Error *error);
 bool loaded_scene_create_empty(LoadedScene *loaded, const Settings *settings, Error *error);
 
+// From the content of a file of this name.
+bool loaded_scene_from_text(LoadedScene *loaded, const char *name, const char *text,
+                            const Settings *settings, Error *error);
+
 void loaded_scene_free(LoadedScene *loaded);
 
 // Makes `copy` the same, sharing the large arrays. False without memory.

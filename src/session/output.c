@@ -74,9 +74,23 @@ static bool check_numbered(const Settings *settings, const Words *inputs, const 
     return ok;
 }
 
-static bool are_same(const char *path, const char *other_path)
+// With frames, as the first of them is named.
+static bool are_same(const Settings *settings, const char *pattern, const char *other_pattern)
 {
-    return path && other_path && strcmp(path, other_path) == 0;
+    if (!pattern || !other_pattern)
+        return false;
+    const char *patterns[] = {pattern, other_pattern};
+    Buffer paths[2] = {{0}};
+    for (int i = 0; i < 2; i++) {
+        if (patterns[i] == settings->report_path || patterns[i] == settings->trace_path)
+            buffer_append_text(&paths[i], patterns[i]);
+        else
+            paths[i] = output_path(settings, patterns[i], settings->frames.first);
+    }
+    bool is_same = file_will_be_same(buffer_text(&paths[0]), buffer_text(&paths[1]));
+    buffer_free(&paths[0]);
+    buffer_free(&paths[1]);
+    return is_same;
 }
 
 static bool check_distinct(const Settings *settings, Error *error)
@@ -85,14 +99,19 @@ static bool check_distinct(const Settings *settings, Error *error)
                *trace = settings->trace_path;
     for (size_t i = 0; i < settings->outputs.count; i++) {
         const char *path = settings->outputs.items[i];
+        for (size_t other = 0; other < i; other++)
+            if (are_same(settings, path, settings->outputs.items[other]))
+                return FAIL(error, STATUS_USAGE, "%s: this is the same file as the output %s", path,
+                            settings->outputs.items[other]);
         bool may_be_checkpoint = path_has_extension(path, "film"); // As a part may be.
-        if (are_same(path, report) || are_same(path, trace) ||
-            (are_same(path, checkpoint) && !may_be_checkpoint))
+        if (are_same(settings, path, report) || are_same(settings, path, trace) ||
+            (are_same(settings, path, checkpoint) && !may_be_checkpoint))
             return FAIL(error, STATUS_USAGE, "%s: this file is already the picture", path);
     }
-    if (are_same(checkpoint, report) || are_same(checkpoint, trace) || are_same(report, trace))
+    if (are_same(settings, checkpoint, report) || are_same(settings, checkpoint, trace) ||
+        are_same(settings, report, trace))
         return FAIL(error, STATUS_USAGE, "%s: --checkpoint, --report and --trace need a file each",
-                    are_same(report, trace) ? report : checkpoint);
+                    are_same(settings, report, trace) ? report : checkpoint);
     return true;
 }
 

@@ -25,6 +25,8 @@ static void write_note(const DeviceStatus *status, Buffer *note)
 {
     if (status->health != HEALTH_OK)
         buffer_append_text(note, status->reason);
+    else if (status->restarts && status->reason[0])
+        buffer_printf(note, "it was started again after: %s", status->reason);
     else if (!status->ready_ns)
         buffer_printf(note, "it was still %s when the frame ended",
                       status->activity ? status->activity : "starting");
@@ -45,7 +47,7 @@ static json_t *status_to_json(const Report *report, const DeviceStatus *status)
     Buffer note = {0};
     write_note(status, &note);
     // clang-format off
-    json_t *figures = json_pack("{ss,so,sb,sI,sf,sI,sI,sI,sf,sf,sf,sf,sf,sf,sf,so}",
+    json_t *figures = json_pack("{ss,so,sb,sI,sf,sI,sI,sI,sf,sf,sf,sf,sf,sf,sf,so,si,sI,sI}",
         "status", health_name(status->health),
         "note", text_to_json(buffer_text(&note)),
         "exact", !status->inexact,
@@ -61,7 +63,10 @@ static json_t *status_to_json(const Report *report, const DeviceStatus *status)
         "host_cpu_seconds", seconds_from_ns(work->host_cpu_ns),
         "host_starved_seconds", seconds_from_ns(work->host_starved_ns),
         "longest_launch_seconds", seconds_from_ns(work->longest_launch_ns),
-        "ready_seconds", status->ready_ns ? json_real(seconds_from_ns(MAX_OF(status->ready_ns - report->launch_ns, 0))) : json_null());
+        "ready_seconds", status->ready_ns ? json_real(seconds_from_ns(MAX_OF(status->ready_ns - report->launch_ns, 0))) : json_null(),
+        "restarts", (int)status->restarts,
+        "audited_samples", (json_int_t)work->audited_samples,
+        "withdrawn_samples", (json_int_t)work->withdrawn_samples);
     // clang-format on
     buffer_free(&note);
     return json_extended(device_to_json(&status->info), figures);
@@ -70,8 +75,11 @@ static json_t *status_to_json(const Report *report, const DeviceStatus *status)
 json_t *report_to_json(const Report *report, uint64_t film_hash)
 {
     json_t *devices = json_array();
-    for (size_t i = 0; i < report->device_count; i++)
+    uint64_t peak_bytes = process_peak_memory_bytes();
+    for (size_t i = 0; i < report->device_count; i++) {
         devices = json_appended(devices, status_to_json(report, &report->devices[i]));
+        peak_bytes += report->devices[i].peak_memory_bytes;
+    }
     // clang-format off
     return json_pack("{ss,sb,si,si,si,si,sI,sI,ss,ss,sf,sf,sf,sI,so,ss,so,sI,sI,sI,sI}",
         "version", TESSERA_VERSION,
@@ -87,7 +95,7 @@ json_t *report_to_json(const Report *report, uint64_t film_hash)
         "startup_seconds", report->startup_seconds,
         "render_seconds", report->render_seconds,
         "total_seconds", report->total_seconds,
-        "peak_memory_bytes", (json_int_t)process_peak_memory_bytes(),
+        "peak_memory_bytes", (json_int_t)peak_bytes,
         "bottleneck", text_to_json(report->bottleneck),
         "bottleneck_kind", report->bottleneck_kind,
         "devices", devices,

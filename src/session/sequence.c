@@ -2,7 +2,9 @@
 // while the devices work.
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/lock_file.h"
 #include "base/task.h"
+#include "session/frame_log.h"
 #include "session/frame_plan.h"
 #include "session/job.h"
 #include "session/output.h"
@@ -17,6 +19,7 @@
 typedef struct {
     Session *session;
     uint32_t frame;
+    uint64_t settings_hash;
     Snapshot *snapshot;
     BackgroundTask saver;
 } Slot;
@@ -26,6 +29,7 @@ typedef struct {
     const Settings *settings;
     FrameJob work;
     bool is_animated;
+    uint64_t settings_hash; // For the frame log.
 
     uint32_t next_frame;
     PreparedScene *next_scene; // The loader's, while it is busy.
@@ -33,6 +37,7 @@ typedef struct {
 
     Slot slots[MOST_SAVERS], *current;
     uint32_t rendered;
+    bool stopped_unsaved;
     FrameStatus last_frame;
     PictureCheck check; // Of the last image, or of the first with a fault.
     uint32_t checked_frame;
@@ -110,6 +115,10 @@ static bool save_image(void *context, Error *error)
     Notifier failures = message_queue_failures(&slot->session->messages);
     if (!outputs_save(settings, slot->snapshot, slot->frame, &failures, error))
         return false;
+    if (settings->frames.end && !frame_log_add(settings, slot->frame, slot->settings_hash, error)) {
+        notifier_warn(&failures, "%s", error->message);
+        return false;
+    }
     if (settings->frames.end && settings->checkpoint_path &&
         !outputs_include(settings, path_extension(settings->checkpoint_path))) {
         Buffer path = output_path(settings, settings->checkpoint_path, slot->frame);
@@ -140,7 +149,10 @@ static bool begin_image(Sequence *self, const PreparedScene *scene, const View *
                          .layers = settings->extra_layers,
                          .half = settings->half,
                          .denoise = settings->denoise};
-    *slot = (Slot){.session = session, .frame = frame, .snapshot = snapshot_create(style)};
+    *slot = (Slot){.session = session,
+                   .frame = frame,
+                   .settings_hash = self->settings_hash,
+                   .snapshot = snapshot_create(style)};
     if (!slot->snapshot) {
         film_destroy(spare);
         return FAIL_MEMORY(error);
@@ -186,6 +198,7 @@ static void end_image(Sequence *self, const PreparedScene *scene, const ImageRes
     session->record.film_samples += samples;
     session->latest_is_live = false;
     session->status.checkpointed = result->checkpointed;
+    session->status.has_samples = samples > 0;
     session->status.activity = "saving";
     unlock(self);
     if (!self->settings->outputs.count)
@@ -197,7 +210,8 @@ static void end_image(Sequence *self, const PreparedScene *scene, const ImageRes
         note_unsaved(self, NULL);
 }
 
-static bool render_image(Sequence *self, const PreparedScene *scene, uint32_t frame, Error *error)
+static bool render_image(Sequence *self, const PreparedScene *scene, uint32_t frame,
+                         const char *checkpoint_path, Error *error)
 {
     Session *session = self->session;
     const Settings *settings = self->settings;
@@ -207,16 +221,13 @@ static bool render_image(Sequence *self, const PreparedScene *scene, uint32_t fr
     if (!frame_plan_view(settings, &scene->framing, turns, frame, &view, error) ||
         !begin_image(self, scene, &view, frame, error))
         return false;
-    Buffer checkpoint = {0};
-    if (settings->checkpoint_path)
-        checkpoint = output_path(settings, settings->checkpoint_path, frame);
     ImageJob job = {.renderer = session->devices.renderer,
                     .file = &self->current->snapshot->file,
                     .work = self->work,
                     .scene = scene->packed,
                     .windows = settings->windows,
                     .noise = settings->noise,
-                    .checkpoint_path = settings->checkpoint_path ? buffer_text(&checkpoint) : NULL,
+                    .checkpoint_path = checkpoint_path,
                     .checkpoint_interval_ns = ns_from_seconds(settings->checkpoint_seconds),
                     .ends_evenly = settings->checkpoint_path || outputs_include(settings, "film"),
                     .notifier = message_queue_warnings(&session->messages),
@@ -226,28 +237,12 @@ static bool render_image(Sequence *self, const PreparedScene *scene, uint32_t fr
     job.work.continues = self->rendered > 1;
     ImageResult result;
     bool ok = image_job_run(&job, &result, error);
-    buffer_free(&checkpoint);
     end_image(self, scene, &result, ok);
     if (ok && result.frame.state == FRAME_DONE && !self->check.fault) {
         self->check = picture_check(settings, scene, &view, job.file->film);
         self->checked_frame = frame;
     }
     return ok;
-}
-
-static bool is_saved(const Settings *settings, uint32_t frame)
-{
-    bool saved = settings->outputs.count > 0;
-    for (size_t i = 0; i < settings->outputs.count; i++) {
-        const char *pattern = settings->outputs.items[i];
-        Buffer path = output_path(settings, pattern, frame);
-        // A part that is its own checkpoint may be unfinished.
-        bool is_checkpoint =
-            settings->checkpoint_path && strcmp(pattern, settings->checkpoint_path) == 0;
-        saved &= !is_checkpoint && file_size(buffer_text(&path)) > 0;
-        buffer_free(&path);
-    }
-    return saved;
 }
 
 static bool has_next_frame(const Sequence *self)
@@ -272,20 +267,57 @@ static bool load_scene(void *context, Error *error)
 static void advance_to(Sequence *self, uint32_t frame)
 {
     const Settings *settings = self->settings;
-    while (settings->resume && frame < settings->frames.end && is_saved(settings, frame))
+    while (settings->resume && frame < settings->frames.end && frame_is_saved(settings, frame))
         frame++;
     self->next_frame = frame;
     if (self->is_animated && has_next_frame(self))
         task_start(&self->loader, load_scene, self);
 }
 
+static bool has_failed_to_save(Sequence *self)
+{
+    for (Slot *slot = self->slots; slot < self->slots + MOST_SAVERS; slot++)
+        if (task_collect(&slot->saver) && !slot->saver.succeeded)
+            note_unsaved(self, &slot->saver.error);
+    lock(self);
+    bool has_failed = self->session->status.any_unsaved;
+    unlock(self);
+    self->stopped_unsaved = has_failed && !self->session->cancelled;
+    return has_failed;
+}
+
+static bool render_frame(Sequence *self, const PreparedScene *scene, uint32_t frame, Error *error)
+{
+    const Settings *settings = self->settings;
+    Buffer path = {0};
+    FileLock lock = {0};
+    if (settings->checkpoint_path)
+        path = output_path(settings, settings->checkpoint_path, frame);
+    bool ok = !path.failed || FAIL_MEMORY(error);
+    if (ok && path.size)
+        ok = file_lock_take(&lock, buffer_text(&path), error);
+    if (ok)
+        ok = render_image(self, scene, frame, path.size ? buffer_text(&path) : NULL, error);
+    file_lock_release(&lock);
+    buffer_free(&path);
+    return ok;
+}
+
 static bool render_frames(Sequence *self, Error *error)
 {
+    const Settings *settings = self->settings;
+    Notifier warnings = message_queue_warnings(&self->session->messages);
+    if (settings->frames.end)
+        self->settings_hash =
+            frame_log_hash(settings, self->session->source.loaded.identity, !self->is_animated);
+    if (settings->frames.end && settings->resume &&
+        !frame_log_check(settings, self->settings_hash, &warnings, error))
+        return false;
     advance_to(self, self->settings->frames.first);
     while (has_next_frame(self) && self->last_frame.state == FRAME_DONE) {
         if (!(self->is_animated ? task_finish(&self->loader, error) : load_scene(self, error)))
             return false;
-        if (self->session->cancelled) {
+        if (self->session->cancelled || has_failed_to_save(self)) {
             self->last_frame.state = FRAME_NONE;
             break;
         }
@@ -293,7 +325,7 @@ static bool render_frames(Sequence *self, Error *error)
         uint32_t frame = self->next_frame;
         self->next_scene = NULL;
         advance_to(self, frame + 1);
-        bool ok = render_image(self, scene, frame, error);
+        bool ok = render_frame(self, scene, frame, error);
         prepared_scene_release(scene);
         if (!ok)
             return false;
@@ -395,6 +427,10 @@ JobState sequence_run(Session *session)
         finish_saving(&self, &self.slots[i]);
     if (ok)
         conclude(&self);
+    if (ok && self.stopped_unsaved)
+        ok = FAIL(&error, STATUS_SYSTEM,
+                  "the animation is stopped before frame %u, as a frame could not be saved",
+                  self.next_frame);
     for (size_t i = 0; i < MOST_SAVERS; i++)
         snapshot_release(self.slots[i].snapshot);
 

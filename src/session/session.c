@@ -20,8 +20,7 @@ int64_t session_record_step(Session *session, const char *label, int64_t start_n
 static void start_devices(Session *session)
 {
     int64_t start_ns = clock_now_ns();
-    RendererOptions options = {.build_helper = session->options.build_helper,
-                               .timeline = session->timeline,
+    RendererOptions options = {.timeline = session->timeline,
                                .notifier = message_queue_warnings(&session->messages)};
     Error error;
     bool ok = device_set_start(&session->devices, &session->device_settings, options, &error);

@@ -18,7 +18,6 @@ typedef struct Viewport Viewport;
 typedef struct {
     const Settings *settings; // Those of the devices are read. It takes a copy.
     Selection selection;      // Optional: instead of the devices that they name. It is taken over.
-    const char *build_helper; // As in BuildPolicy. The string must never be freed.
     Timeline *timeline;       // Optional. Without it there is one only for --trace.
     int64_t launch_ns;        // Optional: the first job's start-up counts from here.
     // Both are called only within the session's functions, on the caller's thread. `failures` hears
@@ -100,6 +99,7 @@ typedef struct {
     double progress; // Of all frames.
 
     bool any_unsaved;  // An image that was begun is not in all of its files.
+    bool has_samples;  // The last image has some.
     bool checkpointed; // The last image's checkpoint holds all its samples.
     bool is_dark;      // The scene's own lights leave most of the last picture black.
     Error error;       // Why it failed, or why the first file was not saved; else STATUS_OK.

@@ -1,6 +1,7 @@
 // Filling and copying settings, and what follows from them.
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "film/resolved_image.h"
 #include "session/setting_table.h"
@@ -150,4 +151,11 @@ uint32_t settings_film_layers(const Settings *settings)
 uint32_t settings_job_features(const Settings *settings)
 {
     return settings_film_layers(settings) & FIRST_HIT_LAYERS ? FEATURE_FIRST_HITS : 0;
+}
+
+int64_t settings_build_timeout_ns(const Settings *settings)
+{
+    double usual_seconds = 10 * fmax(settings->device_timeout_seconds, 2);
+    return ns_from_seconds(settings->build_timeout_seconds > 0 ? settings->build_timeout_seconds
+                                                               : usual_seconds);
 }

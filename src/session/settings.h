@@ -76,6 +76,8 @@ typedef struct {
     KernelChoice kernel;
     uint32_t tile_edge;
     bool exact, lock_step, spin;
+    double audit_share;
+    bool has_audit_share;
 
     // The commands' own.
     const char *simulated_speeds, *html_path, *picture_folder;
@@ -105,6 +107,8 @@ bool settings_check_needs(const Settings *settings, Error *error);
 // The samples of the finished image, and those of them that this run renders.
 uint32_t settings_total_samples(const Settings *settings);
 IndexRange settings_sample_range(const Settings *settings);
+
+int64_t settings_build_timeout_ns(const Settings *settings);
 
 static inline bool settings_turn_camera(const Settings *settings)
 {

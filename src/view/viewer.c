@@ -171,7 +171,6 @@ static bool start_session(Viewer *viewer, Error *error)
 {
     const ViewerOptions *options = viewer->options;
     SessionOptions session_options = {.settings = options->settings,
-                                      .build_helper = options->build_helper,
                                       .timeline = options->timeline,
                                       .warnings = notices_notifier(&viewer->notices)};
     viewer->session = session_create(&session_options, error);

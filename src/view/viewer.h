@@ -9,10 +9,9 @@
 
 typedef struct {
     const Settings *settings;
-    const char *scene_path;   // NULL: the built-in scene.
-    const char *build_helper; // As in SessionOptions.
-    Timeline *timeline;       // Optional.
-    Notifier notifier;        // Also gets the warnings that the window shows.
+    const char *scene_path; // NULL: the built-in scene.
+    Timeline *timeline;     // Optional.
+    Notifier notifier;      // Also gets the warnings that the window shows.
     // `tessera render` with these gives the image that the window shows.
     void (*print_command)(const char *scene_path, const Settings *settings);
 } ViewerOptions;

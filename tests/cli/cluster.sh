@@ -49,3 +49,20 @@ kill -9 "$(<victim)" || true
 wait "$child" || true
 expect 0 "$TESSERA" render "$medley" "${picture[@]}" -o resumed.pfm --checkpoint job.film --resume
 same resumed.pfm alone.pfm
+
+# A rank's driver that crashes is started again.
+rank=("$TESSERA_MPI" "$medley" "${picture[@]}" -o got.pfm --report report.json)
+faulty=(env "OPENCL_LAYERS=$FAULT_LAYER" FAULT_CALL=clFlush FAULT_NTH=3 "FAULT_LOG=$work/log")
+expect 0 "${run[@]}" -n 1 "${rank[@]}" : -n 1 "${faulty[@]}" FAULT=crash "${rank[@]}"
+same got.pfm alone.pfm
+holds report.json '.devices[1] | .restarts == 1 and .status == "ok"'
+
+# A frozen rank does not keep the job from ending.
+rm log got.pfm victim
+# shellcheck disable=SC2016
+start timeout 60 "${run[@]}" -n 1 "${rank[@]}" : -n 1 "${faulty[@]}" FAULT=delay bash -c 'echo $$ >victim; exec "$@"' - "${rank[@]}" 2>err
+eventually test -s log
+kill -STOP "$(<victim)"
+wait "$child" || fail "status $? with a frozen rank"
+same got.pfm alone.pfm
+said 'rank 1 does not answer'

@@ -20,21 +20,34 @@ survives() {
     expect 0 "$TESSERA" render "${picture[@]}" "$@"
     [[ -s log ]] || fail "the fault never struck"
     same clean.pfm got.pfm "${FAULT:-} at ${FAULT_CALL:-any call}"
-    holds report.json "(.devices[0].status | test(\"$health\")) and .devices[1].status == \"ok\" and
+    holds report.json "(.devices[0].status | test(\"$health\")) and (.devices[1:] | all(.status == \"ok\")) and
         .samples == 96 * 64 * 64 and .samples == ([.devices[].samples] | add)"
-    [[ $health == ok* || $(grep -c warning err) == 1 ]] || fail "not exactly one warning"
 }
 
-FAULT=fail FAULT_CALL=clEnqueueNDRangeKernel FAULT_NTH=4 survives failed
-said 'device 0 .* failed and is dropped: clEnqueueNDRangeKernel failed: CL_OUT_OF_RESOURCES'
-holds report.json '.devices[0].samples > 0'
-FAULT=fail FAULT_CALL=clEnqueueNDRangeKernel FAULT_NTH=4 survives failed --sync finish
-FAULT=fail FAULT_CALL=clCreateBuffer survives failed
-for nth in 9 10 11 12; do # Each event of one unit.
-    FAULT=event FAULT_NTH=$nth survives failed
+# recovers PATTERN: alone, and after one warning.
+recovers() {
+    survives ok --devices 0 "${@:2}"
+    said "device 0 .* is started again: $1"
+    holds report.json '.devices[0].restarts == 1 and (.warnings | length == 1)'
+}
+
+FAULT=fail FAULT_CALL=clEnqueueNDRangeKernel FAULT_NTH=8 recovers 'clEnqueueNDRangeKernel failed: CL_OUT_OF_RESOURCES'
+FAULT=crash FAULT_CALL=clFlush FAULT_NTH=3 recovers 'its driver crashed \(Killed'
+FAULT=abort FAULT_CALL=clFlush FAULT_NTH=3 recovers 'its driver crashed \(Aborted' --sync finish
+FAULT=exit FAULT_CALL=clFlush FAULT_NTH=3 recovers 'its driver exited'
+FAULT=hang FAULT_CALL=clFlush FAULT_NTH=3 recovers 'it gave no sign for 2.00 s while rendering' --device-timeout 2
+for nth in 11 12 13 14 15; do # Each event of one unit.
+    FAULT=event FAULT_NTH=$nth recovers 'a command failed'
 done
-FAULT=skip FAULT_NTH=3 survives failed
-said 'cut short'
+FAULT=skip FAULT_NTH=5 recovers '.*cut short'
+for fault in flip nudge; do
+    FAULT=$fault FAULT_NTH=4 recovers '.*checksum does not match'
+done
+
+FAULT=fail FAULT_LASTING=1 FAULT_CALL=clEnqueueNDRangeKernel FAULT_NTH=8 survives failed
+holds report.json '.devices[0].samples > 0'
+FAULT=crash FAULT_LASTING=1 FAULT_CALL=clEnqueueNDRangeKernel FAULT_NTH=8 survives failed --sync finish
+FAULT=fail FAULT_LASTING=1 FAULT_CALL=clCreateBuffer survives failed
 FAULT=no-times FAULT_LASTING=1 survives ok
 holds report.json '.devices[0].busy_seconds > 0 and .devices[0].busy_seconds < 1.1 * .render_seconds'
 FAULT=delay FAULT_LASTING=1 FAULT_MS=3 survives ok
@@ -46,39 +59,38 @@ done
 for call in clEnqueueNDRangeKernel clEnqueueReadBuffer clGetEventInfo clWaitForEvents clFlush; do
     FAULT=hang FAULT_CALL=$call FAULT_NTH=5 survives 'ok|hung' --device-timeout 1000
 done
-FAULT=hang FAULT_CALL=clFinish FAULT_NTH=2 survives hung --device-timeout 2 --sync finish
-said 'hung and is dropped: it gave no sign for 2.00 s while rendering'
 # Its late result must not be counted a second time.
-FAULT=delay FAULT_CALL=clFinish FAULT_NTH=2 FAULT_MS=2030 survives hung --device-timeout 2 --sync finish
+FAULT=delay FAULT_CALL=clFinish FAULT_NTH=2 FAULT_MS=2030 survives 'ok|hung' --device-timeout 2 --sync finish
 
-# With no device left, the work so far is saved.
-for fault in fail hang; do
-    rm -f got.pfm
-    FAULT=$fault FAULT_CALL=clFlush FAULT_NTH=5 expect 1 "$TESSERA" render "${picture[@]}" --devices 0 --device-timeout 2
-    said 'no device is left; the picture so far is saved'
-    holds report.json '(.complete | not) and .samples > 0 and .samples < 96 * 64 * 64'
-    [[ -s got.pfm ]] || fail "nothing was saved"
+# With no device left, the work so far is saved, and the job can be taken up again.
+for fault in hang crash; do
+    rm -f log got.pfm job.film part.film
+    FAULT=$fault FAULT_LASTING=1 FAULT_CALL=clFlush FAULT_NTH=6 expect 1 "$TESSERA" render "${picture[@]}" \
+        --devices 0 --device-timeout 1 --checkpoint job.film -o part.film
+    said 'and is dropped'
+    said 'no device is left; the picture so far is saved, and --resume goes on from here'
+    holds report.json '(.complete | not) and .spp > 0 and .spp < 64 and .samples == 96 * 64 * .spp and .devices[0].restarts <= 4'
+    expect 0 "$TESSERA" merge part.film -o merged.pfm
+    same merged.pfm got.pfm
+    expect 0 "$TESSERA" render "${picture[@]}" --checkpoint job.film --resume
+    same clean.pfm got.pfm "resumed after the last device"
 done
 
 # A driver that never answers while devices are listed.
+rm -f log
 FAULT_DEVICE=-1 FAULT=hang FAULT_CALL=clGetDeviceIDs expect 1 "$TESSERA" render "${picture[@]}" --device-timeout 1
 said 'did not answer within'
 
-# Compilers run in a child process when the cache is cold, as it is for these options.
+# The cache is cold for these options.
 cold() {
-    TESSERA_KERNEL_OPTIONS=-DUNCACHED FAULT_CALL=clCreateProgramWithSource \
-        expect 1 "$TESSERA" render "${picture[@]}" --devices 0 "$@"
+    rm -f log
+    TESSERA_KERNEL_OPTIONS=-DUNCACHED FAULT_LASTING=1 expect 1 "$TESSERA" render "${picture[@]}" --devices 0 "$@"
 }
-FAULT=crash cold
-said 'its kernel compiler crashed'
-# A binary that crashes its driver must do so in the child, which tries twice.
-rm -f log
-TESSERA_KERNEL_OPTIONS=-DUNCACHED FAULT=crash FAULT_CALL=clCreateProgramWithBinary \
-    expect 1 "$TESSERA" render "${picture[@]}" --devices 0
-said 'its kernel compiler crashed'
-[[ $(wc -l <log) == 2 ]] || fail "not two attempts: $(<log)"
-FAULT=hang cold --build-timeout 1
-said 'hung and is dropped'
+FAULT=crash FAULT_CALL=clCreateProgramWithSource cold
+said 'failed and is dropped: its driver crashed'
+[[ $(wc -l <log) == 3 ]] || fail "not three attempts: $(<log)"
+FAULT=hang FAULT_CALL=clCreateProgramWithSource cold --build-timeout 0.5 --device-timeout 0.5
+said 'hung and is dropped: .* while building'
 TESSERA_KERNEL_OPTIONS=-Dquestion=1 expect 1 "$TESSERA" render "${picture[@]}" --devices 0
 said 'the compiler said'
 
@@ -90,21 +102,26 @@ for entry in cache/*.kernels; do
 done
 FAULT=delay FAULT_CALL=clCreateProgramWithSource expect 0 "$TESSERA" render "${picture[@]}" --devices 0
 same clean.pfm got.pfm
+rm -f log
 FAULT=crash FAULT_CALL=clCreateProgramWithSource expect 0 "$TESSERA" render "${picture[@]}" --devices 0
+never_said warning
 
 forget_verdicts() {
     rm -f cache/*.verdict
 }
 forget_verdicts
-FAULT=corrupt survives failed
+FAULT=corrupt FAULT_LASTING=1 survives failed
 said 'it failed the self-test'
 forget_verdicts
 FAULT=nudge survives ok
 said 'right but not bit-exact'
 holds report.json '.devices[0].exact == false'
 FAULT=delay survives skipped --exact # The verdict is cached by now.
-FAULT=corrupt expect 1 "$TESSERA" devices --check --json
-holds out '[.[].self_test] == ["failed", "exact"]'
+FAULT=corrupt FAULT_LASTING=1 expect 1 "$TESSERA" devices --check --json
+holds out '[.[].self_test] == ["failed", "exact"] and [.[].same_bits] == [false, true]'
+rm -f log
+FAULT=spoil expect 1 "$TESSERA" devices --check
+[[ $(grep -o 'render: .* bits' out | tr '\n' ,) == 'render: other bits,render: the same bits,' ]] || fail "the check says: $(<out)"
 forget_verdicts
 
 # A device that cannot hold the scene is skipped, and does not limit the other.
@@ -117,12 +134,14 @@ POCL_DEVICES=pthread FAULT_MEMORY=8000000 FAULT_MAX_BUFFER=2000000 \
     expect 0 "$TESSERA" render "$medley" --size 2048x2048 --spp 1 --bounces 0 -o got.pfm --report report.json
 holds report.json '.samples == 2048 * 2048'
 
-# Ctrl-C saves the picture so far.
-rm -f log got.pfm
-FAULT=delay FAULT_CALL=clFlush FAULT_NTH=12 start "$TESSERA" render "${picture[@]}" --spp 16000000 2>err
-eventually test -s log
-kill -INT "$child"
-status=0
-wait "$child" || status=$?
-[[ $status == 130 && -s got.pfm ]] || fail "status $status after Ctrl-C"
-holds report.json '(.complete | not) and .samples > 0'
+# These save the picture so far.
+for signal in INT HUP; do
+    rm -f log got.pfm
+    FAULT=delay FAULT_CALL=clFlush FAULT_NTH=12 start "$TESSERA" render "${picture[@]}" --spp 16000000 2>err
+    eventually test -s log
+    kill -$signal "$child"
+    status=0
+    wait "$child" || status=$?
+    [[ $status == 130 && -s got.pfm ]] || fail "status $status after SIG$signal"
+    holds report.json '(.complete | not) and .samples > 0'
+done

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Fails the Nth OpenCL call for every N, once and for good.
+# Fails the Nth OpenCL call, or crashes in it, for every N: once, and for good.
 # shellcheck source=tests/support/shell.sh
 . "$TESSERA_TESTS/support/shell.sh"
 
@@ -9,12 +9,12 @@ for device in 0 1; do
     expect 0 "$TESSERA" render "${picture[@]}" --devices $device
 done
 mv got.pfm clean.pfm
-export OPENCL_LAYERS=$FAULT_LAYER FAULT=fail FAULT_LOG=$work/log
+export OPENCL_LAYERS=$FAULT_LAYER FAULT_LOG=$work/log
 patience=60
 
-# sweep LEAST_CALLS CHECK: runs until N is past the last call.
+# sweep LEAST_CALLS CHECK: runs until N is past the last call. SWEEP_STRIDE=1 leaves none out.
 sweep() {
-    for ((nth = 1; ; nth++)); do
+    for ((nth = 1 + sweeps++ % stride; ; nth += stride)); do
         rm -f log got.pfm
         FAULT_NTH=$nth attempt "$TESSERA" render "${picture[@]}"
         [[ -s log ]] || break
@@ -30,13 +30,18 @@ sweep() {
 
 names_the_cause() {
     said 'tessera: error: '
-    said 'cl[A-Za-z]+ failed: CL_OUT_OF_RESOURCES'
+    said 'cl[A-Za-z]+ failed: CL_OUT_OF_RESOURCES|its driver crashed'
 }
 
 must_not_fail() {
-    fail "one device cost the frame at call $nth, $(head -1 log)"
+    fail "$FAULT cost the frame at call $nth, $(head -1 log)"
 }
 
-POCL_DEVICES=basic sweep 100 names_the_cause
-POCL_DEVICES=basic FAULT_LASTING=1 sweep 100 names_the_cause
-FAULT_DEVICE=0 FAULT_LASTING=1 sweep 80 must_not_fail
+sweeps=0
+for fault in fail crash; do
+    export FAULT=$fault
+    stride=1 POCL_DEVICES=basic sweep 100 must_not_fail
+    # A device that stays broken is tried several times, which takes long.
+    stride=${SWEEP_STRIDE:-5} POCL_DEVICES=basic FAULT_LASTING=1 sweep 100 names_the_cause
+    stride=${SWEEP_STRIDE:-2} FAULT_DEVICE=0 FAULT_LASTING=1 sweep 80 must_not_fail
+done

@@ -47,6 +47,7 @@ same pyramid-0.png shared.png
 read -ra flags <<<"$(pkg-config --static --cflags --libs tessera | sed 's/-ltessera/-l:libtessera.a/')"
 expect 0 cc -std=c99 examples/pyramid.c "${flags[@]}" -o static
 expect 0 ./static
+never_said 'drivers run in this process'
 same pyramid-0.png shared.png
 printf '#include <tessera.h>\n#include <cstdio>\nint main() { std::puts(tessera_version()); }\n' >version.cpp
 expect 0 c++ -Wall -pedantic -Werror version.cpp "${flags[@]}" -o version

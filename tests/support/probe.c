@@ -40,7 +40,9 @@ void *run_probe(Probe probe)
     Error error;
     DeviceScene scene;
     CHECK_OK(device_scene_plan(&scene, &device.info, probe.scene, probe.layout, 0, &error), error);
-    CHECK_OK(device_scene_upload(&scene, &device, probe.scene, probe.layout, &error), error);
+    CHECK_OK(
+        device_scene_upload(&scene, &device, probe.scene, probe.layout, (SceneFetcher){0}, &error),
+        error);
     size_t input_bytes = probe.count * probe.input_bytes;
     size_t output_bytes = probe.count * probe.output_bytes;
     cl_mem in = create_buffer(CL_MEM_READ_ONLY, input_bytes);

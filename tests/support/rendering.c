@@ -1,6 +1,8 @@
 #include "support/rendering.h"
 
 #include "base/clock.h"
+#include "device/driver_process.h"
+#include "device/listing.h"
 #include "device/select.h"
 
 DeviceInfo test_device(void)
@@ -9,6 +11,7 @@ DeviceInfo test_device(void)
     Error error;
     bool left_thread = false;
     CHECK_OK(device_list_all(&list, 60 * NS_PER_SECOND, NULL, &left_thread, &error), error);
+    driver_process_end_spares(NULL);
     size_t index = 0;
     while (index < list.count &&
            !(list.items[index].type == DEVICE_CPU && device_is_default(&list, &list.items[index])))

@@ -1,4 +1,5 @@
 // The shared maths against libm in double precision.
+#include "shared/exact_fma.h"
 #include "shared/fresnel.h"
 #include "support/check.h"
 
@@ -33,6 +34,26 @@ TEST(integer_square_root_is_correctly_rounded)
         REQUIRE(sqrt_by_integers(ldexpf(1.3f, exponent)) == sqrtf(ldexpf(1.3f, exponent)));
 }
 
+TEST(fma_by_parts_rounds_once)
+{
+    uint64_t random = 3;
+    for (int i = 0; i < 5 * TRIALS; i++) {
+        // Short mantissas make ties, and nearly equal terms cancel.
+        float terms[3];
+        for (int k = 0; k < 3; k++) {
+            uint32_t fraction = random_bits(&random) & FLOAT_FRACTION,
+                     cut = random_below(&random, 24);
+            fraction = i % 3 ? (fraction >> cut << cut) | (i % 3 == 1) : fraction;
+            terms[k] = float_from_bits(fraction | (100 + random_below(&random, 54)) << 23 |
+                                       (random_bits(&random) & FLOAT_SIGN));
+        }
+        float a = terms[0], b = terms[1], product = a * b;
+        float c = i % 5 ? terms[2] : float_from_bits(float_bits(-product) + (uint32_t)i % 7 - 3);
+        CHECK(product_error_by_halves(a, b, product) == fmaf(a, b, -product), "%a * %a", a, b);
+        CHECK(fma_by_parts(a, b, c) == fmaf(a, b, c), "%a * %a + %a", a, b, c);
+    }
+}
+
 TEST(transcendental_functions_are_accurate)
 {
     uint64_t random = 2;
@@ -57,5 +78,5 @@ TEST(fresnel_matches_textbook_values)
 }
 
 RUN_TESTS(CASE(integer_division_is_correctly_rounded),
-          CASE(integer_square_root_is_correctly_rounded),
+          CASE(integer_square_root_is_correctly_rounded), CASE(fma_by_parts_rounds_once),
           CASE(transcendental_functions_are_accurate), CASE(fresnel_matches_textbook_values))

@@ -423,7 +423,9 @@ static uint64_t upload(Holder *holder, const PackedScene *packed)
         if (holder->allocations++)
             device_scene_expect_growth(scene, info, packed, holder->layout, 0);
     }
-    CHECK_OK(device_scene_upload(scene, &holder->device, packed, holder->layout, &error), error);
+    CHECK_OK(device_scene_upload(scene, &holder->device, packed, holder->layout, (SceneFetcher){0},
+                                 &error),
+             error);
     return scene->uploaded_bytes;
 }
 

@@ -8,7 +8,7 @@ target_include_directories(tessera_shared INTERFACE "${public_headers}")
 target_link_options(tessera_shared PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map" LINKER:--gc-sections LINKER:-z,nodelete)
 set_target_properties(tessera_shared PROPERTIES OUTPUT_NAME tessera VERSION ${PROJECT_VERSION} SOVERSION 0)
-add_dependencies(tessera_shared tessera-denoise)
+add_dependencies(tessera_shared tessera-denoise tessera-device)
 add_library(Tessera::tessera ALIAS tessera_shared)
 
 # One object in which all but the public names are local, so that none clashes with a program's.
@@ -21,7 +21,7 @@ add_custom_command(OUTPUT "${static_library}" DEPENDS tessera_core VERBATIM
   COMMAND "${CMAKE_AR}" rcs "${static_library}" libtessera.o)
 add_custom_target(tessera_archive ALL DEPENDS "${static_library}")
 add_library(tessera_static INTERFACE)
-add_dependencies(tessera_static tessera_archive tessera-denoise)
+add_dependencies(tessera_static tessera_archive tessera-denoise tessera-device)
 target_include_directories(tessera_static INTERFACE "${public_headers}")
 target_link_libraries(tessera_static INTERFACE "${static_library}" ${dependency_flags})
 add_library(Tessera::static ALIAS tessera_static)

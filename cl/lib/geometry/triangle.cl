@@ -51,7 +51,7 @@ INLINE void intersect_triangle(const Scene *scene, const RayQuery *query, const 
     float3 edges = left - right;
     if (signs_differ(edges))
         return;
-    edges += fma3(x.zxy, y.yzx, -left) - fma3(y.zxy, x.yzx, -right);
+    edges += product_error3(x.zxy, y.yzx, left) - product_error3(y.zxy, x.yzx, right);
     float area = edges.x + edges.y + edges.z;
     if (signs_differ(edges) || !(magnitude(area) > LEAST_EDGE_SUM))
         return;

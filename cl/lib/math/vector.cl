@@ -1,7 +1,7 @@
 // Vector maths with a fixed order of operations. The built-in forms differ between vendors.
 #pragma once
 
-#include "shared/exact_math.h"
+#include "shared/exact_fma.h"
 
 #define LOAD3(array) ((float3)((array)[0], (array)[1], (array)[2]))
 
@@ -69,5 +69,12 @@ INLINE float3 reflected(float3 direction, float3 normal)
 
 INLINE float3 fma3(float3 a, float3 b, float3 c)
 {
-    return (float3)(fma(a.x, b.x, c.x), fma(a.y, b.y, c.y), fma(a.z, b.z, c.z));
+    return (float3)(multiply_add(a.x, b.x, c.x), multiply_add(a.y, b.y, c.y),
+                    multiply_add(a.z, b.z, c.z));
+}
+
+INLINE float3 product_error3(float3 a, float3 b, float3 product)
+{
+    return (float3)(product_error(a.x, b.x, product.x), product_error(a.y, b.y, product.y),
+                    product_error(a.z, b.z, product.z));
 }

@@ -132,6 +132,7 @@ static bool create_pages(DeviceScene *scene, const DeviceContext *device, Error 
 typedef struct {
     DeviceScene *scene;
     const DeviceContext *device;
+    SceneFetcher fetcher;
     Buffer gathered;
     uint64_t gathered_first_byte;
     Error *error;
@@ -180,8 +181,22 @@ static bool holds_chunk(const SectionSlot *slot, const Section *section, size_t 
            slot->serials.items[chunk] == section->chunks.items[chunk].serial;
 }
 
-static bool upload_section(Upload *upload, SectionSlot *slot, const Section *section)
+static bool fetch_and_write(Upload *upload, int which, size_t offset, size_t end)
 {
+    for (; offset < end; offset += MOST_FETCHED_BYTES) {
+        size_t bytes = MIN_OF(end - offset, MOST_FETCHED_BYTES);
+        const uint8_t *data = upload->fetcher.fetch(upload->fetcher.context, which, offset, bytes);
+        if (!data)
+            return FAIL(upload->error, STATUS_SYSTEM, "the scene did not arrive");
+        if (!write_or_gather(upload, upload->scene->slots[which].first_byte + offset, data, bytes))
+            return false;
+    }
+    return true;
+}
+
+static bool upload_section(Upload *upload, int which, const Section *section)
+{
+    SectionSlot *slot = &upload->scene->slots[which];
     const Chunk *chunks = section->chunks.items;
     size_t count = section->chunks.count;
     for (size_t first = 0, end; first < count; first = end) {
@@ -192,9 +207,11 @@ static bool upload_section(Upload *upload, SectionSlot *slot, const Section *sec
         while (end < count && chunks[end].block == chunks[first].block &&
                !holds_chunk(slot, section, end))
             end++;
-        size_t offset = chunked_offset(section, first);
-        if (!write_or_gather(upload, slot->first_byte + offset, chunks[first].data,
-                             chunked_offset(section, end) - offset))
+        size_t offset = chunked_offset(section, first), end_offset = chunked_offset(section, end);
+        bool ok = upload->fetcher.fetch ? fetch_and_write(upload, which, offset, end_offset)
+                                        : write_or_gather(upload, slot->first_byte + offset,
+                                                          chunks[first].data, end_offset - offset);
+        if (!ok)
             return false;
     }
     if (!LIST_RESERVE(slot->serials, count))
@@ -206,18 +223,18 @@ static bool upload_section(Upload *upload, SectionSlot *slot, const Section *sec
 }
 
 bool device_scene_upload(DeviceScene *scene, const DeviceContext *device, const PackedScene *packed,
-                         Layout layout, Error *error)
+                         Layout layout, SceneFetcher fetcher, Error *error)
 {
     if (!scene->pages[0] && !create_pages(scene, device, error))
         return false;
     scene->header = packed->header;
     scene->uploaded_bytes = 0;
-    Upload upload = {.scene = scene, .device = device, .error = error};
+    Upload upload = {.scene = scene, .device = device, .fetcher = fetcher, .error = error};
     bool ok = true;
     for (int which = 0; ok && which < SECTION_COUNT; which++) {
         SectionSlot *slot = &scene->slots[which];
         scene->header.section[which] = (uint32_t)(slot->first_byte / SCENE_WORD_BYTES);
-        ok = upload_section(&upload, slot, packed_scene_section(packed, layout, which));
+        ok = upload_section(&upload, which, packed_scene_section(packed, layout, which));
     }
     ok = ok && write_gathered(&upload);
     buffer_free(&upload.gathered);

@@ -3,8 +3,7 @@
 // at a time may use it. All zeroes holds nothing.
 #pragma once
 
-#include "device/context.h"
-#include "pack/pack.h"
+#include "backend/backend.h"
 
 // SCENE_PARAMETERS in the kernels: the pages and the header.
 #define SCENE_ARGUMENT_COUNT (SCENE_MAX_PAGES + 1)
@@ -41,7 +40,7 @@ bool device_scene_make_room(DeviceScene *scene, const PackedScene *packed, Layou
 // Sends what the device lacks of the version that was planned or given room, and waits for that.
 // Kernels must then be bound again. After a failure, free the scene.
 bool device_scene_upload(DeviceScene *scene, const DeviceContext *device, const PackedScene *packed,
-                         Layout layout, Error *error);
+                         Layout layout, SceneFetcher fetcher, Error *error);
 
 // Sets a kernel's first SCENE_ARGUMENT_COUNT arguments.
 bool device_scene_bind(const DeviceScene *scene, cl_kernel kernel, Error *error);

@@ -1,6 +1,6 @@
 // A real device: its start-up, and its units.
 #include "backend/opencl/submission.h"
-#include "base/clock.h"
+#include "device/select.h"
 
 // Some drivers finish compiling at a kernel's first launch, which takes longer than the build.
 #define FIRST_LAUNCH_FACTOR 10
@@ -32,6 +32,8 @@ static void heartbeat(void *backend)
 static bool opencl_open(Backend *backend, Arithmetic *arithmetic, Error *error)
 {
     OpenclBackend *self = (OpenclBackend *)backend;
+    if (self->params.device.is_too_old)
+        return FAIL(error, STATUS_UNSUITABLE, "%s", TOO_OLD_ADVICE);
     announce(self, "starting", 0);
     if (!device_open(&self->device, &self->params.device, error))
         return false;
@@ -113,11 +115,11 @@ static void set_limits(const OpenclBackend *self, uint64_t spare_bytes, size_t c
 {
     const DeviceInfo *info = &self->device.info;
     bool is_gpu = device_is_discrete(info);
-    uint64_t wanted_pixels = (uint64_t)info->compute_units * (is_gpu ? 8192 : 16384);
+    uint64_t wanted_pixels = (uint64_t)info->processors * (is_gpu ? 8192 : 16384);
     uint64_t fitting_pixels =
         MIN_OF(spare_bytes / 8, info->max_buffer_bytes / 2) / (channels * sizeof(uint64_t));
-    *pace = (Pace){.first_paths = info->compute_units * (is_gpu ? 1024.0 : 256.0),
-                   .useful_paths = info->compute_units * (is_gpu ? 4096.0 : 256.0),
+    *pace = (Pace){.first_paths = info->processors * (is_gpu ? 1024.0 : 256.0),
+                   .useful_paths = info->processors * (is_gpu ? 4096.0 : 256.0),
                    .most_paths = self->pipeline.capacity,
                    .most_pixels = (uint32_t)MIN_OF(MIN_OF(wanted_pixels, fitting_pixels), 1 << 20)};
 }
@@ -177,7 +179,7 @@ static bool opencl_load(Backend *backend, const SceneOrder *order, Pace *pace, E
         return false;
     announce(self, "uploading the scene",
              ns_from_seconds((double)self->scene.bytes / UPLOAD_BYTES_PER_SECOND));
-    if (!device_scene_upload(&self->scene, &self->device, packed, layout, error))
+    if (!device_scene_upload(&self->scene, &self->device, packed, layout, order->fetcher, error))
         return false;
     if (self->is_attached)
         return pipeline_bind_scene(&self->pipeline, &self->scene, error);

@@ -1,11 +1,13 @@
 #include "backend/opencl/pipeline.h"
 
-#include "sched/sched.h"
+#include "shared/checksum.h"
 
 #define COUNTER_BYTES(rounds) (((size_t)(rounds) + 2) * WAVEFRONT_COUNTERS * sizeof(cl_uint))
 // Each stage ends with a few long rays on an otherwise idle device; this many paths hide that.
 #define PATHS_PER_COMPUTE_UNIT 65536
 #define ITEMS_PER_COMPUTE_UNIT 65536
+// A small picture needs no more working memory than this.
+#define FIRST_ROOM_PATHS 65536
 #define GROUP_SIZE 128
 
 enum {
@@ -28,26 +30,35 @@ static void release_program(Pipeline *pipeline)
 {
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         device_release_kernel(&pipeline->kernels[stage]);
+    device_release_kernel(&pipeline->checksum_kernel);
     device_release_program(&pipeline->program);
 }
 
-static bool create_kernel(Pipeline *pipeline, const DeviceContext *device, int stage, Error *error)
+static bool create_kernel(const Pipeline *pipeline, const DeviceContext *device, const char *name,
+                          cl_kernel *kernel, size_t *group_size, Error *error)
+{
+    *kernel = device_create_kernel(pipeline->program, name, error);
+    size_t most;
+    if (!*kernel || !OPENCL_CALL(error, clGetKernelWorkGroupInfo, *kernel, device->info.handle,
+                                 CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL))
+        return false;
+    *group_size = pipeline->is_loop ? 1 : CLAMPED(most, 1, GROUP_SIZE);
+    return true;
+}
+
+static bool create_kernels(Pipeline *pipeline, const DeviceContext *device, Error *error)
 {
     static const char *const names[STAGE_COUNT] = {
         [STAGE_START] = "start_paths", [STAGE_TRACE] = "trace_rays",
         [STAGE_SHADE] = "shade_hits",  [STAGE_SHADOW] = "trace_shadows",
         [STAGE_SUM] = "sum_samples",
     };
-    const char *name = pipeline->is_loop ? "render_pixels" : names[stage];
-    pipeline->kernels[stage] = device_create_kernel(pipeline->program, name, error);
-    if (!pipeline->kernels[stage])
-        return false;
-    size_t most;
-    if (!OPENCL_CALL(error, clGetKernelWorkGroupInfo, pipeline->kernels[stage], device->info.handle,
-                     CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL))
-        return false;
-    pipeline->group_sizes[stage] = pipeline->is_loop ? 1 : CLAMPED(most, 1, GROUP_SIZE);
-    return true;
+    for (int stage = 0; stage < kernel_count(pipeline); stage++)
+        if (!create_kernel(pipeline, device, pipeline->is_loop ? "render_pixels" : names[stage],
+                           &pipeline->kernels[stage], &pipeline->group_sizes[stage], error))
+            return false;
+    return create_kernel(pipeline, device, "sum_result", &pipeline->checksum_kernel,
+                         &pipeline->checksum_group_size, error);
 }
 
 // The path state depends on the features that the kernels were built with, so they are asked.
@@ -81,9 +92,7 @@ bool pipeline_build(Pipeline *pipeline, const DeviceContext *device, SceneDefine
     pipeline->program = program_build(device, text, defines.text, policy, error);
     if (!pipeline->program)
         return false;
-    bool ok = true;
-    for (int stage = 0; ok && stage < kernel_count(pipeline); stage++)
-        ok = create_kernel(pipeline, device, stage, error);
+    bool ok = create_kernels(pipeline, device, error);
     if (ok && !pipeline->is_loop)
         ok = read_path_bytes(pipeline, device, error);
     if (!ok)
@@ -111,31 +120,40 @@ bool pipeline_attach(Pipeline *pipeline, const DeviceContext *device, const Devi
     pipeline->grid_size = MIN_OF(info->compute_units, cpu_threads);
     if (!pipeline->is_loop) {
         uint64_t fitting = MIN_OF(spare_bytes, info->max_buffer_bytes) / pipeline->path_bytes;
-        uint64_t wanted = MIN_OF((uint64_t)info->compute_units * PATHS_PER_COMPUTE_UNIT, 1 << 25);
+        uint64_t wanted = MIN_OF((uint64_t)info->processors * PATHS_PER_COMPUTE_UNIT, 1 << 25);
         // A simulator's race detector pays for every byte of memory at every launch.
         wanted = info->type == DEVICE_SIMULATOR ? SCHED_MAX_PASS_DEPTH : wanted;
         pipeline->capacity = (uint32_t)CLAMPED(fitting / 64 * 64, SCHED_MAX_PASS_DEPTH, wanted);
-        pipeline->grid_size = (size_t)info->compute_units * ITEMS_PER_COMPUTE_UNIT;
-        pipeline->arrays = device_create_buffer(device, CL_MEM_READ_WRITE,
-                                                pipeline->capacity * pipeline->path_bytes, error);
-        if (!pipeline->arrays)
-            return false;
+        pipeline->grid_size = (size_t)info->processors * ITEMS_PER_COMPUTE_UNIT;
     }
-    const cl_uint first_bounce = 0;
-    for (int stage = 0; stage < kernel_count(pipeline); stage++) {
-        cl_kernel kernel = pipeline->kernels[stage];
-        if (!set_buffer_argument(kernel, ARGUMENT_COUNTERS, pipeline->counters, error))
+    for (int stage = 0; stage < kernel_count(pipeline); stage++)
+        if (!set_buffer_argument(pipeline->kernels[stage], ARGUMENT_COUNTERS, pipeline->counters,
+                                 error))
             return false;
-        if (pipeline->is_loop)
-            continue;
-        if (!set_buffer_argument(kernel, ARGUMENT_ARRAYS, pipeline->arrays, error))
-            return false;
-        if (!SET_KERNEL_ARGUMENT(kernel, ARGUMENT_CAPACITY, pipeline->capacity, error))
-            return false;
-        if (!SET_KERNEL_ARGUMENT(kernel, ARGUMENT_BOUNCE, first_bounce, error))
-            return false;
-    }
     return pipeline_bind_scene(pipeline, scene, error);
+}
+
+// A buffer that queued kernels still use lives on until they are done.
+static bool make_room(Pipeline *pipeline, const DeviceContext *device, size_t paths, Error *error)
+{
+    if (pipeline->is_loop || (pipeline->arrays && paths <= pipeline->room))
+        return true;
+    device_release_buffer(&pipeline->arrays);
+    pipeline->room = paths > FIRST_ROOM_PATHS ? pipeline->capacity
+                                              : MIN_OF(pipeline->capacity, FIRST_ROOM_PATHS);
+    pipeline->arrays = device_create_buffer(device, CL_MEM_READ_WRITE,
+                                            pipeline->room * pipeline->path_bytes, error);
+    if (!pipeline->arrays)
+        return false;
+    const cl_uint first_bounce = 0;
+    for (int stage = 0; stage < STAGE_COUNT; stage++) {
+        cl_kernel kernel = pipeline->kernels[stage];
+        if (!set_buffer_argument(kernel, ARGUMENT_ARRAYS, pipeline->arrays, error) ||
+            !SET_KERNEL_ARGUMENT(kernel, ARGUMENT_CAPACITY, pipeline->room, error) ||
+            !SET_KERNEL_ARGUMENT(kernel, ARGUMENT_BOUNCE, first_bounce, error))
+            return false;
+    }
+    return true;
 }
 
 static bool launch(const Pipeline *pipeline, const DeviceContext *device, int stage, size_t items,
@@ -162,9 +180,8 @@ static bool launch_rounds(const Pipeline *pipeline, const DeviceContext *device,
     return true;
 }
 
-bool pipeline_enqueue(const Pipeline *pipeline, const DeviceContext *device,
-                      const BatchOrder *order, cl_event after, cl_event *first, cl_event *last,
-                      Error *error)
+bool pipeline_enqueue(Pipeline *pipeline, const DeviceContext *device, const BatchOrder *order,
+                      cl_event after, cl_event *first, cl_event *last, Error *error)
 {
     for (int stage = 0; stage < kernel_count(pipeline); stage++) {
         cl_kernel kernel = pipeline->kernels[stage];
@@ -176,6 +193,8 @@ bool pipeline_enqueue(const Pipeline *pipeline, const DeviceContext *device,
     }
     const cl_uint zero = 0;
     size_t paths = (size_t)order->batch.pixel_count * order->batch.sample_count;
+    if (!make_room(pipeline, device, paths, error))
+        return false;
     if (!OPENCL_CALL(error, clEnqueueFillBuffer, device->queue, pipeline->counters, &zero,
                      sizeof zero, 0, COUNTER_BYTES(order->constants->bounces), 0, NULL, NULL))
         return false;
@@ -190,6 +209,26 @@ bool pipeline_enqueue(const Pipeline *pipeline, const DeviceContext *device,
         return false;
     *last = *first;
     return true;
+}
+
+bool pipeline_enqueue_checksum(const Pipeline *pipeline, const DeviceContext *device,
+                               const UnitOrder *order, cl_mem tiles, cl_mem result, cl_event after,
+                               cl_event *event, Error *error)
+{
+    cl_kernel kernel = pipeline->checksum_kernel;
+    WorkRange range = order->unit.range;
+    const cl_uint numbers[] = {(cl_uint)unit_sum_count(order), range.tile_count,
+                               range.first_sample};
+    if (!set_buffer_argument(kernel, 0, result, error) ||
+        !set_buffer_argument(kernel, 1, tiles, error))
+        return false;
+    for (cl_uint i = 0; i < COUNT_OF(numbers); i++)
+        if (!SET_KERNEL_ARGUMENT(kernel, 2 + i, numbers[i], error))
+            return false;
+    size_t group = pipeline->checksum_group_size;
+    size_t grid = round_up(MAX_OF(divide_up(numbers[0], CHECKSUM_RUN), range.tile_count), group);
+    return OPENCL_CALL(error, clEnqueueNDRangeKernel, device->queue, kernel, 1, NULL, &grid, &group,
+                       1, &after, event);
 }
 
 void pipeline_detach(Pipeline *pipeline)

@@ -23,9 +23,12 @@ typedef struct {
     cl_program program;
     cl_kernel kernels[STAGE_COUNT];
     size_t group_sizes[STAGE_COUNT];
+    cl_kernel checksum_kernel;
+    size_t checksum_group_size;
     size_t grid_size;  // The most work-items of a launch.
     size_t path_bytes; // Of the wavefront's working memory.
     uint32_t capacity; // The most paths of a batch.
+    uint32_t room;     // Those that `arrays` holds so far.
     cl_mem counters, arrays;
 } Pipeline;
 
@@ -47,9 +50,13 @@ typedef struct {
 } BatchOrder;
 
 // Sets `first` and `last` to events of the batch's first and last kernel. `after` is optional.
-bool pipeline_enqueue(const Pipeline *pipeline, const DeviceContext *device,
-                      const BatchOrder *order, cl_event after, cl_event *first, cl_event *last,
-                      Error *error);
+bool pipeline_enqueue(Pipeline *pipeline, const DeviceContext *device, const BatchOrder *order,
+                      cl_event after, cl_event *first, cl_event *last, Error *error);
+
+// Sets `event` to that of the kernel that makes the checksum of a unit's result.
+bool pipeline_enqueue_checksum(const Pipeline *pipeline, const DeviceContext *device,
+                               const UnitOrder *order, cl_mem tiles, cl_mem result, cl_event after,
+                               cl_event *event, Error *error);
 
 // Releases the working memory only.
 void pipeline_detach(Pipeline *pipeline);

@@ -57,7 +57,7 @@ static bool reserve_events(Submission *submission, size_t count, Error *error)
 }
 
 bool submission_launch(Submission *submission, UnitBuffers *buffers, const DeviceContext *device,
-                       const Pipeline *pipeline, const UnitOrder *order, Error *error)
+                       Pipeline *pipeline, const UnitOrder *order, Error *error)
 {
     WorkRange range = order->unit.range;
     uint32_t pixels = range.tile_count * order->tiling.tile_width * order->tiling.tile_height;
@@ -65,9 +65,9 @@ bool submission_launch(Submission *submission, UnitBuffers *buffers, const Devic
     uint64_t launch_paths = (uint64_t)MIN_OF(1.5 * order->unit.launch_paths, pipeline->capacity);
     uint32_t batch_count = (uint32_t)divide_up(
         pixels, MAX_OF(launch_paths / MAX_OF((uint64_t)range.sample_count, 1), 1));
-    size_t sums = pixels * film_shape_channels(order->tiling.shape);
+    size_t sums = unit_sum_count(order);
     if (!submission_reserve(submission, buffers, device, sums, range.tile_count, error) ||
-        !reserve_events(submission, 2 + 2 * (size_t)batch_count, error))
+        !reserve_events(submission, 3 + 2 * (size_t)batch_count, error))
         return false;
     Tile *tiles = submission->tiles.memory;
     for (uint32_t i = 0; i < range.tile_count; i++)
@@ -101,6 +101,10 @@ bool submission_launch(Submission *submission, UnitBuffers *buffers, const Devic
         if (batch_count > 1)
             submission->heartbeat(submission->context);
     }
+    if (!pipeline_enqueue_checksum(pipeline, device, order, buffers->tiles, buffers->result,
+                                   event[0], &event[1], error))
+        return false;
+    event++;
     return OPENCL_CALL(error, clEnqueueReadBuffer, device->queue, buffers->result, CL_FALSE, 0,
                        result_bytes(sums), submission->result.memory, 1, event, event + 1) &&
            OPENCL_CALL(error, clFlush, device->queue);
@@ -116,7 +120,7 @@ static bool read_device_times(const Submission *submission, int64_t now_ns, Unit
     if (!event_times(events[0], &write) || !event_times(events[last], &read))
         return false;
     int64_t offset_ns = submission->submitted_ns - write.queued_ns;
-    for (size_t i = 1; i < last; i += 2) {
+    for (size_t i = 1; i + 1 < last; i += 2) {
         if (!event_times(events[i], &first) || !event_times(events[i + 1], &final))
             return false;
         times->start_ns = i == 1 ? first.start_ns + offset_ns : times->start_ns;
@@ -145,7 +149,7 @@ static bool watch_batches(Submission *submission, Error *error)
 {
     bool done = false;
     size_t next = 2 + 2 * submission->batches_seen_done;
-    if (next + 2 < submission->events.count &&
+    if (next + 3 < submission->events.count &&
         !event_poll(submission->events.items[next], &done, error))
         return false;
     submission->batches_seen_done += done;

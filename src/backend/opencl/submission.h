@@ -14,7 +14,7 @@ typedef struct {
 // All zeroes is an idle one.
 typedef struct {
     Staging result, tiles;
-    // The write, each batch's first and last kernel, and the read.
+    // The write, each batch's first and last kernel, the checksum, and the read.
     LIST(cl_event) events;
     int64_t submitted_ns, seen_running_ns;
     uint64_t expected_samples;
@@ -29,7 +29,7 @@ bool submission_reserve(Submission *submission, UnitBuffers *buffers, const Devi
                         size_t sums, size_t tile_count, Error *error);
 
 bool submission_launch(Submission *submission, UnitBuffers *buffers, const DeviceContext *device,
-                       const Pipeline *pipeline, const UnitOrder *order, Error *error);
+                       Pipeline *pipeline, const UnitOrder *order, Error *error);
 
 // Never waits. Succeeds with `done` only if every event did and the kernels ran in full.
 // The unit cannot have started before `earliest_ns`.

@@ -87,7 +87,7 @@ static bool set_up(Bench *bench, const TraversalJob *job, Error *error)
                                    &job->build, error);
     if (!bench->program)
         return false;
-    if (!device_scene_upload(&bench->scene, device, job->scene, layout, error))
+    if (!device_scene_upload(&bench->scene, device, job->scene, layout, (SceneFetcher){0}, error))
         return false;
     if (!create_buffers(bench, error))
         return false;

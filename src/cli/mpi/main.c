@@ -2,17 +2,18 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/process.h"
+#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/render.h"
 #include "cluster/link.h"
-#include "device/program.h"
+#include "session/driver_main.h"
 #include "session/lender.h"
 
 #define MOST_RANK_DEVICES 16
 #define INDICES_PER_RANK 100
 #define LEADER ((Link){.rank = 0, .channel = 0})
-#define POLL_NS (10 * NS_PER_MS)
+#define FOR_EVER INT64_MAX
+#define PARTING_NS (3 * NS_PER_SECOND)
 
 // Channel 0 is the rank's own. Each of its devices has the next.
 typedef struct {
@@ -61,13 +62,16 @@ static bool choose_devices(Cluster *cluster, Error *error)
     return true;
 }
 
-static SceneReport take_report(Cluster *cluster)
+// Before the render, a rank may take as long as a compiler may.
+static bool hear_rank(const Cluster *cluster, int rank, void *message, size_t size, Error *error)
 {
-    SceneReport report;
-    Link link = {++cluster->reports_taken, 0};
-    link_await_message(link, POLL_NS);
-    link_receive(link, &report, sizeof report);
-    return report;
+    int64_t timeout_ns = settings_build_timeout_ns(&cluster->line.settings);
+    Link link = {.rank = rank};
+    if (!link_await_message(link, timeout_ns))
+        return FAIL(error, STATUS_TIMED_OUT, "rank %d did not answer within %s", rank,
+                    text_duration(seconds_from_ns(timeout_ns)).text);
+    link_receive(link, message, size);
+    return true;
 }
 
 static bool check_ranks(void *context, const LoadedScene *loaded, Error *error)
@@ -76,9 +80,11 @@ static bool check_ranks(void *context, const LoadedScene *loaded, Error *error)
     Fingerprint own;
     if (!fingerprint_make(&own, loaded, error))
         return false;
-    while (cluster->reports_taken + 1 < cluster->ranks.count) {
-        SceneReport report = take_report(cluster);
-        int rank = cluster->reports_taken;
+    for (int rank = 1; rank < cluster->ranks.count; rank++) {
+        SceneReport report;
+        if (!hear_rank(cluster, rank, &report, sizeof report, error))
+            return false;
+        cluster->reports_taken = rank;
         if (report.error.status)
             return FAIL(error, STATUS_INPUT, "rank %d: %s", rank, report.error.message);
         if (report.fingerprint.kernel_hash != own.kernel_hash)
@@ -105,8 +111,8 @@ static bool gather_devices(Cluster *cluster, Error *error)
         notifier_warn(&notifier, "rank 0: %s", own.message);
     for (int rank = 1; rank < cluster->ranks.count; rank++) {
         Offer offer;
-        link_await_message((Link){rank, 0}, POLL_NS);
-        link_receive((Link){rank, 0}, &offer, sizeof offer);
+        if (!hear_rank(cluster, rank, &offer, sizeof offer, error))
+            return false;
         if (offer.error.status)
             notifier_warn(&notifier, "rank %d: %s", rank, offer.error.message);
         for (size_t i = 0; ok && i < offer.device_count; i++) {
@@ -123,6 +129,24 @@ static bool gather_devices(Cluster *cluster, Error *error)
            (cluster->selection.devices.count || FAIL(error, own.status, "no rank has a device"));
 }
 
+// MPI_Finalize waits for every rank, so it is only called once all have answered.
+static void dismiss_ranks(const Cluster *cluster, int status)
+{
+    if (cluster->reports_taken + 1 < cluster->ranks.count)
+        link_abort(status);
+    for (int rank = 1; rank < cluster->ranks.count; rank++)
+        link_send((Link){.rank = rank}, &status, sizeof status);
+    for (int rank = 1; rank < cluster->ranks.count; rank++) {
+        if (!link_await_message((Link){.rank = rank}, PARTING_NS)) {
+            Notifier notifier = cli_notifier();
+            notifier_warn(&notifier, "rank %d does not answer, so MPI is told to end the job",
+                          rank);
+            link_abort(status);
+        }
+        link_receive((Link){.rank = rank}, &(int){0}, sizeof(int));
+    }
+}
+
 static int lead(Cluster *cluster)
 {
     Error error;
@@ -131,10 +155,7 @@ static int lead(Cluster *cluster)
                                                                  .approve_scene = check_ranks,
                                                                  .context = cluster})
                      : cli_fail(&error);
-    while (cluster->reports_taken + 1 < cluster->ranks.count)
-        take_report(cluster);
-    for (int rank = 1; rank < cluster->ranks.count; rank++)
-        link_send((Link){rank, 0}, &status, sizeof status);
+    dismiss_ranks(cluster, status);
     return status;
 }
 
@@ -168,8 +189,7 @@ static bool serve_scene(Cluster *cluster, Fingerprint *fingerprint, Error *error
     if (ok)
         ok = fingerprint_make(fingerprint, &loaded, error);
     if (ok)
-        ok = lend_devices(devices, transports, &loaded, &line->settings, process_own_program(),
-                          error);
+        ok = lend_devices(devices, transports, &loaded, &line->settings, error);
     loaded_scene_free(&loaded);
     return ok;
 }
@@ -184,8 +204,10 @@ static void follow(Cluster *cluster)
     if (!serve_scene(cluster, &report.fingerprint, &error))
         report.error = error;
     link_send(LEADER, &report, sizeof report);
-    link_await_message(LEADER, POLL_NS);
-    link_receive(LEADER, &(int){0}, sizeof(int));
+    int status;
+    link_await_message(LEADER, FOR_EVER);
+    link_receive(LEADER, &status, sizeof status);
+    link_send(LEADER, &status, sizeof status);
 }
 
 static bool set_up(Cluster *cluster, int argc, const char **argv, Error *error)
@@ -206,8 +228,7 @@ static bool set_up(Cluster *cluster, int argc, const char **argv, Error *error)
 // Threads may still be in a driver or a link, so the process ends without tidying up.
 int main(int argc, const char **argv)
 {
-    if (argc == 5 && strcmp(argv[1], PROGRAM_HELPER_COMMAND) == 0)
-        _Exit(program_serve_build(argv[2], argv[3], argv[4]) ? EXIT_DONE : EXIT_FAILED);
+    driver_main(argc, argv, _Exit);
     cli_start();
     Cluster cluster = {0};
     Error error;
