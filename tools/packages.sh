@@ -8,6 +8,7 @@ build_packages=(gcc g++ libc6-dev make cmake pkg-config ocl-icd-opencl-dev openc
 test_packages=(pocl-opencl-icd mesa-opencl-icd oclgrind libcmocka-dev imagemagick jq libxml2-utils
     libopenmpi-dev openmpi-bin openimageio-tools gltfpack groff-base xvfb xdotool libx11-dev procps)
 fuzz_packages=(clang libclang-rt-dev)
+vendor_packages=(clang-15 rocm-device-libs intel-opencl-icd)
 lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
 
 install_packages() {

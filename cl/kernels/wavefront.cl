@@ -54,6 +54,14 @@ enum {
 #define SHADES_ALL_AS_HARD false
 #endif
 
+// AMD's compiler would size all of tracing for its rarest part, the textures of panes. Held to
+// three waves a SIMD, it spills around that part instead.
+#ifdef __AMDGCN__
+#define TRACING __attribute__((amdgpu_waves_per_eu(3)))
+#else
+#define TRACING
+#endif
+
 enum { COUNTER_RAYS, COUNTER_SHADOWS, COUNTER_HARD_HITS };
 #define COUNTER(which, bounce) counters[(bounce)*WAVEFRONT_COUNTERS + (which)]
 
@@ -103,7 +111,7 @@ INLINE bool meets_solids(const Scene *scene, const FrameConstants *frame, const 
 }
 
 // Only panes change a path here. Without them, the compiler drops the loads that are not used.
-__kernel void trace_rays(WAVEFRONT_PARAMETERS)
+__kernel TRACING void trace_rays(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
@@ -194,7 +202,7 @@ __kernel void shade_hits(WAVEFRONT_PARAMETERS)
     report_if_cut_short(tally, &frame);
 }
 
-__kernel void trace_shadows(WAVEFRONT_PARAMETERS)
+__kernel TRACING void trace_shadows(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);

@@ -12,7 +12,7 @@ INLINE float3 pane_transmittance(const Scene *scene, __global const Material *ma
                                  const Hit *hit)
 {
     Surface surface = surface_at(scene, hit->instance, hit->triangle, hit->barycentrics);
-    LocalMaterial here = material_at(scene, material, &surface);
+    LocalMaterial here = material_textured(scene, material, &surface, false);
     SpecularLobe gloss = dielectric_gloss(&here);
     GgxAlbedo albedo =
         ggx_albedo(scene, here.roughness, magnitude(dot3(normalized(ray.direction), here.normal)));

@@ -94,12 +94,15 @@ INLINE void material_apply_texel(LocalMaterial *here, __global const MaterialVal
     }
 }
 
-INLINE LocalMaterial material_at(const Scene *scene, __global const Material *material,
-                                 const Surface *surface)
+// Without normal maps it takes far fewer registers.
+INLINE LocalMaterial material_textured(const Scene *scene, __global const Material *material,
+                                       const Surface *surface, bool maps_normals)
 {
     LocalMaterial here = material_untextured(material, surface_smooth_normal(scene, surface));
     here.solid = here.solid && scene->has_solids;
     uint slots = material->texture_mask & ~(1U << SLOT_EMISSION | 1U << SLOT_ALPHA);
+    if (!maps_normals)
+        slots &= ~(1U << SLOT_NORMAL | 1U << SLOT_COAT_NORMAL);
     if (!slots && !scene->header.has_extras)
         return here;
     Attributes at = attributes_at(scene, surface->triangle, surface->barycentrics);
@@ -115,7 +118,7 @@ INLINE LocalMaterial material_at(const Scene *scene, __global const Material *ma
         if (HAS_FEATURE(FEATURE_DEEP_TEXTURES) && texture->format == TEXELS_FLOATS)
             texel.xyz = min3(texel.xyz, 1.0f); // Only emission may be above 1.
         bool is_coat = HAS_FEATURE(FEATURE_COAT) && slot == SLOT_COAT_NORMAL;
-        if (slot == SLOT_NORMAL || is_coat) {
+        if (maps_normals && (slot == SLOT_NORMAL || is_coat)) {
             float3 normal = mapped_normal(
                 scene, surface, texture, is_coat ? here.coat_normal : here.normal, texel.xyz,
                 is_coat ? material->values.coat_normal_scale : material->values.normal_scale);
@@ -126,6 +129,12 @@ INLINE LocalMaterial material_at(const Scene *scene, __global const Material *ma
         }
     }
     return here;
+}
+
+INLINE LocalMaterial material_at(const Scene *scene, __global const Material *material,
+                                 const Surface *surface)
+{
+    return material_textured(scene, material, surface, true);
 }
 
 // A basis around `normal` whose x is the direction in which an anisotropic material is rougher.

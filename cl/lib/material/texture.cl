@@ -4,6 +4,14 @@
 #include "lib/scene.cl"
 #include "shared/tables.h"
 
+// Kernels have many copies of the look-up. Unrolled, they take too many of AMD's registers, and too
+// long in the compilers that also have our division to inline.
+#if defined(INEXACT_DIVIDE_AND_SQRT) || defined(__AMDGCN__)
+#define TEXEL_LOOP _Pragma("nounroll")
+#else
+#define TEXEL_LOOP _Pragma("unroll")
+#endif
+
 // The two texels around a coordinate along one axis, and the weight of the second.
 typedef struct {
     uint first, second;
@@ -98,15 +106,15 @@ INLINE float4 texture_sample(const Scene *scene, __global const Texture *texture
     uv = texture_transform(texture, uv);
     TexelSpan x = texel_span(uv.x, texture->width, texture->wrap[0], texture->nearest);
     TexelSpan y = texel_span(uv.y, texture->height, texture->wrap[1], texture->nearest);
-    float4 upper = texel_at(scene, texture, x.first, y.first, srgb);
-    float4 lower = texel_at(scene, texture, x.first, y.second, srgb);
-    float4 upper_right = texel_at(scene, texture, x.second, y.first, srgb);
-    float4 lower_right = texel_at(scene, texture, x.second, y.second, srgb);
-    if (is_cut_out) {
-        upper = weighted_by_alpha(upper);
-        lower = weighted_by_alpha(lower);
-        upper_right = weighted_by_alpha(upper_right);
-        lower_right = weighted_by_alpha(lower_right);
+    float4 upper = 0.0f, lower = 0.0f, upper_right = 0.0f, lower_right = 0.0f;
+    TEXEL_LOOP
+    for (uint corner = 0; corner < 4; corner++) {
+        float4 texel = texel_at(scene, texture, corner < 2 ? x.first : x.second,
+                                corner % 2 ? y.second : y.first, srgb);
+        upper = lower;
+        lower = upper_right;
+        upper_right = lower_right;
+        lower_right = is_cut_out ? weighted_by_alpha(texel) : texel;
     }
     upper += (upper_right - upper) * x.weight;
     lower += (lower_right - lower) * x.weight;

@@ -1,0 +1,57 @@
+#!/bin/bash
+# Checks the pinned hashes on two more implementations. It is too slow for CI.
+# Usage: tools/check_other_cpus.sh FOLDER [CHECK...], after building in `build`.
+#   intel    Intel's CPU runtime, from conda-forge. It needs micromamba.
+#   aarch64  Tessera and PoCL for 64-bit ARM, under qemu-user.
+set -euo pipefail
+checkout=$(realpath "$(dirname "$0")/..")
+# shellcheck source=tools/packages.sh
+. "$checkout/tools/packages.sh"
+mkdir -p "$1"
+folder=$(realpath "$1")
+export TESSERA_TESTS=$checkout/tests TESSERA_ALL_FEATURES=1 TESSERA_CACHE_DIR=$folder/cache
+
+# check_with PROGRAM LIBRARY
+check_with() (
+    # shellcheck source=tests/support/shell.sh
+    . "$TESSERA_TESTS/support/shell.sh"
+    # shellcheck source=tests/support/pins.sh
+    . "$TESSERA_TESTS/support/pins.sh"
+    echo "$2" >vendors/pocl.icd
+    "$1" devices --check --device-timeout 600
+    patience=3600 check_pins "$1" -- --device-timeout 600
+    echo "All pins hold."
+)
+
+check_intel() {
+    [[ -d $folder/intel ]] ||
+        micromamba create --quiet --yes --prefix "$folder/intel" --override-channels --channel conda-forge intel-opencl-rt
+    check_with "$checkout/build/tessera" "$(head -1 "$folder"/intel/etc/OpenCL/vendors/intel*.icd)"
+}
+
+check_aarch64() {
+    local root=$folder/aarch64-root built=$folder/aarch64 packages program
+    install_packages mmdebstrap qemu-user gcc-aarch64-linux-gnu
+    packages=$(printf '%s\n' "${build_packages[@]}" libstdc++-12-dev pocl-opencl-icd | grep -E 'dev$|opencl' | grep -vE 'sdl|draco' | paste -sd,)
+    [[ -d $root ]] || mmdebstrap --quiet --variant=extract --architectures=arm64 --include="$packages" \
+        bookworm "$root" - <<<"deb ${DEBIAN_MIRROR:-http://deb.debian.org/debian} bookworm main"
+    find "$root" -type l -lname '/*' -printf '%l\0%p\0' | while read -rd '' target && read -rd '' link; do
+        [[ $target == "$root"/* ]] || ln -sfn "$root$target" "$link"
+    done
+    PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linux-gnu/pkgconfig:$root/usr/share/pkgconfig \
+        cmake -S "$checkout" -B "$built" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+        -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_SYSROOT="$root" -DTESSERA_{VIEWER,MPI,DRACO,MESHOPT}=OFF >/dev/null
+    cmake --build "$built" --parallel "$(nproc)" --target tessera >/dev/null
+    for program in tessera tessera-device; do
+        printf '#!/bin/bash\nexec qemu-aarch64 -cpu cortex-a72 -L %q %q "$@"\n' "$root" "$built/$program" >"$built/run-$program"
+        chmod +x "$built/run-$program"
+    done
+    TESSERA_DEVICE_PROGRAM=$built/run-tessera-device POCL_CACHE_DIR=$folder/pocl POCL_WORK_GROUP_SPECIALIZATION=0 \
+        check_with "$built/run-tessera" libpocl.so.2
+}
+
+checks=("${@:2}")
+((${#checks[@]})) || checks=(intel aarch64)
+for check in "${checks[@]}"; do
+    "check_$check"
+done
