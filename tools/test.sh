@@ -1,5 +1,6 @@
 #!/bin/bash
-# Installs what is missing, builds the tests and runs them. Arguments go to ctest.
+# Installs what is missing, builds the tests and runs them. Arguments go to ctest; without any, it
+# leaves out the two drivers that take minutes to compile.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . tools/packages.sh
@@ -7,4 +8,5 @@ cd "$(dirname "$0")/.."
 install_packages "${build_packages[@]}" "${test_packages[@]}"
 cmake -S . -B build -DTESSERA_TESTS=ON
 cmake --build build --parallel "$(nproc)"
+(($#)) || set -- --label-exclude slow
 ctest --test-dir build --output-on-failure --parallel "$(nproc)" "$@"

@@ -7,15 +7,16 @@
 // However small, a check takes a GPU some milliseconds, so they are gathered for this long.
 #define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS NS_PER_SECOND
-// A small check is filled up to a 50th of the frame's time so far, within these bounds.
-#define LEAST_CHECK_NS NS_PER_MS
-#define MOST_FILLED_NS (10 * NS_PER_MS)
+// A check takes the others a hundredth of the frame's time so far, within these bounds, since the
+// frame's end may have to wait for it. Only a binding share makes it longer.
+#define SHORTEST_CHECK_NS NS_PER_MS
+#define LONGEST_CHECK_NS (10 * NS_PER_MS)
 #define MOST_FILLED_ROWS 256
 #define MOST_CHECK_PIXELS 65536
 
 // These hold unless the policy is binding.
-#define SPARE_SHARE 0.25 // Of the other devices' time.
-#define MOST_WAITING_CHECKS 64
+#define SPARE_SHARE 0.25      // Of the other devices' time.
+#define MOST_WAITING_CHECKS 2 // For each device.
 #define PATIENCE_NS (500 * NS_PER_MS)
 
 void audit_free(Audit *audit)
@@ -75,10 +76,13 @@ void audit_note_result(Worker *worker, const UnitOrder *order, const uint64_t *s
         audit->auditees = NEW_ARRAY(Auditee, renderer->worker_count);
     if (!audit->auditees)
         return;
-    for (size_t i = audit->checks.count; i-- > 0;)
-        if (audit->checks.items[i].kind == CHECK_LATEST &&
-            audit->checks.items[i].author == worker->place)
+    size_t waiting = 0;
+    for (size_t i = audit->checks.count; i-- > 0;) {
+        const Check *check = &audit->checks.items[i];
+        waiting += check->author == worker->place && check->kind == CHECK_ROUTINE;
+        if (check->author == worker->place && check->kind == CHECK_LATEST)
             remove_check(audit, i);
+    }
 
     Auditee *auditee = &audit->auditees[worker->place];
     double row_paths = (double)order->tiling.tile_width * order->unit.range.sample_count;
@@ -87,22 +91,22 @@ void audit_note_result(Worker *worker, const UnitOrder *order, const uint64_t *s
         share = fmin(share, SPARE_SHARE * others_rate / own_rate);
     auditee->owed_paths += share * all_rows * row_paths;
     int64_t now_ns = clock_now_ns(), elapsed_ns = now_ns - frame->status.start_ns;
-    double filled_rows =
-        others_rate * (double)CLAMPED(elapsed_ns / 50, LEAST_CHECK_NS, MOST_FILLED_NS) / row_paths;
-    double rows = CLAMPED(
-        fmax(round(auditee->owed_paths / row_paths), floor(fmin(filled_rows, MOST_FILLED_ROWS))), 1,
-        all_rows);
+    double fitting_rows =
+        floor(others_rate * (double)CLAMPED(elapsed_ns / 100, SHORTEST_CHECK_NS, LONGEST_CHECK_NS) /
+              row_paths);
+    double most_rows = policy.is_binding ? all_rows : CLAMPED(fitting_rows, 1, all_rows);
+    double owed_rows = auditee->owed_paths / row_paths;
+    double rows =
+        CLAMPED(fmax(round(owed_rows), fmin(fitting_rows, MOST_FILLED_ROWS)), 1, most_rows);
 
     int64_t waited_ns = now_ns - MAX_OF(auditee->checked_ns, frame->status.start_ns);
-    bool is_due = auditee->owed_paths >= all_rows * row_paths ||
+    bool is_due = owed_rows >= most_rows ||
                   waited_ns >= CLAMPED(elapsed_ns / 2, SHORTEST_INTERVAL_NS, LONGEST_INTERVAL_NS);
-    bool has_room = policy.is_binding ||
-                    audit->checks.count < (size_t)MOST_WAITING_CHECKS * renderer->worker_count;
+    is_due &= policy.is_binding || waiting < MOST_WAITING_CHECKS;
     if (is_due)
         *auditee = (Auditee){.owed_paths = fmax(auditee->owed_paths - rows * row_paths, 0),
                              .checked_ns = now_ns};
-    add_checks(worker, is_due && has_room ? CHECK_ROUTINE : CHECK_LATEST, order, sums,
-               (uint32_t)rows);
+    add_checks(worker, is_due ? CHECK_ROUTINE : CHECK_LATEST, order, sums, (uint32_t)rows);
 }
 
 static bool may_take(const Audit *audit, const Check *check, const Worker *worker)

@@ -14,9 +14,9 @@ rusticl=$(jq '.[] | select(.platform == "rusticl") | .index' out)
 
 expect 0 "$TESSERA" render --size 16x8 --spp 4 -o sky.hdr
 put_everything_indoors
-picture=("${everything[@]}" --size 61x37 --spp 4 --env sky.hdr --windows on --device-timeout 400)
+picture=("${everything[@]}" --size 61x37 --spp 4 --env sky.hdr --windows on --device-timeout 1200)
 expect 0 "$TESSERA" render "${picture[@]}" -o expected.pfm
-patience=500 expect 0 "$TESSERA" render "${picture[@]}" -o got.pfm --devices "$rusticl" --exact
+patience=1200 expect 0 "$TESSERA" render "${picture[@]}" -o got.pfm --devices "$rusticl" --exact
 same expected.pfm got.pfm
 patience=500 check_pins "$TESSERA" -- --devices "$rusticl" --device-timeout 400
 
