@@ -40,7 +40,8 @@ check_aarch64() {
     done
     PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linux-gnu/pkgconfig:$root/usr/share/pkgconfig \
         cmake -S "$checkout" -B "$built" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
-        -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_SYSROOT="$root" -DTESSERA_{VIEWER,MPI,DRACO,MESHOPT}=OFF >/dev/null
+        -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_SYSROOT="$root" -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER \
+        -DTESSERA_{VIEWER,MPI,DRACO,MESHOPT}=OFF >/dev/null
     cmake --build "$built" --parallel "$(nproc)" --target tessera >/dev/null
     for program in tessera tessera-device; do
         printf '#!/bin/bash\nexec qemu-aarch64 -cpu cortex-a72 -L %q %q "$@"\n' "$root" "$built/$program" >"$built/run-$program"

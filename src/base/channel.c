@@ -223,7 +223,6 @@ void channel_follow_parent(const Channel *channel)
     while (!await_events(channel, POLLRDHUP, PARENT_POLL_NS) && getppid() == channel->process) {
     }
     clock_sleep_ns(TIDYING_NS);
-    if (getpgrp() == getpid())
-        kill(0, SIGKILL);
-    _exit(1);
+    for (;;)
+        kill(getpgrp() == getpid() ? 0 : getpid(), SIGKILL);
 }

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "device/cache.h"
 #include "lab/lab.h"
 
 #define WATCH_NS (3 * NS_PER_SECOND)
@@ -116,6 +117,7 @@ static void listen_to_simulator(Lab *lab)
 void lab_serve(const char *name, const char *device_indices, const char *argument)
 {
     process_follow_parent();
+    cache_find_room(&(Error){0});
     int64_t start_ns = clock_now_ns();
     Lab lab = {.experiment = strcmp(name, throughput_experiment.name) == 0 ? &throughput_experiment
                                                                            : experiment_find(name),

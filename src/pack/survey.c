@@ -81,12 +81,11 @@ Surroundings survey_surroundings(const PackedScene *packed, const CameraFrame *c
                           .sees_cullable = cullable > PATHS / 2};
 }
 
-bool survey_has_small_lights(const PackedScene *packed)
+float survey_environment_peak(const PackedScene *packed)
 {
-    const float most_density = 6; // That of an even environment reaches pi / 2.
     const Section *texels = &packed->common[SECTION_ENVIRONMENT];
-    bool has_spots = false;
-    for (size_t i = 0; i < texels->count && !has_spots; i++)
-        has_spots = ((const float *)chunked_item(texels, i, sizeof(float[4])))[3] > most_density;
-    return has_spots || packed->header.local_light_count;
+    float peak = 0;
+    for (size_t i = 0; i < texels->count; i++)
+        peak = MAX_OF(peak, ((const float *)chunked_item(texels, i, sizeof(float[4])))[3]);
+    return peak;
 }

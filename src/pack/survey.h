@@ -13,5 +13,5 @@ typedef struct {
 
 Surroundings survey_surroundings(const PackedScene *packed, const CameraFrame *camera);
 
-// Whether it has lamps, or an environment with a sun or other spots far above its mean.
-bool survey_has_small_lights(const PackedScene *packed);
+// The environment's highest density over the unit square. That of an even one is at most pi / 2.
+float survey_environment_peak(const PackedScene *packed);

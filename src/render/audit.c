@@ -15,7 +15,7 @@
 #define MOST_CHECK_PIXELS 65536
 
 // These hold unless the policy is binding.
-#define SPARE_SHARE 0.25      // Of the other devices' time.
+#define SPARE_SHARE 0.1       // Of the other devices' time.
 #define MOST_WAITING_CHECKS 2 // For each device.
 #define PATIENCE_NS (500 * NS_PER_MS)
 
@@ -72,8 +72,10 @@ void audit_note_result(Worker *worker, const UnitOrder *order, const uint64_t *s
     double others_rate = rate_of_others(worker), own_rate = renderer->paces[worker->place].rate;
     if (policy.share == 0 || others_rate < 0 || !worker_can_audit(worker))
         return;
-    if (!audit->auditees)
+    if (!audit->auditees) {
         audit->auditees = NEW_ARRAY(Auditee, renderer->worker_count);
+        audit->start_ns = clock_now_ns();
+    }
     if (!audit->auditees)
         return;
     size_t waiting = 0;
@@ -90,16 +92,16 @@ void audit_note_result(Worker *worker, const UnitOrder *order, const uint64_t *s
     if (!policy.is_binding && own_rate > 0)
         share = fmin(share, SPARE_SHARE * others_rate / own_rate);
     auditee->owed_paths += share * all_rows * row_paths;
-    int64_t now_ns = clock_now_ns(), elapsed_ns = now_ns - frame->status.start_ns;
+    int64_t now_ns = clock_now_ns(), elapsed_ns = now_ns - audit->start_ns;
     double fitting_rows =
-        floor(others_rate * (double)CLAMPED(elapsed_ns / 100, SHORTEST_CHECK_NS, LONGEST_CHECK_NS) /
-              row_paths);
+        floor(fmin(others_rate, 4 * own_rate) *
+              (double)CLAMPED(elapsed_ns / 100, SHORTEST_CHECK_NS, LONGEST_CHECK_NS) / row_paths);
     double most_rows = policy.is_binding ? all_rows : CLAMPED(fitting_rows, 1, all_rows);
     double owed_rows = auditee->owed_paths / row_paths;
     double rows =
         CLAMPED(fmax(round(owed_rows), fmin(fitting_rows, MOST_FILLED_ROWS)), 1, most_rows);
 
-    int64_t waited_ns = now_ns - MAX_OF(auditee->checked_ns, frame->status.start_ns);
+    int64_t waited_ns = now_ns - MAX_OF(auditee->checked_ns, audit->start_ns);
     bool is_due = owed_rows >= most_rows ||
                   waited_ns >= CLAMPED(elapsed_ns / 2, SHORTEST_INTERVAL_NS, LONGEST_INTERVAL_NS);
     is_due &= policy.is_binding || waiting < MOST_WAITING_CHECKS;
@@ -166,14 +168,26 @@ void audit_release_checks(Audit *audit, uint32_t place)
             audit->checks.items[i].holder = NO_INDEX;
 }
 
-static bool has_taker(const Renderer *renderer, const Check *check)
+// A far slower device must not hold up each frame of an animation.
+static int64_t patience_ns(const Worker *worker, const Check *check)
+{
+    const Renderer *renderer = worker->renderer;
+    bool is_slow = 4 * renderer->paces[worker->place].rate < renderer->paces[check->author].rate;
+    if (!is_slow || !renderer->frame.job.continues)
+        return PATIENCE_NS;
+    return MIN_OF((clock_now_ns() - renderer->frame.audit.start_ns) / 50, PATIENCE_NS);
+}
+
+static bool is_awaited(const Renderer *renderer, const Check *check, int64_t waited_ns)
 {
     const Frame *frame = &renderer->frame;
     for (const Worker *worker = renderer->workers;
-         worker < renderer->workers + renderer->worker_count; worker++)
-        if (may_take(&frame->audit, check, worker) &&
-            (frame->job.audit.is_binding || (worker_is_ready(worker) && !worker->behind)))
+         worker < renderer->workers + renderer->worker_count; worker++) {
+        bool is_prompt =
+            worker_is_ready(worker) && !worker->behind && waited_ns <= patience_ns(worker, check);
+        if (may_take(&frame->audit, check, worker) && (frame->job.audit.is_binding || is_prompt))
             return true;
+    }
     return false;
 }
 
@@ -189,11 +203,9 @@ bool audit_concludes(Renderer *renderer)
     }
     if (audit->is_disputed || audit->has_convicted)
         return false;
-    if (!renderer->frame.job.audit.is_binding &&
-        pool_awake_ns(renderer) - audit->whole_since_ns > PATIENCE_NS)
-        return true;
+    int64_t waited_ns = pool_awake_ns(renderer) - audit->whole_since_ns;
     for (size_t i = 0; i < audit->checks.count; i++)
-        if (has_taker(renderer, &audit->checks.items[i]))
+        if (is_awaited(renderer, &audit->checks.items[i], waited_ns))
             return false;
     return true;
 }

@@ -38,6 +38,7 @@ typedef struct {
     LIST(Check) checks;
     Auditee *auditees; // One for each worker.
     uint64_t checks_made;
+    int64_t start_ns;       // Of the frame's first result.
     int64_t whole_since_ns; // When the film became whole, or zero.
     bool is_disputed, has_convicted;
     Check sides[2];         // Of the dispute: what each party gave.

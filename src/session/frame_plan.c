@@ -8,17 +8,15 @@
 FrameJob frame_plan_job(const Settings *settings)
 {
     IndexRange samples = settings_sample_range(settings);
-    return (FrameJob){
-        .first_sample = samples.first,
-        .end_sample = samples.end,
-        .seed = settings->seed,
-        .bounces = settings->bounces,
-        .glass_is_free = !settings->has_bounces,
-        .tile_edge = settings->tile_edge,
-        .clamp = (float)settings->clamp,
-        .budget_ns = ns_from_seconds(settings->seconds),
-        .audit = {.share = settings->audit_share, .is_binding = settings->has_audit_share},
-        .lock_step = settings->lock_step};
+    return (FrameJob){.first_sample = samples.first,
+                      .end_sample = samples.end,
+                      .seed = settings->seed,
+                      .bounces = settings->bounces,
+                      .glass_is_free = !settings->has_bounces,
+                      .tile_edge = settings->tile_edge,
+                      .clamp = (float)settings->clamp,
+                      .budget_ns = ns_from_seconds(settings->seconds),
+                      .lock_step = settings->lock_step};
 }
 
 static Region shown_region(const Settings *settings, const View *view)

@@ -163,18 +163,28 @@ static uint32_t choose_portal_use(const Trial trials[PORTAL_USES], uint32_t firs
     return best;
 }
 
+// Portals make the fireflies of small lights brighter, and those are too rare for a trial to see.
+static uint32_t boldest_portal_use(const PackedScene *scene)
+{
+    const float spot_peak = 6, sun_peak = 80;
+    if (!scene->header.portal_count)
+        return PORTALS_OFF;
+    float peak = survey_environment_peak(scene);
+    if (peak > sun_peak)
+        return PORTALS_OFF;
+    return peak > spot_peak || scene->header.local_light_count ? PORTALS_CAUTIOUS : PORTALS_TRUSTED;
+}
+
 bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error)
 {
-    bool compares = pilot->scene->header.portal_count && pilot->windows == WINDOWS_AUTO;
+    uint32_t first =
+        pilot->windows == WINDOWS_AUTO ? boldest_portal_use(pilot->scene) : PORTALS_TRUSTED;
+    bool compares = pilot->windows == WINDOWS_AUTO && first != PORTALS_OFF;
     bool trusts = pilot->scene->header.portal_count && pilot->windows == WINDOWS_ON;
     *findings =
         (PilotFindings){.state = FRAME_DONE, .portal_use = trusts ? PORTALS_TRUSTED : PORTALS_OFF};
     if (!compares && !pilot->needs_darkest)
         return true;
-    // Trust makes the fireflies of small lights brighter, and those are too rare for a trial to
-    // see.
-    uint32_t first =
-        compares && survey_has_small_lights(pilot->scene) ? PORTALS_CAUTIOUS : PORTALS_TRUSTED;
     Trial *trials = NEW_ARRAY(Trial, PORTAL_USES);
     bool ok = trials || FAIL_MEMORY(error);
     for (uint32_t use = first; ok && findings->state == FRAME_DONE && use < PORTAL_USES; use++)

@@ -238,7 +238,8 @@ static bool render_image(Sequence *self, const PreparedScene *scene, uint32_t fr
     ImageResult result;
     bool ok = image_job_run(&job, &result, error);
     end_image(self, scene, &result, ok);
-    if (ok && result.frame.state == FRAME_DONE && !self->check.fault) {
+    bool is_simulated = session_devices(session)->items->simulated_speed > 0;
+    if (ok && result.frame.state == FRAME_DONE && !self->check.fault && !is_simulated) {
         self->check = picture_check(settings, scene, &view, job.file->film);
         self->checked_frame = frame;
     }
@@ -410,6 +411,8 @@ JobState sequence_run(Session *session)
                      .work = frame_plan_job(&session->job),
                      .is_animated = session_is_animated(session, &session->job),
                      .last_frame = {.state = FRAME_DONE}};
+    self.work.audit = (AuditPolicy){.share = session->job.audit_share,
+                                    .is_binding = session->job.has_audit_share};
     renderer_clear_work(session->devices.renderer);
     lock(&self);
     self.slots[0].snapshot = session->latest; // For its film's memory.

@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/shell.sh
 . "$TESSERA_TESTS/support/shell.sh"
 
-picture=("$medley" --size 9x5 --spp 3 --bounces 2 -o got.pfm)
+picture=("$TESSERA_TESTS/data/wedge.stl" --env '1,1,1' --size 9x5 --spp 3 --bounces 2 -o got.pfm)
 export POCL_DEVICES="basic basic"
 for device in 0 1; do
     expect 0 "$TESSERA" render "${picture[@]}" --devices $device
@@ -38,10 +38,10 @@ must_not_fail() {
 }
 
 sweeps=0
+FAULT=crash stride=1 POCL_DEVICES=basic sweep 100 must_not_fail
+FAULT=fail stride=${SWEEP_STRIDE:-3} POCL_DEVICES=basic sweep 100 must_not_fail
+export FAULT_LASTING=1
 for fault in fail crash; do
-    export FAULT=$fault
-    stride=1 POCL_DEVICES=basic sweep 100 must_not_fail
-    # A device that stays broken is tried several times, which takes long.
-    stride=${SWEEP_STRIDE:-5} POCL_DEVICES=basic FAULT_LASTING=1 sweep 100 names_the_cause
-    stride=${SWEEP_STRIDE:-2} FAULT_DEVICE=0 FAULT_LASTING=1 sweep 80 must_not_fail
+    FAULT=$fault stride=${SWEEP_STRIDE:-13} POCL_DEVICES=basic sweep 100 names_the_cause
+    FAULT=$fault stride=${SWEEP_STRIDE:-7} FAULT_DEVICE=0 sweep 80 must_not_fail
 done

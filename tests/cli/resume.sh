@@ -91,7 +91,8 @@ same kept.film whole.film
 # A batch scheduler's warning.
 start "${shot[@]}" --spp 1000000 --checkpoint warned.film --checkpoint-every 1000 -o warned.png 2>err
 has_worked() {
-    (($(cut -d ' ' -f 14 "/proc/$child/stat") > 150))
+    local driver
+    driver=$(pgrep -P "$child") && (($(cut -d ' ' -f 14 "/proc/$driver/stat") > 150))
 }
 eventually has_worked
 kill -TERM "$child"

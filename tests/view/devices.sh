@@ -60,7 +60,7 @@ shows_printed '--spp 256'
 close_viewer 0
 
 export OPENCL_LAYERS=$FAULT_LAYER FAULT_LOG=$work/log FAULT_CALL=clEnqueueNDRangeKernel FAULT_NTH=6
-FAULT=fail FAULT_DEVICE=0 open_viewer "${picture[@]}"
+FAULT=fail FAULT_LASTING=1 FAULT_DEVICE=0 open_viewer "${picture[@]}"
 eventually has_color '#ffb347'
 eventually warned 'device 0 .* failed and is dropped'
 eventually shows clean.png
@@ -76,9 +76,15 @@ for call in clEnqueueNDRangeKernel:6 clFinish:1; do
     close_viewer 0
 done
 
+rm -f log
 FAULT=hang FAULT_CALL=clCreateContext FAULT_NTH=1 open_viewer "${picture[@]}" --devices 0
 eventually titled 'starting on basic'
 close_viewer 0
-FAULT=fail open_viewer "${picture[@]}" --devices 0
+rm -f log
+FAULT=crash open_viewer "${picture[@]}" --devices 0
+eventually warned 'is started again'
+eventually shows clean.png
+close_viewer 0
+FAULT=fail FAULT_LASTING=1 open_viewer "${picture[@]}" --devices 0
 eventually titled 'no device is left'
 close_viewer 1

@@ -12,8 +12,6 @@
 
 #define SUN_PDF 4.0f // Per steradian.
 #define SUN_STRAY_CHANCE 0.4f
-// A patch of sun through an opening that has no portal may be too small for a trial to see.
-#define CAUTIOUS_SUN_STRAY_CHANCE 0.9f
 
 // Points that want a sample, with three random numbers for each.
 typedef struct {
@@ -39,8 +37,7 @@ typedef struct {
 // cannot stand in for it where a surface is out of doors after all, or lit through a gap.
 INLINE Floats stray_chance(const Scene *scene, Floats map_pdf)
 {
-    float for_sun = scene->follows_portals ? SUN_STRAY_CHANCE : CAUTIOUS_SUN_STRAY_CHANCE;
-    Floats least = map_pdf > SUN_PDF ? (Floats)(for_sun) : 0.0f;
+    Floats least = map_pdf > SUN_PDF ? (Floats)(SUN_STRAY_CHANCE) : 0.0f;
     return maxes_of(least, scene->header.stray_chance);
 }
 
