@@ -44,7 +44,8 @@ check_aarch64() {
         -DTESSERA_{VIEWER,MPI,DRACO,MESHOPT}=OFF >/dev/null
     cmake --build "$built" --parallel "$(nproc)" --target tessera >/dev/null
     for program in tessera tessera-device; do
-        printf '#!/bin/bash\nexec qemu-aarch64 -cpu cortex-a72 -L %q %q "$@"\n' "$root" "$built/$program" >"$built/run-$program"
+        printf '#!/bin/bash\nexec qemu-aarch64 -cpu cortex-a72 -L %q -E LD_LIBRARY_PATH=%q %q "$@"\n' \
+            "$root" "$root/usr/lib/aarch64-linux-gnu" "$built/$program" >"$built/run-$program"
         chmod +x "$built/run-$program"
     done
     TESSERA_DEVICE_PROGRAM=$built/run-tessera-device POCL_CACHE_DIR=$folder/pocl POCL_WORK_GROUP_SPECIALIZATION=0 \

@@ -17,7 +17,8 @@ git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources
 $python_tools/bin/ruff check tools
 $python_tools/bin/ruff format --check tools
 $python_tools/bin/mypy --config-file tools/pyproject.toml tools
-git ls-files -z '*.c' '*.cpp' ':!tests/data/first-release' | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build 2> >(grep -v 'warnings\? generated' >&2)
+git ls-files -z '*.c' '*.cpp' ':!tests/data/first-release' |
+    xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build 2> >(grep -v 'warnings\? generated' >&2)
 # Kernels of a family share one argument list, and the compiler keeps private structs in registers.
 git ls-files -z 'cl/kernels/*.cl' 'cl/lab/*.cl' 'tests/kernels/*.cl' | xargs -0 -P "$(nproc)" -I{} \
     clang-tidy --quiet --checks=-misc-unused-parameters,-clang-analyzer-optin.performance.Padding {} -- \

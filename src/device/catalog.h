@@ -14,11 +14,11 @@ typedef struct {
     char name[160], platform[128], driver[256];
     DeviceType type;
     uint32_t platform_index, place; // The place is among its platform's devices.
-    bool is_isolated;               // Its driver runs in a process of its own.
-    char library[512];              // That driver's file; empty if only the ICD loader knows it.
+    char library[512];              // Its driver's file; empty if only the ICD loader knows it.
     uint32_t compute_units, vector_width, max_group_size;
     uint32_t processors; // The compute units, counted in about the size of NVIDIA's and AMD's.
     uint64_t memory_bytes, max_buffer_bytes;
+    bool is_isolated; // Its driver runs in a process of its own.
     bool takes_register_limit;
     bool exact_divide; // The driver has a quick, correctly rounded division and square root.
     bool has_fma;      // In hardware.

@@ -42,6 +42,7 @@ typedef struct {
     size_t string_bytes; // The size of its field, if that points into the given texts; else zero.
 } SettingType;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order of the rows.
 struct Setting {
     const char *name, *value_name; // No value name: a flag.
     char letter;                   // Optional: its short form.
@@ -68,10 +69,12 @@ typedef struct {
 // The last has no heading.
 extern const SettingGroup setting_groups[];
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 #define FOR_EACH_SETTING(setting)                                                                  \
     for (const SettingGroup *setting##_group = setting_groups; setting##_group->heading;           \
          setting##_group++)                                                                        \
         for (const Setting *setting = setting##_group->rows; (setting)->name; (setting)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 extern const SettingType type_flag, type_text, type_text_list, type_whole, type_real, type_choice,
     type_either, type_size, type_point, type_direction, type_range, type_crop, type_layers,

@@ -35,6 +35,7 @@ typedef struct {
 
 // It owns the texts of `given`, which its other strings point into. So a plain copy of the struct
 // is a view that may be changed, but must not be set or freed, or outlive the original.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): by subject.
 typedef struct {
     LIST(GivenSetting) given;
 

@@ -12,19 +12,21 @@ mv got.pfm clean.pfm
 export OPENCL_LAYERS=$FAULT_LAYER FAULT_LOG=$work/log
 patience=60
 
-# sweep LEAST_CALLS CHECK: runs until N is past the last call. SWEEP_STRIDE=1 leaves none out.
+# sweep FAULT STRIDE LEAST_CALLS CHECK: runs until N is past the last call. SWEEP_STRIDE=1 leaves none out.
 sweep() {
+    local stride=${SWEEP_STRIDE:-$2}
+    export FAULT=$1
     for ((nth = 1 + sweeps++ % stride; ; nth += stride)); do
         rm -f log got.pfm
         FAULT_NTH=$nth attempt "$TESSERA" render "${picture[@]}"
         [[ -s log ]] || break
         case $status in
         0) same clean.pfm got.pfm "call $nth, $(head -1 log)" ;;
-        1) $2 ;;
+        1) $4 ;;
         *) fail "status $status at call $nth, $(head -1 log)" ;;
         esac
     done
-    ((nth > $1)) || fail "the layer struck at only $nth calls"
+    ((nth > $3)) || fail "the layer struck at only $nth calls"
     echo "$nth calls"
 }
 
@@ -38,10 +40,10 @@ must_not_fail() {
 }
 
 sweeps=0
-FAULT=crash stride=1 POCL_DEVICES=basic sweep 100 must_not_fail
-FAULT=fail stride=${SWEEP_STRIDE:-3} POCL_DEVICES=basic sweep 100 must_not_fail
+POCL_DEVICES=basic sweep crash 1 100 must_not_fail
+POCL_DEVICES=basic sweep fail 3 100 must_not_fail
 export FAULT_LASTING=1
-for fault in fail crash; do
-    FAULT=$fault stride=${SWEEP_STRIDE:-13} POCL_DEVICES=basic sweep 100 names_the_cause
-    FAULT=$fault stride=${SWEEP_STRIDE:-7} FAULT_DEVICE=0 sweep 80 must_not_fail
+for kind in fail crash; do
+    POCL_DEVICES=basic sweep $kind 13 100 names_the_cause
+    FAULT_DEVICE=0 sweep $kind 7 80 must_not_fail
 done

@@ -28,7 +28,10 @@ static bool fail_transport(RemoteBackend *self, Error *error)
     Channel *channel = self->channel;
     self->channel = NULL;
     self->transport = NULL;
-    return channel ? driver_process_explain_end(channel, error) : FAIL_MEMORY(error);
+    if (!channel)
+        return FAIL_MEMORY(error);
+    driver_process_explain_end(channel, error);
+    return false;
 }
 
 static bool send_order(RemoteBackend *self, const Order *order, Payload payload, Error *error)
