@@ -28,6 +28,7 @@ function(register_test name)
     "GALLIVM_PERF=nopt"
     "POCL_CACHE_DIR=${TESSERA_TEST_CACHE}/pocl"
     "MESA_SHADER_CACHE_DIR=${TESSERA_TEST_CACHE}/mesa"
+    "OCL_ICD_VENDORS=pocl.icd"
     "FAULT_LAYER=$<TARGET_FILE:fault_layer>"
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/data/leaks.supp:print_suppressions=0"
     "TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/data/races.supp:halt_on_error=1"

@@ -31,7 +31,7 @@ check_intel() {
 
 check_aarch64() {
     local root=$folder/aarch64-root built=$folder/aarch64 packages program
-    install_packages mmdebstrap qemu-user gcc-aarch64-linux-gnu
+    install_packages mmdebstrap qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     packages=$(printf '%s\n' "${build_packages[@]}" libstdc++-12-dev pocl-opencl-icd | grep -E 'dev$|opencl' | grep -vE 'sdl|draco' | paste -sd,)
     [[ -d $root ]] || mmdebstrap --quiet --variant=extract --architectures=arm64 --include="$packages" \
         bookworm "$root" - <<<"deb ${DEBIAN_MIRROR:-http://deb.debian.org/debian} bookworm main"
@@ -48,7 +48,13 @@ check_aarch64() {
             "$root" "$root/usr/lib/aarch64-linux-gnu" "$built/$program" >"$built/run-$program"
         chmod +x "$built/run-$program"
     done
+    # PoCL links each kernel, with whatever it finds under this name.
+    mkdir -p "$built/linker"
+    printf '#!/bin/bash\nexec aarch64-linux-gnu-ld "$@" -L /usr/aarch64-linux-gnu/lib -L %q\n' \
+        "$(dirname "$(aarch64-linux-gnu-gcc -print-libgcc-file-name)")" >"$built/linker/ld"
+    chmod +x "$built/linker/ld"
     TESSERA_DEVICE_PROGRAM=$built/run-tessera-device POCL_CACHE_DIR=$folder/pocl POCL_WORK_GROUP_SPECIALIZATION=0 \
+        COMPILER_PATH=$built/linker \
         check_with "$built/run-tessera" libpocl.so.2
 }
 

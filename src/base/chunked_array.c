@@ -36,9 +36,8 @@ static void release_chunks(const Chunk *chunks, size_t first, size_t end)
         ChunkBlock *block = chunks[first].block;
         size_t references = count_in_block(&chunks[first], end - first);
         first += references;
-        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow the count.
         if (atomic_fetch_sub(&block->references, references) == references) {
-            free(block->memory);
+            free(block->memory); // NOLINT(clang-analyzer-unix.Malloc): the count guards it
             free(block);
         }
     }
@@ -121,10 +120,9 @@ void *chunked_edit(ChunkedArray *array, size_t index)
     size_t place = index >> chunk_items_log2(array->item_bytes);
     Chunk *chunk = &array->chunks.items[place];
     if (chunk->serial != array->draft_serial) {
-        ChunkBlock *block = block_create(malloc(MAX_OF(chunk_bytes(array, place), 1)), 1);
+        ChunkBlock *block = block_create(memory_copy(chunk->data, chunk_bytes(array, place), 1), 1);
         if (!block)
             return NULL;
-        memcpy(block->memory, chunk->data, chunk_bytes(array, place));
         release_chunks(chunk, 0, 1);
         *chunk = (Chunk){.data = block->memory, .block = block, .serial = begin_draft(array)};
         array->data = NULL;
