@@ -3,7 +3,7 @@
 #define MOST_SAMPLES 4096
 #define FINEST_RATIO 4 // Edges are cut down to this many detail radii, or to their distance.
 #define MOST_DEPTH 160
-#define MOST_ADDED_TRIANGLES (1 << 20)
+#define MOST_ADDED_TRIANGLES (1 << 16)
 
 static void placed_corners(const Mesh *mesh, size_t triangle, const Transform *transform,
                            Vec3 corners[3])
@@ -248,7 +248,8 @@ static bool subdivide_objects(Subdivision *self, const Scene *scene, SubdividedO
         } else if (!subdivide(self, mesh, now)) {
             return false;
         }
-        triangles += now->pieces.triangles.count;
+        if (now->pieces.triangles.count)
+            triangles += now->pieces.triangles.count - mesh->triangles.count;
     }
     return true;
 }
