@@ -186,6 +186,7 @@ static bool run_pilot(JobState *self, Error *error)
                    .scene = job->scene,
                    .windows = job->windows,
                    .needs_darkest = job->noise > 0,
+                   .image_pixels = (uint64_t)shape.whole_width * shape.whole_height,
                    .goes_on = watch_pilot,
                    .context = self};
     pilot.work.continues |= self->has_withdrawn;

@@ -49,14 +49,12 @@ static FrameState await_trial(const Pilot *pilot)
     }
 }
 
-static bool run_trial(const Pilot *pilot, uint32_t portal_use, Trial *trial, FrameState *state,
-                      Error *error)
+static bool run_trial(const Pilot *pilot, uint32_t pixels, uint32_t portal_use, Trial *trial,
+                      FrameState *state, Error *error)
 {
-    uint32_t width = (uint32_t)CLAMPED(sqrt(PILOT_PIXELS * pilot->aspect), 1, PILOT_PIXELS);
-    FilmShape shape = {.width = width,
-                       .height = PILOT_PIXELS / width,
-                       .eyes = 1,
-                       .layers = LAYER_BIT(LAYER_VARIANCE)};
+    uint32_t width = (uint32_t)CLAMPED(sqrt(pixels * pilot->aspect), 1, pixels);
+    FilmShape shape = {
+        .width = width, .height = pixels / width, .eyes = 1, .layers = LAYER_BIT(LAYER_VARIANCE)};
     const FrameJob *work = &pilot->work;
     FrameJob job = {.film = film_create(shape, error),
                     .camera = work->camera,
@@ -185,11 +183,12 @@ bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error)
         (PilotFindings){.state = FRAME_DONE, .portal_use = trusts ? PORTALS_TRUSTED : PORTALS_OFF};
     if (!compares && !pilot->needs_darkest)
         return true;
+    uint32_t pixels = compares ? PILOT_PIXELS : (uint32_t)MIN_OF(pilot->image_pixels, PILOT_PIXELS);
     Trial *trials = NEW_ARRAY(Trial, PORTAL_USES);
     bool ok = trials || FAIL_MEMORY(error);
     for (uint32_t use = first; ok && findings->state == FRAME_DONE && use < PORTAL_USES; use++)
         if (compares || use == findings->portal_use)
-            ok = run_trial(pilot, use, &trials[use], &findings->state, error);
+            ok = run_trial(pilot, pixels, use, &trials[use], &findings->state, error);
     if (ok && findings->state == FRAME_DONE) {
         if (compares)
             findings->portal_use = choose_portal_use(trials, first);

@@ -1,5 +1,5 @@
 // A small render before the real one, which measures what the view needs. It depends on the scene,
-// the camera and the paths' settings, and not on the crop, the size, the seed or the samples. So
+// the camera and the paths' settings, and not on the crop, the seed or the samples. So
 // all parts of an image come to the same findings.
 #pragma once
 
@@ -13,6 +13,7 @@ typedef struct {
     const PackedScene *scene;
     WindowChoice windows;
     bool needs_darkest;
+    uint64_t image_pixels;          // Of the whole image. No more are spent on finding the darkest.
     bool (*goes_on)(void *context); // Called often.
     void *context;
 } Pilot;
