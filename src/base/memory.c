@@ -78,3 +78,14 @@ void buffer_free(Buffer *buffer)
     free(buffer->data);
     *buffer = (Buffer){0};
 }
+
+static int compare_doubles(const void *first, const void *second)
+{
+    double a = *(const double *)first, b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+void sort_doubles(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+}

@@ -69,6 +69,9 @@ static inline const char *buffer_text(const Buffer *buffer)
     return buffer->data ? (const char *)buffer->data : "";
 }
 
+// Ascending. None may be NaN.
+void sort_doubles(double *values, size_t count);
+
 static inline uint64_t divide_up(uint64_t value, uint64_t divisor)
 {
     return (value + divisor - 1) / divisor;

@@ -72,16 +72,14 @@ static void kill_child(pid_t child)
         clock_sleep_ns(NS_PER_MS);
 }
 
-static void supervise(pid_t child, int descriptor, int64_t deadline_ns, const atomic_bool *cancel,
-                      ProcessOutcome *outcome)
+static void supervise(pid_t child, int descriptor, int64_t deadline_ns, ProcessOutcome *outcome)
 {
     bool open = true, got_any = false;
     int status = 0;
     Stopwatch awake = stopwatch_start();
     while (waitpid(child, &status, WNOHANG) == 0) {
-        bool cancelled = cancel && atomic_load(cancel);
-        if (cancelled || stopwatch_read_ns(&awake) > deadline_ns) {
-            outcome->end = cancelled ? PROCESS_CANCELLED : PROCESS_TIMED_OUT;
+        if (stopwatch_read_ns(&awake) > deadline_ns) {
+            outcome->end = PROCESS_TIMED_OUT;
             kill_child(child);
             return;
         }
@@ -96,8 +94,8 @@ static void supervise(pid_t child, int descriptor, int64_t deadline_ns, const at
     outcome->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-bool process_run(const char *const *arguments, int64_t deadline_ns, const atomic_bool *cancel,
-                 ProcessOutcome *outcome, Error *error)
+bool process_run(const char *const *arguments, int64_t deadline_ns, ProcessOutcome *outcome,
+                 Error *error)
 {
     *outcome = (ProcessOutcome){0};
     int ends[2];
@@ -109,7 +107,7 @@ bool process_run(const char *const *arguments, int64_t deadline_ns, const atomic
         &child);
     close(ends[1]);
     if (!failure)
-        supervise(child, ends[0], deadline_ns, cancel, outcome);
+        supervise(child, ends[0], deadline_ns, outcome);
     close(ends[0]);
     if (failure)
         return FAIL_SYSTEM(error, failure, "cannot start %s", arguments[0]);

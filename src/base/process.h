@@ -1,8 +1,6 @@
 // Running a child process under a deadline.
 #pragma once
 
-#include <stdatomic.h>
-
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -33,11 +31,10 @@ typedef struct {
 // Returns 0 or an errno value.
 int process_spawn(const SpawnRequest *request, int *child);
 
-// Runs `arguments[0]` with its standard streams closed off, and kills it at the deadline or once
-// `cancel` (optional) is set. Time spent suspended moves the deadline. Fails only if it could not
-// be started or heard.
-bool process_run(const char *const *arguments, int64_t deadline_ns, const atomic_bool *cancel,
-                 ProcessOutcome *outcome, Error *error);
+// Runs `arguments[0]` with its standard streams closed off, and kills it at the deadline. Time
+// spent suspended moves the deadline. Fails only if it could not be started or heard.
+bool process_run(const char *const *arguments, int64_t deadline_ns, ProcessOutcome *outcome,
+                 Error *error);
 
 // For the child: ends it together with its parent, also when the parent is killed.
 void process_follow_parent(void);

@@ -20,7 +20,7 @@ static bool run_helper(const char *file, const FloatImage *image, bool guided, E
     ProcessOutcome outcome;
     bool started =
         process_run((const char *[]){program, file, width, height, guided ? "1" : "0", NULL},
-                    INT64_MAX, NULL, &outcome, error);
+                    INT64_MAX, &outcome, error);
     free(program);
     if (!started)
         return false;

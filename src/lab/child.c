@@ -31,7 +31,7 @@ static json_t *ask_child(const char *const *arguments, int64_t timeout_ns)
 {
     ProcessOutcome outcome;
     Error error;
-    if (!process_run(arguments, clock_now_ns() + timeout_ns, NULL, &outcome, &error))
+    if (!process_run(arguments, clock_now_ns() + timeout_ns, &outcome, &error))
         return findings_without_child("unsupported", "error", error.message);
     json_t *findings = json_loadb(buffer_text(&outcome.result), outcome.result.size, 0, NULL);
     buffer_free(&outcome.result);

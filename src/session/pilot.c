@@ -77,11 +77,6 @@ static bool run_trial(const Pilot *pilot, uint32_t pixels, uint32_t portal_use, 
     return ok;
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 // What is much darker than the picture's highlights and its typical pixel shows little of its
 // noise.
 static double find_darkest(const Trial *trial)
@@ -91,7 +86,7 @@ static double find_darkest(const Trial *trial)
     for (size_t i = 0; i < trial->count; i++)
         if (trial->pixels[i].mean > 0)
             lit[count++] = trial->pixels[i].mean;
-    qsort(lit, count, sizeof *lit, compare_doubles);
+    sort_doubles(lit, count);
     return count ? fmin(0.1 * lit[count * 9 / 10], 0.5 * lit[count / 2]) : 0;
 }
 
@@ -119,7 +114,7 @@ static Score score_trial(const Trial trials[PORTAL_USES], uint32_t first, uint32
             score.light += pixel.mean / sqrt(square);
         }
     }
-    qsort(variances, count, sizeof *variances, compare_doubles);
+    sort_doubles(variances, count);
     for (size_t i = 0; i + OUTLIERS < count; i++)
         score.absolute += variances[i];
     return score;

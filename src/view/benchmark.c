@@ -47,12 +47,6 @@ bool benchmark_count(Benchmark *benchmark, const DisplayFrame *frame)
     return LIST_PUSH(benchmark->delays, seconds_from_ns(clock_now_ns() - frame->input_ns));
 }
 
-static int compare_doubles(const void *first, const void *second)
-{
-    double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 ViewerFigures benchmark_figures(Benchmark *benchmark)
 {
     size_t count = benchmark->delays.count;
@@ -62,7 +56,7 @@ ViewerFigures benchmark_figures(Benchmark *benchmark)
                              .frames = count,
                              .seconds = benchmark_seconds(benchmark)};
     if (count) {
-        qsort(delays, count, sizeof *delays, compare_doubles);
+        sort_doubles(delays, count);
         figures.mean_pixels = benchmark->pixels / (double)count;
         figures.median_delay_seconds = delays[count / 2];
         figures.delay_95_seconds = delays[count * 95 / 100];

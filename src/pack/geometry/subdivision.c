@@ -18,11 +18,6 @@ static double distance_between(Vec3 first, Vec3 second)
     return vec3_length(vec3_subtract(first, second));
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 // For triangles from all over the scene, the radius of the ball that holds each. Counts them.
 static size_t sample_reaches(const Scene *scene, Vec3 center, double reaches[MOST_SAMPLES])
 {
@@ -56,7 +51,7 @@ static double find_detail_radius(const Scene *scene, Vec3 center)
         for (size_t i = 0; i < count; i++)
             radius = MIN_OF(radius, reaches[i]);
     } else if (count) {
-        qsort(reaches, count, sizeof *reaches, compare_doubles);
+        sort_doubles(reaches, count);
         radius = reaches[count / 10];
     }
     return radius < INFINITY ? 0.5 / normalizing_scale(radius) : INFINITY;

@@ -217,11 +217,6 @@ static bool note_indoor_points(Room *room, const Round *round)
     return true;
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void measure_room(Room *room)
 {
     size_t count = room->points.count, outlying = (size_t)(OUTLYING_SHARE * (double)count);
@@ -229,7 +224,7 @@ static void measure_room(Room *room)
     for (int axis = 0; axis < 3; axis++) {
         for (size_t i = 0; i < count; i++)
             sorted[i] = vec3_component(room->points.items[i].position, axis);
-        qsort(sorted, count, sizeof *sorted, compare_doubles);
+        sort_doubles(sorted, count);
         low[axis] = sorted[outlying];
         high[axis] = sorted[count - 1 - outlying];
     }
