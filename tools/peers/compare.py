@@ -1,10 +1,12 @@
-"""Renders the same scenes with Tessera and its peers, and prints their time to equal noise.
+"""Renders the same scenes with Tessera and its peers, and prints their time to equal error.
 
 docs/performance.md gives the method. tools/compare_peers.sh installs the peers and starts this.
 """
 
 import argparse
 import hashlib
+import math
+import os
 import sys
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
@@ -12,14 +14,17 @@ from pathlib import Path
 
 import numpy as np
 from gltf import Document
-from job import Array, Job, Shot
+from job import Array, Job, Shot, read_pfm
 from PIL import Image, ImageDraw
 from renderer import CannotRunError, Renderer
+from scoring import Score, lead, score
 
-BOUNCES = 8
-DARK = 0.01  # Added to the squared reference, so that black does not dominate relative errors.
-OUTLIERS = 0.001  # The share of pixels that the trimmed error leaves out.
 REFERENCE_SEEDS = (101, 202)
+FIRST_SEED = 7000  # A shot must not share samples with a reference, and those use small seeds.
+EASY_PEERS = ["mitsuba", "cycles", "luxcore"]
+HARD_PEERS = ["mitsuba", "mitsuba-ptracer", "luxcore-light", "luxcore-bidir"]
+EASY_COLUMNS = ["Msamples/s", "Seconds", "Relative MSE", "Brightness"]
+HARD_COLUMNS = ["Samples", "Seconds", "Relative MSE (without outliers)", "Mean", "Median pixel"]
 
 
 @dataclass
@@ -30,6 +35,15 @@ class Case:
     has_small_windows: bool = False  # Only then does LuxCore gain by its cache of the sky.
     upright: bool = False
     view: tuple[list[float], list[float], list[float], float] | None = None
+    bounces: int = 8
+    # Only hard cases have one, whole or in halves. A renderer that misses their light would still
+    # agree with its own converged image.
+    reference: list[str] = field(default_factory=list)
+
+
+def hard_case(name: str, bounces: int, *parts: str) -> Case:
+    reference = [f"hard-light/{name}-{part}.pfm" for part in parts]
+    return Case(f"hard-light/{name}.glb", 0, bounces=bounces, reference=reference)
 
 
 STUDIO = "env/studio_small_03_1k.hdr"
@@ -48,35 +62,17 @@ CASES = {
         sky_map=STUDIO,
         view=([0.009, 0.004, 0.011], [0.003, 0.003, -0.001], [0, 1, 0], 35),
     ),
+    "veach-bidir": hard_case("veach-bidir", 7, "half-1", "half-2"),
+    "veach-ajar": hard_case("veach-ajar", 13, "half-1", "half-2"),
+    "water-caustic": hard_case("water-caustic", 9, "tungsten"),
 }
 
 
 @dataclass
-class Score:
-    seconds: float
-    samples: float
-    errors: tuple[float, float]  # Relative MSE of all pixels, and without the outliers.
-
-
-def score(shots: list[Shot], halves: list[Shot]) -> Score:
-    """The reference's own noise cancels in a product of differences from its two halves."""
-    first, second = (half.pixels.astype(float) for half in halves)
-    scale = ((first + second) / 2) ** 2 + DARK
-    products = [(shot.pixels - first) * (shot.pixels - second) / scale for shot in shots]
-    errors = np.mean(products, axis=3).ravel()
-    calm = errors[np.abs(errors) <= np.quantile(np.abs(errors), 1 - OUTLIERS)]
-    seconds, samples = np.mean([(shot.seconds, shot.samples) for shot in shots], axis=0)
-    return Score(seconds, samples, (errors.mean(), calm.mean()))
-
-
-def seconds_to_reach(ladder: list[Score], error: float, kind: int) -> float:
-    """Interpolates between Tessera's renders, which are in order of rising samples."""
-    enough = next((i for i, rung in enumerate(ladder) if rung.errors[kind] <= error), None)
-    if enough is None:
-        return ladder[-1].seconds * ladder[-1].errors[kind] / error
-    rungs = ladder[max(enough - 1, 0) : enough + 1][::-1]
-    errors, seconds = np.log([(rung.errors[kind], rung.seconds) for rung in rungs]).T
-    return float(np.exp(np.interp(np.log(error), errors, seconds)))
+class Record:
+    reference: list[Array]
+    timed: dict[int, list[Shot]] = field(default_factory=dict)  # By the samples asked for.
+    failure: CannotRunError | None = None
 
 
 def write_sheet(path: Path, pictures: dict[str, Array]) -> None:
@@ -90,47 +86,82 @@ def write_sheet(path: Path, pictures: dict[str, Array]) -> None:
     sheet.save(path)
 
 
-def make_job(name: str, options: argparse.Namespace) -> Job:
+def write_ladders(path: Path, ladders: dict[str, list[Score]]) -> None:
+    lines = ["renderer\tsamples\tseconds\terror\twithout_outliers\tmean\tmedian"]
+    for renderer, ladder in ladders.items():
+        for rung in ladder:
+            figures = (rung.samples, rung.seconds, *rung.errors, rung.mean, rung.median)
+            lines.append("\t".join([renderer, *(f"{figure:.5g}" for figure in figures)]))
+    path.write_text("\n".join(lines) + "\n")
+
+
+def make_job(name: str, reference: list[Array], options: argparse.Namespace) -> Job:
     case, (long, short) = CASES[name], map(int, options.size.split("x"))
     scene = options.scenes.resolve() / case.scene
     sky_map = case.sky_map and str(options.scenes.resolve() / case.sky_map)
     eye, target, up, fov = case.view or Document(scene).camera()
     width, height = (short, long) if case.upright else (long, short)
+    if reference:
+        height, width, _ = reference[0].shape
     view = (eye, target, up, fov, width, height)
     job = Job(
-        str(scene), case.sky, sky_map, case.has_small_windows, *view, BOUNCES, options.gpu, ""
+        str(scene), case.sky, sky_map, case.has_small_windows, *view, case.bounces, options.gpu
     )
     key = hashlib.sha256(repr(job).encode()).hexdigest()[:8]
     return replace(job, folder=str(options.folder.resolve() / f"{name}-{key}"))
 
 
-@dataclass
-class Record:
-    halves: list[Shot] = field(default_factory=list)  # Of the converged image.
-    timed: dict[int, list[Shot]] = field(default_factory=dict)  # By the samples asked for.
-    failure: CannotRunError | None = None
+def climb(renderer: Renderer, samples: int, seconds: float) -> dict[int, list[Shot]]:
+    """Doubles the samples until their cost is known, then takes as many as fill the time."""
+    first = last = renderer.take(samples, FIRST_SEED)
+    timed, spare = {samples: [first]}, seconds - first.seconds
+    if spare <= 0:
+        return timed
+    while last.seconds - first.seconds < spare / 4:
+        samples = 2 * math.ceil(last.samples)
+        last = renderer.take(samples, FIRST_SEED)
+        timed[samples] = [last]
+    rate = (last.samples - first.samples) / (last.seconds - first.seconds)
+    if (samples := round(first.samples + spare * rate)) > last.samples * 1.05:
+        timed[samples] = [renderer.take(samples, FIRST_SEED)]
+    return timed
 
 
-def take_shots(job: Job, options: argparse.Namespace) -> dict[str, Record]:
+def take_turn(
+    renderer: Renderer, record: Record, turn: int, is_tessera: bool, options: argparse.Namespace
+) -> None:
+    """The first turn chooses the counts of samples, and the others repeat them."""
+    if turn:
+        for samples, shots in record.timed.items():
+            shots.append(renderer.take(samples, FIRST_SEED + turn))
+    elif record.reference:
+        record.timed = climb(renderer, 1 if is_tessera else 4, options.seconds)
+    else:
+        half = options.spp * options.converged // 2
+        record.reference = [renderer.take(half, seed, True).pixels for seed in REFERENCE_SEEDS]
+        for step in reversed(range(options.spp.bit_length() if is_tessera else 1)):
+            record.timed[options.spp >> step] = [renderer.take(options.spp >> step, FIRST_SEED)]
+
+
+def take_shots(job: Job, reference: list[Array], options: argparse.Namespace) -> dict[str, Record]:
     """Renderers take turns, since a shared machine's speed drifts from minute to minute."""
-    records = {name: Record() for name in ["tessera", *options.peers]}
-    ladder = [options.spp >> step for step in reversed(range(options.spp.bit_length()))]
+    programs = {"tessera": Path(os.environ["TESSERA"])}
+    if options.baseline:
+        programs["baseline"] = options.baseline
+    usual_peers = HARD_PEERS if reference else EASY_PEERS
+    peers = usual_peers if options.peers is None else options.peers
+    records = {name: Record(reference) for name in [*programs, *peers]}
     with ExitStack() as stack:
         renderers: dict[str, Renderer] = {}
-        for seed in [None, *range(options.repeats)]:
+        for turn in range(options.repeats or (2 if options.gpu or reference else 6)):
             for name, record in records.items():
                 try:
-                    if seed is None:
-                        renderers[name] = stack.enter_context(closing(Renderer(name, job)))
-                        renderers[name].take(4, 0)  # So it has loaded before any other is timed.
-                        half = options.spp * options.converged // 2
-                        record.halves = [
-                            renderers[name].take(half, it, True) for it in REFERENCE_SEEDS
-                        ]
-                    elif not record.failure:
-                        for samples in ladder if name == "tessera" else [options.spp]:
-                            shot = renderers[name].take(samples, seed)
-                            record.timed.setdefault(samples, []).append(shot)
+                    if not turn:
+                        renderer = Renderer(name, job, programs.get(name))
+                        renderers[name] = stack.enter_context(closing(renderer))
+                        renderer.take(4, 0)  # So that compiling is not timed.
+                    if not record.failure:
+                        take_turn(renderers[name], record, turn, name in programs, options)
                 except CannotRunError as reason:
                     if name == "tessera":
                         raise
@@ -138,47 +169,87 @@ def take_shots(job: Job, options: argparse.Namespace) -> dict[str, Record]:
     return records
 
 
+def print_row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def easy_cells(result: Score, job: Job, brightness: float) -> list[str]:
+    speed = job.width * job.height * result.samples / result.seconds / 1e6
+    return [f"{speed:.3g}", f"{result.seconds:.3g}", f"{result.errors[0]:.3g}", f"{brightness:.2f}"]
+
+
+def hard_cells(result: Score) -> list[str]:
+    errors = f"{result.errors[0]:.3g} ({result.errors[1]:.3g})"
+    ratios = [f"{result.mean:.3f}", f"{result.median:.3f}"]
+    return [f"{result.samples:.0f}", f"{result.seconds:.3g}", errors, *ratios]
+
+
 def compare(name: str, options: argparse.Namespace) -> None:
-    job = make_job(name, options)
-    records, pictures = take_shots(job, options), {}
-    own = records["tessera"]
-    ladder = [score(shots, own.halves) for shots in own.timed.values()]
+    reference = [read_pfm(options.scenes / part) for part in CASES[name].reference]
+    job = make_job(name, reference, options)
+    records = take_shots(job, reference, options)
+    own, ladders = records["tessera"], {}
+    pictures = {"reference": np.mean(reference, axis=0)} if reference else {}
     for renderer, record in records.items():
         if record.failure:
-            print(f"| {name} | {renderer} | | | | | cannot run: {record.failure} |", flush=True)
+            blanks = [""] * len(HARD_COLUMNS if reference else EASY_COLUMNS)
+            print_row(name, renderer, *blanks, f"cannot run: {record.failure}")
             continue
-        shots = record.timed[options.spp]
-        result, pictures[renderer] = score(shots, record.halves), shots[0].pixels
-        speed = job.width * job.height * result.samples / result.seconds / 1e6
-        brightness = record.halves[0].pixels.mean() / own.halves[0].pixels.mean()
-        leads = [result.seconds / seconds_to_reach(ladder, result.errors[k], k) for k in (0, 1)]
-        figures = f"{speed:.3g} | {result.seconds:.3g} | {result.errors[0]:.3g} | {brightness:.2f}"
-        verdict = "" if record is own else f"{leads[0]:.2f} ({leads[1]:.2f})"
-        print(f"| {name} | {renderer} | {figures} | {verdict} |", flush=True)
+        ladder = [score(shots, record.reference) for shots in record.timed.values()]
+        ladders[renderer], pictures[renderer] = ladder, record.timed[max(record.timed)][0].pixels
+        brightness = record.reference[0].mean() / own.reference[0].mean()
+        cells = hard_cells(ladder[-1]) if reference else easy_cells(ladder[-1], job, brightness)
+        leads = [lead(ladders["tessera"], ladder, kind, not reference) for kind in (0, 1)]
+        print_row(name, renderer, *cells, "" if record is own else f"{leads[0]} ({leads[1]})")
     write_sheet(options.folder / f"{name}.png", pictures)
+    write_ladders(options.folder / f"{name}.tsv", ladders)
 
 
-def main() -> None:
+def print_table(names: list[str], columns: list[str], options: argparse.Namespace) -> None:
+    if not names:
+        return
+    print_row("Scene", "Renderer", *columns, "Tessera's lead at equal error (without outliers)")
+    print_row(*["---"] * (len(columns) + 3))
+    for name in names:
+        compare(name, options)
+    print()
+
+
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenes", type=Path, help="the folder that holds scenes, gltf and env")
-    parser.add_argument("folder", type=Path, help="for pictures, logs and converged images")
-    parser.add_argument("--gpu", action="store_true", help="on the GPU instead of the CPU")
-    parser.add_argument("--size", help="default: 1920x1080 on the GPU, and 240x135 on the CPU")
-    parser.add_argument("--spp", type=int, help="of timed renders; default: 64 and 32")
-    parser.add_argument("--repeats", type=int, help="timed renders of each; default: 2 and 6")
-    parser.add_argument("--converged", type=int, default=8, help="the reference's samples, in SPPs")
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    peers = ["mitsuba", "cycles", "luxcore"]
-    parser.add_argument("--peers", nargs="*", choices=peers, default=peers)
+    add = parser.add_argument
+    add("scenes", type=Path, help="the folder that holds scenes, gltf, env and hard-light")
+    add("folder", type=Path, help="for pictures, logs, converged images and each render's figures")
+    add("--gpu", action="store_true", help="on the GPU instead of the CPU")
+    add("--baseline", type=Path, help="a second Tessera program, to run beside $TESSERA")
+    add("--cases", nargs="+", choices=[*CASES, "easy", "hard"], default=["easy", "hard"])
+    add(
+        "--peers",
+        nargs="*",
+        choices=list(dict.fromkeys(EASY_PEERS + HARD_PEERS)),
+        help="give no name for none; default: those that suit each case",
+    )
+    add("--repeats", type=int, help="timed renders of each; default: 2, or 6 if easy on the CPU")
+    add = parser.add_argument_group("easy cases, against each one's converged image").add_argument
+    add("--size", help="default: 1920x1080 on the GPU, and 240x135 on the CPU")
+    add("--spp", type=int, help="of timed renders; default: 64 and 32")
+    add("--converged", type=int, default=8, help="the converged image's samples, in SPPs")
+    add = parser.add_argument_group("hard cases, against their references").add_argument
+    add("--seconds", type=float, help="of the longest render; default: 1 on the GPU, 20 on the CPU")
     options = parser.parse_args()
     options.size = options.size or ("1920x1080" if options.gpu else "240x135")
     options.spp = options.spp or (64 if options.gpu else 32)
-    options.repeats = options.repeats or (2 if options.gpu else 6)
-    print("| Scene | Renderer | Msamples/s | Seconds | Relative MSE | Brightness | ", end="")
-    print("Tessera's lead at equal noise (without outliers) |\n" + "| --- " * 7 + "|")
+    options.seconds = options.seconds or (1 if options.gpu else 20)
+    return options
+
+
+def main() -> None:
+    options = parse_options()
     try:
-        for name in options.cases:
-            compare(name, options)
+        for group, columns in (("easy", EASY_COLUMNS), ("hard", HARD_COLUMNS)):
+            members = [name for name in CASES if bool(CASES[name].reference) == (group == "hard")]
+            chosen = [name for name in members if name in options.cases or group in options.cases]
+            print_table(chosen, columns, options)
     except (CannotRunError, OSError) as reason:
         sys.exit(f"Tessera cannot run: {reason}")
 

@@ -11,6 +11,7 @@ import numpy as np
 from job import Array
 
 COMPONENTS = {5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+NEAREST = 9728
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
 
 
@@ -21,6 +22,7 @@ class Material:
     roughness: float
     glossy: bool  # False: exactly Lambertian.
     glass: bool
+    ior: float
     cut_out: bool
     sheen: float
     emission: list[float]
@@ -42,6 +44,7 @@ def read_material(source: dict[str, Any]) -> Material:
         roughness=base.get("roughnessFactor", 1),
         glossy=extension("specular", "specularFactor", 1) > 0,
         glass=extension("transmission", "transmissionFactor", 0) > 0,
+        ior=extension("ior", "ior", 1.5),
         cut_out=source.get("alphaMode") == "MASK",
         sheen=float(np.mean(extension("sheen", "sheenColorFactor", [0]))),
         emission=[strength * value for value in source.get("emissiveFactor", [0, 0, 0])],
@@ -98,6 +101,10 @@ class Document:
     def image(self, texture: dict[str, Any]) -> bytes:
         image = self.json["images"][self.json["textures"][texture["index"]]["source"]]
         return self.neighbour(image) if "uri" in image else self.view(image["bufferView"])
+
+    def is_unfiltered(self, texture: dict[str, Any]) -> bool:
+        sampler = self.json["textures"][texture["index"]].get("sampler")
+        return sampler is not None and self.json["samplers"][sampler].get("magFilter") == NEAREST
 
     def nodes(self) -> Iterator[tuple[dict[str, Any], Array]]:
         waiting = [(index, np.eye(4)) for index in self.json["scenes"][0]["nodes"]]

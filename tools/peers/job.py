@@ -27,17 +27,24 @@ class Job:
     height: int
     bounces: int
     on_gpu: bool
-    folder: str
+    folder: str = ""
+    method: str = ""  # A peer's integrator, if not its path tracer; or Tessera's program.
 
 
 @dataclass
 class Shot:
     pixels: Array  # Linear RGB, with rows from the top.
-    seconds: float  # Without loading, building trees or compiling.
+    seconds: float  # Without loading, building trees or compiling, but with any pilot.
     samples: float  # Per pixel, as really taken.
 
 
 Camera: TypeAlias = Callable[[int, int], Shot]
+
+
+def read_pfm(path: Path) -> Array:
+    _, size, scale, data = path.read_bytes().split(b"\n", 3)
+    width, height = map(int, size.split())
+    return np.frombuffer(data, "<f4" if float(scale) < 0 else ">f4").reshape(height, width, 3)[::-1]
 
 
 def shot_path(folder: Path, samples: int, seed: int) -> Path:

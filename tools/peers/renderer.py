@@ -1,5 +1,6 @@
 """A renderer in a process of its own, which keeps its scene loaded between shots."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -32,12 +33,18 @@ def command_for(renderer: str, on_gpu: bool) -> list[str]:
 
 
 class Renderer:
-    def __init__(self, name: str, job: Job) -> None:
+    def __init__(self, name: str, job: Job, program: Path | None) -> None:
+        """With a program it is Tessera. A peer's name may end in a hyphen and an integrator."""
+        kind, _, method = name.partition("-")
+        if program:
+            kind, method = "tessera", str(program.resolve())
+            # Another build must not inherit this one's converged images.
+            name += "-" + hashlib.sha256(program.read_bytes()).hexdigest()[:8]
         self.folder = Path(job.folder) / name
         self.folder.mkdir(parents=True, exist_ok=True)
         order, self.log = self.folder / "job.json", self.folder / "log.txt"
-        order.write_text(json.dumps(asdict(replace(job, folder=str(self.folder)))))
-        command = [*command_for(name, job.on_gpu), str(order)]
+        order.write_text(json.dumps(asdict(replace(job, folder=str(self.folder), method=method))))
+        command = [*command_for(kind, job.on_gpu), str(order)]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 command, 0, stdin=subprocess.PIPE, stdout=log, stderr=log

@@ -1,4 +1,4 @@
-"""LuxCore: its OpenCL path tracer on the GPU, and its native one with Embree on the CPU."""
+"""LuxCore: its OpenCL path tracer on the GPU, and its native engines with Embree on the CPU."""
 
 import io
 import os
@@ -49,6 +49,7 @@ class SceneWriter:
                 "file": str(path),
                 "gamma": gamma,
                 "channel": channel,
+                "filter": "nearest" if self.document.is_unfiltered(texture) else "linear",
                 "mapping.uvscale": np.linalg.norm(matrix[:2, :2], axis=0).tolist(),
                 "mapping.uvdelta": matrix[:2, 2].tolist(),
             }
@@ -66,7 +67,7 @@ class SceneWriter:
         # The roughness of its Schlick distribution is about GGX's alpha.
         rough = {"uroughness": alpha, "vroughness": alpha}
         if material.glass:
-            return {"type": "glass", "interiorior": 1.5, "exteriorior": 1.0}
+            return {"type": "glass", "interiorior": material.ior, "exteriorior": 1.0}
         if texture or material.sheen or 0 < material.metallic < 1:
             disney = {
                 "type": "disney",
@@ -138,11 +139,26 @@ def describe_gpu() -> Settings:
     }
 
 
-def describe_render(job: Job, seed: int) -> Settings:
+def describe_engine(job: Job) -> Settings:
+    if job.method == "bidir":
+        if job.on_gpu:
+            raise SystemExit("its bidirectional tracer is for CPUs only")
+        # It limits each end of a path, not their sum, so it finds a little light beyond the limit.
+        depths = {"path.maxdepth": job.bounces + 1, "light.maxdepth": job.bounces}
+        return {"renderengine.type": "BIDIRCPU", **depths}
     kinds = ["total", "diffuse", "glossy", "specular"]
     settings = describe_gpu() if job.on_gpu else {"renderengine.type": "PATHCPU"}
     settings |= under("path.pathdepth", dict.fromkeys(kinds, job.bounces + 1))
-    return settings | {
+    if job.method == "light":
+        settings["path.hybridbackforward.enable"] = True
+        if job.on_gpu:  # Only the CPU traces from the lights, so it does nothing else.
+            settings["opencl.native.threads.count"] = os.cpu_count()
+            settings["path.hybridbackforward.partition"] = 0.0
+    return settings
+
+
+def describe_render(job: Job, seed: int) -> Settings:
+    return describe_engine(job) | {
         "renderengine.seed": seed + 1,
         "sampler.type": "SOBOL",
         "sampler.sobol.adaptive.strength": 0,

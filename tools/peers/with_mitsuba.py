@@ -32,7 +32,8 @@ def base_color(document: Document, material: Material) -> Description:
         return {"type": "rgb", "value": material.color}
     coded = texels(document, material.color_texture)[..., :3]
     linear = np.where(coded < 0.04045, coded / 12.92, ((coded + 0.055) / 1.055) ** 2.4)
-    return bitmap(material.color_texture, linear * material.color)
+    kind = "nearest" if document.is_unfiltered(material.color_texture) else "bilinear"
+    return bitmap(material.color_texture, linear * material.color) | {"filter_type": kind}
 
 
 def opaque_bsdf(document: Document, material: Material) -> Description:
@@ -57,7 +58,7 @@ def opaque_bsdf(document: Document, material: Material) -> Description:
 
 def describe_bsdf(document: Document, material: Material) -> Description:
     if material.glass:
-        return {"type": "dielectric", "int_ior": 1.5, "ext_ior": 1.0}
+        return {"type": "dielectric", "int_ior": material.ior, "ext_ior": 1.0}
     bsdf = opaque_bsdf(document, material)
     if texture := material.normal_texture:
         scale = texture.get("scale", 1)
@@ -72,10 +73,11 @@ def describe_bsdf(document: Document, material: Material) -> Description:
 
 def describe_scene(job: Job) -> Description:
     film = {"width": job.width, "height": job.height, "rfilter": {"type": "box"}}
+    depth = job.bounces + 1
     scene: Description = {
         "type": "scene",
         # It reaches a noise level soonest with this sampler, and with no roulette.
-        "integrator": {"type": "path", "max_depth": job.bounces + 1, "rr_depth": job.bounces + 1},
+        "integrator": {"type": job.method or "path", "max_depth": depth, "rr_depth": depth},
         "sensor": {
             "type": "perspective",
             "fov": job.fov_degrees,

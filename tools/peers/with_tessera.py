@@ -1,19 +1,24 @@
-"""Tessera, as the program that $TESSERA names."""
+"""Tessera, as the program that the job names."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
-import numpy as np
-from job import Camera, Job, Shot, serve
+from job import Camera, Job, Shot, read_pfm, serve
+
+
+def seconds_since_ready(report: Path) -> float:
+    """The report counts the pilot as start-up, so the clock starts when a device has the scene."""
+    figures = json.loads(report.read_text())
+    ready = min(it["ready_seconds"] for it in figures["devices"] if it["ready_seconds"] is not None)
+    return float(max(figures["startup_seconds"] - ready, 0) + figures["render_seconds"])
 
 
 def set_up(job: Job) -> Camera:
     picture, report = Path(job.folder) / "shot.pfm", Path(job.folder) / "report.json"
     options = {
         "devices": "gpu" if job.on_gpu else "cpu",
-        "env": job.sky_map or ",".join([str(job.sky)] * 3),
+        "env": job.sky_map or (",".join([str(job.sky)] * 3) if job.sky else "none"),
         "eye": ",".join(map(str, job.eye)),
         "target": ",".join(map(str, job.target)),
         "up": ",".join(map(str, job.up)),
@@ -23,14 +28,12 @@ def set_up(job: Job) -> Camera:
         "output": picture,
         "report": report,
     }
-    command = [os.environ["TESSERA"], "render", job.scene, "--quiet"]
+    command = [job.method, "render", job.scene, "--quiet"]
     command += [f"--{name}={value}" for name, value in options.items()]
 
     def take(samples: int, seed: int) -> Shot:
         subprocess.run([*command, f"--spp={samples}", f"--seed={seed}"], check=True)
-        floats = np.frombuffer(picture.read_bytes()[-12 * job.width * job.height :], "<f4")
-        seconds = json.loads(report.read_text())["render_seconds"]
-        return Shot(floats.reshape(job.height, job.width, 3)[::-1], seconds, samples)
+        return Shot(read_pfm(picture), seconds_since_ready(report), samples)
 
     return take
 
