@@ -172,17 +172,18 @@ def describe_render(job: Job, seed: int) -> Settings:
     }
 
 
-def hide_cpu_drivers(folder: Path) -> None:
-    """It crashes on loading PoCL, and has no use for it."""
-    folder.mkdir(exist_ok=True)
+def hide_drivers(folder: Path, on_gpu: bool) -> None:
+    """It crashes on loading PoCL or Intel's driver, and needs no driver on the CPU."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
     for driver in Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")).glob("*.icd"):
-        if driver.stem not in ("pocl", "mesa", "rusticl"):
+        if on_gpu and driver.stem not in ("pocl", "intel", "mesa", "rusticl"):
             shutil.copy(driver, folder)
     os.environ["OCL_ICD_VENDORS"] = str(folder)
 
 
 def set_up(job: Job) -> Camera:
-    hide_cpu_drivers(Path(job.folder) / "vendors")
+    hide_drivers(Path(job.folder) / "vendors", job.on_gpu)
     pyluxcore.Init(print)
     scene = pyluxcore.Scene()
     scene.Parse(properties(describe_scene(job)))
