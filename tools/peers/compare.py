@@ -5,7 +5,6 @@ docs/performance.md gives the method. tools/compare_peers.sh installs the peers 
 
 import argparse
 import hashlib
-import math
 import os
 import sys
 from contextlib import ExitStack, closing
@@ -118,7 +117,7 @@ def climb(renderer: Renderer, samples: int, seconds: float) -> dict[int, list[Sh
     if spare <= 0:
         return timed
     while last.seconds - first.seconds < spare / 4:
-        samples = 2 * math.ceil(last.samples)
+        samples = round(2 * last.samples)
         last = renderer.take(samples, FIRST_SEED)
         timed[samples] = [last]
     rate = (last.samples - first.samples) / (last.seconds - first.seconds)
@@ -135,7 +134,7 @@ def take_turn(
         for samples, shots in record.timed.items():
             shots.append(renderer.take(samples, FIRST_SEED + turn))
     elif record.reference:
-        record.timed = climb(renderer, 1 if is_tessera else 4, options.seconds)
+        record.timed = climb(renderer, 1 if is_tessera else 2, options.seconds)
     else:
         half = options.spp * options.converged // 2
         record.reference = [renderer.take(half, seed, True).pixels for seed in REFERENCE_SEEDS]
