@@ -5,23 +5,25 @@
 #include "lib/cpu/shade_pool.cl"
 #include "lib/cpu/traverse_wide.cl"
 #include "lib/film/loop_check.cl"
+#include "lib/photon/merged.cl"
 
 #define TRAVERSE traverse_wide
 #include "lib/cpu/sample_queue.cl"
 
 INLINE void start_sample(PoolEntry *entry, SampleQueue *queue, const FrameConstants *frame,
-                         const Batch *batch)
+                         const Batch *batch, __global const PhotonPlan *photon_plan)
 {
     Pixel pixel = queue->pixel;
     queue->samples_left--;
     entry->sampler =
         sampler_start(frame->seed, pixel.x, pixel.y, batch->first_sample + queue->samples_left);
     entry->pixel = pixel;
-    entry->radiance = 0.0f;
     entry->pixel_index = queue->index - 1;
+    entry->radiance = merged_radiance(frame, photon_plan, entry->pixel_index, queue->samples_left,
+                                      batch->sample_count);
     entry->bounce = 0;
     entry->in_use = true;
-    entry->has_ray = true;
+    entry->has_ray = frame->photon_use != PHOTONS_PROBE;
     entry->has_shadow_ray = false;
 }
 
@@ -105,10 +107,12 @@ INLINE uint trace_pool(const Scene *scene, const FrameConstants *frame, PoolEntr
 // `cursor` starts at zero.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
 render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global const Tile *tiles,
-              __global UnitTally *tally, __global uint *cursor)
+              __global UnitTally *tally, __global const PhotonPlan *photon_plan,
+              __global uint *cursor)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
+    scene_use_photons(&scene, &frame, photon_plan);
     SampleQueue queue = {0};
     PoolEntry pool[POOL_SIZE];
     Traversal traversals[MOST_TRAVERSALS];
@@ -120,7 +124,8 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
         traversals[SHADOW_RAY_OF(slot)].closest = no_hit_within(0.0f);
     }
 
-    uint samples = 0, rays = 0, traced;
+    uint samples = 0, rays = 0;
+    bool is_busy;
     do {
         SlotList idle, started;
         idle.count = started.count = 0;
@@ -130,14 +135,15 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
             PoolEntry *entry = &pool[idle.items[place]];
             samples += finish_sample(entry, &frame, tally);
             if (sample_queue_refill(&queue, &scene, &frame, &batch, tiles, tally, cursor))
-                start_sample(entry, &queue, &frame, &batch);
+                start_sample(entry, &queue, &frame, &batch, photon_plan);
             append_if(&started, idle.items[place], entry->in_use);
         }
         start_paths(&frame, pool, &started);
-        traced = trace_pool(&scene, &frame, pool, traversals);
+        uint traced = trace_pool(&scene, &frame, pool, traversals);
         rays += traced;
+        is_busy = traced || started.count;
         shade_pool(&scene, &frame, pool, traversals);
-    } while (traced);
+    } while (is_busy);
     atomic_add(&tally->samples, samples);
     atomic_add(&tally->rays, rays);
     report_if_cut_short(tally, &frame);

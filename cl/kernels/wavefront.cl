@@ -10,11 +10,13 @@
 #define TRAVERSE traverse_binary
 #include "lib/film/first_hit.cl"
 #include "lib/integrator/hard_hit.cl"
+#include "lib/photon/merged.cl"
 
 #define WAVEFRONT_PARAMETERS                                                                       \
     SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global const Tile *restrict tiles,      \
-        __global UnitTally *restrict tally, __global uint *restrict counters,                      \
-        __global uint4 *restrict arrays, uint capacity, uint bounce
+        __global UnitTally *restrict tally, __global const PhotonPlan *restrict photon_plan,       \
+        __global uint *restrict counters, __global uint4 *restrict arrays, uint capacity,          \
+        uint bounce
 
 enum {
     PATH_ARRAYS = STATE_ARRAYS(PATH_FIELDS),
@@ -86,15 +88,18 @@ count_arrays(__global uint *count)
 __kernel void start_paths(WAVEFRONT_PARAMETERS)
 {
     FOR_EACH_BELOW (slot, batch.pixel_count * batch.sample_count) {
-        Pixel pixel = unit_pixel(&frame, tiles, batch.first_pixel + slot / batch.sample_count);
-        Sampler sampler = sampler_start(frame.seed, pixel.x, pixel.y,
-                                        batch.first_sample + slot % batch.sample_count);
+        uint index = batch.first_pixel + slot / batch.sample_count,
+             sample = slot % batch.sample_count;
+        Pixel pixel = unit_pixel(&frame, tiles, index);
+        Sampler sampler = sampler_start(frame.seed, pixel.x, pixel.y, batch.first_sample + sample);
         SamplePairs random = sampler_draw(sampler, camera_stage(0));
         Ray ray = camera_ray(&frame, random, pixel.x, pixel.y, pixel.eye);
         Path path;
-        path_start(&path, ray, pixel.exists ? slot : NO_INDEX);
+        bool is_traced = pixel.exists && frame.photon_use != PHOTONS_PROBE;
+        path_start(&path, ray, is_traced ? slot : NO_INDEX);
         path_store(&path, PATH_AT(0, slot), 0, CAMERA_ARRAYS);
-        ELEMENT(ARRAY_RADIANCE, slot) = (float4)(0.0f, 0.0f, 0.0f, as_float(sampler.pixel_key));
+        float3 merged = merged_radiance(&frame, photon_plan, index, sample, batch.sample_count);
+        ELEMENT(ARRAY_RADIANCE, slot) = (float4)(merged, as_float(sampler.pixel_key));
     }
     report_if_cut_short(tally, &frame);
 }
@@ -145,6 +150,7 @@ __kernel void shade_hits(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
+    scene_use_photons(&scene, &frame, photon_plan);
     bool is_stored_whole = bounce || HAS_FEATURE(FEATURE_PANES);
     uint hard_hits = COUNTER(COUNTER_HARD_HITS, bounce);
     uint first_plain = (hard_hits + HARD_ALIGNMENT - 1) / HARD_ALIGNMENT * HARD_ALIGNMENT;

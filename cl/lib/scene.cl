@@ -4,6 +4,7 @@
 #pragma once
 
 #include "lib/math/vector.cl"
+#include "shared/photon_types.h"
 #include "shared/scene_types.h"
 
 #define HAS_FEATURE(feature) ((FEATURES & (feature)) != 0)
@@ -16,6 +17,8 @@ typedef struct {
     float4 viewpoint; // For culling: the camera, or with a w of zero the way to it.
     bool has_solids;  // Code that is known to meet none clears this, and is compiled without them.
     bool follows_portals; // Scattered rays do, and not only light samples.
+    bool has_photons;
+    __global const PhotonPlan *photon_plan; // Only with photons.
 } Scene;
 
 // Every kernel that reads the scene starts with these parameters, and makes its Scene of them.

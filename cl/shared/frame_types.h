@@ -44,8 +44,8 @@ typedef struct {
     uint32_t origin[2]; // Of the film within the whole image.
     uint32_t glass_is_free; // Events within a solid, and into one, do not count as bounces.
     uint32_t portal_use;
-    float footprint; // The share of a pixel's width that its samples cover.
-    uint32_t padding;
+    float footprint;     // The share of a pixel's width that its samples cover.
+    uint32_t photon_use; // PHOTONS_
 } FrameConstants;
 ASSERT_SIZE(FrameConstants, 160);
 
@@ -67,13 +67,14 @@ ASSERT_SIZE(Batch, 16);
 // Heads a unit's result. A uint64_t sum for each channel of each pixel follows: as in
 // radiance_sum.h for the colour and the variance, and a plain count of steps for the rest.
 typedef struct {
-    uint32_t samples;     // Finished, so that the host can tell if a kernel ran in full.
-    uint32_t rays;        // Closest-hit and shadow rays traced.
-    uint32_t dropped;     // Samples that were not finite.
-    uint32_t cut_short;   // Work-items whose loops the driver ended early.
-    uint32_t clipped;     // Samples too bright for the variance layer.
-    uint32_t checksum[2]; // See checksum.h.
-    uint32_t padding[9];
+    uint32_t samples;      // Finished, so that the host can tell if a kernel ran in full.
+    uint32_t rays;         // Closest-hit and shadow rays traced.
+    uint32_t dropped;      // Samples that were not finite.
+    uint32_t cut_short;    // Work-items whose loops the driver ended early.
+    uint32_t clipped;      // Samples too bright for the variance layer.
+    uint32_t checksum[2];  // See checksum.h.
+    uint32_t photon_items; // Light paths traced, and samples that have gathered photons.
+    uint32_t padding[8];
 } UnitTally;
 ASSERT_SIZE(UnitTally, 64);
 

@@ -7,6 +7,7 @@
 #include "film/tiling.h"
 #include "pack/pack.h"
 #include "sched/sched.h"
+#include "shared/photon_types.h"
 
 // The loop for CPUs with vector units, the wavefront for all else.
 static inline bool uses_loop_kernel(const DeviceInfo *device, KernelChoice choice)
@@ -51,16 +52,22 @@ typedef struct {
 
 typedef struct {
     FrameConstants constants;
+    PhotonPlan photon_plan; // Only read if the constants use photons.
     Tiling tiling;
     Unit unit;
     int64_t drain_ns; // How long the device should need for all that it then holds; or zero.
     bool spins;       // It is polled without sleeping.
 } UnitOrder;
 
+// As if all its tiles were whole.
+static inline uint32_t unit_pixel_count(const UnitOrder *order)
+{
+    return order->unit.range.tile_count * order->tiling.tile_width * order->tiling.tile_height;
+}
+
 static inline size_t unit_sum_count(const UnitOrder *order)
 {
-    return (size_t)order->unit.range.tile_count * order->tiling.tile_width *
-           order->tiling.tile_height * film_shape_channels(order->tiling.shape);
+    return (size_t)unit_pixel_count(order) * film_shape_channels(order->tiling.shape);
 }
 
 // clFinish and clWaitForEvents spin on some drivers, so devices are polled: after a fraction of the

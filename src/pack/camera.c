@@ -48,7 +48,7 @@ static int compare_solids(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-static void find_media(const PackedScene *packed, Vec3 position, CameraFrame *frame)
+bool packed_scene_media_at(const PackedScene *packed, Vec3 position, uint32_t smallest[4])
 {
     Candidates candidates = {0};
     for (size_t ray = 0; ray < COUNT_OF(directions); ray++) {
@@ -76,8 +76,8 @@ static void find_media(const PackedScene *packed, Vec3 position, CameraFrame *fr
             media[i] = candidate->solid;
     }
     qsort(media, MOST_SOLIDS, sizeof *media, compare_solids);
-    memcpy(frame->media, media, sizeof frame->media);
-    frame->in_media = media[0] != NO_INDEX;
+    memcpy(smallest, media, 4 * sizeof *media);
+    return media[0] != NO_INDEX;
 }
 
 CameraFrame pack_camera(const PackedScene *packed, const Camera *camera, double aspect,
@@ -100,6 +100,7 @@ CameraFrame pack_camera(const PackedScene *packed, const Camera *camera, double 
         frame.eye_skew = (float)(0.5 * rig.eye_distance / rig.convergence / half_width);
     }
     if (packed->features & FEATURE_SOLIDS)
-        find_media(packed, vec3_advance(position, camera->forward, frame.near_plane), &frame);
+        frame.in_media = packed_scene_media_at(
+            packed, vec3_advance(position, camera->forward, frame.near_plane), frame.media);
     return frame;
 }

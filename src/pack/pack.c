@@ -110,6 +110,7 @@ PackedScene *packed_scene_snapshot(PackedScene *packed)
                               .features = packed->features,
                               .origin = packed->origin,
                               .scale = packed->scale,
+                              .bounds = packed->bounds,
                               .series = packed->series};
     for (int n = 0; n < ALL_SECTIONS; n++) {
         if (!chunked_snapshot(nth_section(snapshot, n), nth_section(packed, n))) {

@@ -25,6 +25,7 @@ typedef struct {
     uint32_t features;
     Vec3 origin; // packed = (scene - origin) * scale
     double scale;
+    Bounds bounds;   // Of the geometry, in the packed space.
     uint64_t series; // The same for the versions of a scene that one packer makes.
 } PackedScene;
 

@@ -82,7 +82,8 @@ static bool has_changed(const Packer *packer)
     const PackedScene *now = &packer->packed, *before = packer->latest;
     return !before || packed_scene_has_changed_sections(now) ||
            !IS_SAME(now->header, before->header) || !IS_SAME(now->origin, before->origin) ||
-           now->scale != before->scale || now->features != before->features;
+           !IS_SAME(now->bounds, before->bounds) || now->scale != before->scale ||
+           now->features != before->features;
 }
 
 static bool publish(Packer *packer, Error *error)

@@ -31,6 +31,9 @@ typedef struct {
 size_t packed_scene_cross_solids(const PackedScene *packed, HostRay ray, SolidCrossing *crossings,
                                  size_t most);
 
+// Lists the solids around a point, as a path does, and tells whether there are any.
+bool packed_scene_media_at(const PackedScene *packed, Vec3 position, uint32_t smallest[4]);
+
 // What a camera's ray shows. Panes count; faces that are culled or mostly clear do not.
 HostHit packed_scene_look(const PackedScene *packed, HostRay ray);
 

@@ -9,8 +9,7 @@
 #define PATH_STEPS 16
 #define CLEARANCE 0x1p-16 // Of the distance from the origin.
 
-// The n-th of a grid's rays, in an order that soon gets everywhere.
-static HostRay camera_ray(const CameraFrame *camera, uint32_t n)
+HostRay survey_camera_ray(const CameraFrame *camera, uint32_t n)
 {
     uint32_t cell = (n * 40503U + GRID_EDGE * (GRID_EDGE + 1) / 2) % (GRID_EDGE * GRID_EDGE);
     uint32_t column = cell % GRID_EDGE, row = cell / GRID_EDGE;
@@ -30,16 +29,22 @@ bool survey_sees_scene(const PackedScene *packed, const CameraFrame *camera)
 {
     double reach = camera->far_plane > 0 ? camera->far_plane - camera->near_plane : INFINITY;
     for (uint32_t n = 0; n < GRID_EDGE * GRID_EDGE; n++)
-        if (packed_scene_meets_anything(packed, camera_ray(camera, n), reach))
+        if (packed_scene_meets_anything(packed, survey_camera_ray(camera, n), reach))
             return true;
     return false;
 }
 
-static Vec3 random_direction(uint32_t key)
+Vec3 survey_direction(uint32_t key)
 {
     double z = 1 - 2 * unit_from_bits(mix_bits(key)), radius = sqrt(1 - z * z);
     SineCosine angle = sine_cosine_of_turns(unit_from_bits(mix_bits(~key)));
     return (Vec3){radius * angle.cosine, radius * angle.sine, z};
+}
+
+HostRay survey_ray_from(Vec3 point, Vec3 normal, Vec3 direction)
+{
+    double clearance = copysign(CLEARANCE * vec3_length(point), vec3_dot(direction, normal));
+    return (HostRay){.origin = vec3_advance(point, normal, clearance), .direction = direction};
 }
 
 // Light is taken to scatter every way, and to pass whatever might let it.
@@ -53,14 +58,11 @@ static bool path_escapes(const PackedScene *packed, HostRay ray, uint32_t key)
         Vec3 point = vec3_advance(ray.origin, ray.direction, hit.distance);
         Vec3 direction = flags & MATERIAL_CULLED && hit.is_back
                              ? ray.direction
-                             : random_direction(key * PATH_STEPS + step);
+                             : survey_direction(key * PATH_STEPS + step);
         if (!(flags & (MATERIAL_TRANSMITS | MATERIAL_CULLED)) &&
             vec3_dot(direction, hit.normal) < 0)
             direction = vec3_scale(direction, -1);
-        double clearance =
-            copysign(CLEARANCE * vec3_length(point), vec3_dot(direction, hit.normal));
-        ray =
-            (HostRay){.origin = vec3_advance(point, hit.normal, clearance), .direction = direction};
+        ray = survey_ray_from(point, hit.normal, direction);
     }
     return false;
 }
@@ -69,7 +71,7 @@ Surroundings survey_surroundings(const PackedScene *packed, const CameraFrame *c
 {
     uint32_t escapes = 0, cullable = 0;
     for (uint32_t n = 0; n < PATHS; n++) {
-        HostRay ray = camera_ray(camera, n);
+        HostRay ray = survey_camera_ray(camera, n);
         HostHit hit = packed_scene_look(packed, ray);
         const uint32_t kept = MATERIAL_DOUBLE_SIDED | MATERIAL_SOLID | MATERIAL_EMISSIVE;
         cullable += hit.is_back &&

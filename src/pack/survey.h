@@ -1,7 +1,16 @@
-// What single rays on the host find out about a view, to explain a picture that shows nothing.
+// What single rays on the host find out about a view, such as why it shows nothing.
 #pragma once
 
-#include "pack/pack.h"
+#include "pack/pick.h"
+
+// The n-th of a grid's rays, in an order that soon gets everywhere.
+HostRay survey_camera_ray(const CameraFrame *camera, uint32_t n);
+
+// Uniform over the sphere.
+Vec3 survey_direction(uint32_t key);
+
+// Starts clear of the surface.
+HostRay survey_ray_from(Vec3 point, Vec3 normal, Vec3 direction);
 
 // Whether any of a fine grid of the camera's rays meets the scene.
 bool survey_sees_scene(const PackedScene *packed, const CameraFrame *camera);

@@ -105,6 +105,14 @@ void audit_note_result(Worker *worker, const UnitOrder *order, const uint64_t *s
     bool is_due = owed_rows >= most_rows ||
                   waited_ns >= CLAMPED(elapsed_ns / 2, SHORTEST_INTERVAL_NS, LONGEST_INTERVAL_NS);
     is_due &= policy.is_binding || waiting < MOST_WAITING_CHECKS;
+    // However few its rows, a check needs all the light paths of the unit's samples.
+    double light_paths =
+        (double)frame_job_light_paths(&frame->job) * order->unit.range.sample_count;
+    if (!policy.is_binding && light_paths > 0) {
+        is_due &= light_paths <= SPARE_SHARE * others_rate * (double)waited_ns;
+        if (!is_due && light_paths > others_rate * LONGEST_CHECK_NS)
+            return;
+    }
     if (is_due)
         *auditee = (Auditee){.owed_paths = fmax(auditee->owed_paths - rows * row_paths, 0),
                              .checked_ns = now_ns};
@@ -131,6 +139,7 @@ uint64_t audit_take(Worker *worker, UnitOrder *order)
             continue;
         *order = (UnitOrder){
             .constants = frame->constants,
+            .photon_plan = frame->job.photon_plan,
             .tiling = frame->tiling,
             .unit = {.id = AUDIT_UNIT | check->id,
                      .launch_paths = pace_launch_paths(&worker->renderer->paces[worker->place])}};

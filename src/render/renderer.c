@@ -222,6 +222,7 @@ static FrameConstants frame_constants(const FrameJob *job, const Tiling *tiling,
                             .rounds = bounces + extra_rounds(job, scene),
                             .glass_is_free = job->glass_is_free,
                             .portal_use = job->portal_use,
+                            .photon_use = job->photon_use,
                             .footprint = job->is_pilot ? 0 : 1,
                             .clamp = job->clamp > 0 ? job->clamp : FAR_AWAY,
                             .tile_width = tiling->tile_width,
@@ -261,6 +262,7 @@ bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
         // The host takes some 5 ns to add a pixel to the film.
         .least_ns_per_pixel = job->interactive ? 0 : 150,
         .budget_ns = job->budget_ns,
+        .light_paths = frame_job_light_paths(job),
         .lock_step = job->lock_step};
     Scheduler *scheduler = sched_create(&params);
     if (!scheduler)

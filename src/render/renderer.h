@@ -34,12 +34,14 @@ typedef struct {
     // Events in solids do not count as bounces.
     bool glass_is_free;
     uint32_t portal_use; // PORTALS_
-    bool is_pilot;       // Each pixel is sampled at one point, and the samples count as no work.
-    float clamp;         // Zero: none.
-    int64_t budget_ns;   // Zero: none.
-    bool lock_step;      // Fixed shares, clFinish and a barrier for each round.
-    bool continues;      // The figures and the start of the frame before it carry on.
-    TileList *tiles;     // Optional: only these. The renderer takes a reference of its own.
+    uint32_t photon_use; // PHOTONS_
+    PhotonPlan photon_plan;
+    bool is_pilot;     // Each pixel is sampled at one point, and the samples count as no work.
+    float clamp;       // Zero: none.
+    int64_t budget_ns; // Zero: none.
+    bool lock_step;    // Fixed shares, clFinish and a barrier for each round.
+    bool continues;    // The figures and the start of the frame before it carry on.
+    TileList *tiles;   // Optional: only these. The renderer takes a reference of its own.
     AuditPolicy audit;
     bool interactive; // Short units and passes, for a window.
     // For each eye, 1 + the place in the list of a device that renders it alone; or zeroes.
@@ -47,6 +49,12 @@ typedef struct {
     // Optional, with room for each tile: is set to 1 + the place of the device that last did it.
     atomic_uchar *tile_owners;
 } FrameJob;
+
+// For each sample.
+static inline uint32_t frame_job_light_paths(const FrameJob *job)
+{
+    return job->photon_use == PHOTONS_OFF ? 0 : job->photon_plan.path_count;
+}
 
 typedef enum {
     FRAME_NONE,

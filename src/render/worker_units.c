@@ -21,6 +21,8 @@ void worker_add_span(const WorkerState *self, SpanKind kind, int64_t start_ns, i
         span.samples =
             work_size(order->unit.range) * order->tiling.tile_width * order->tiling.tile_height;
         span.label = order->unit.racing && kind == SPAN_RUNNING ? "running (race)" : NULL;
+        if (!order->unit.range.tile_count && kind == SPAN_RUNNING)
+            span.label = "running (light paths)";
         if (pending->check && kind == SPAN_RUNNING)
             span.label = "running (audit)";
     }
@@ -73,7 +75,9 @@ static bool take_unit(WorkerState *self, PendingUnit *pending)
     if (!frame->scheduler || blocked || self->worker->is_stopped)
         return false;
     int64_t awake_ns = pool_awake_ns(self->renderer);
-    UnitOrder order = {.constants = frame->constants, .tiling = frame->tiling};
+    UnitOrder order = {.constants = frame->constants,
+                       .photon_plan = frame->job.photon_plan,
+                       .tiling = frame->tiling};
     uint64_t check = audit_take(self->worker, &order);
     if (!check && !sched_take(frame->scheduler, self->worker->place, awake_ns, &order.unit))
         return false;
@@ -160,8 +164,9 @@ static int64_t time_for_whole_tiles(const UnitOrder *order, const UnitResult *re
 {
     double tile_pixels = (double)order->tiling.tile_width * order->tiling.tile_height;
     double whole_paths = tile_pixels * (double)work_size(order->unit.range);
-    double factor =
-        tile_pixels > FILM_BLOCK_PIXELS ? whole_paths / MAX_OF(result->tally.samples, 1) : 1;
+    double factor = tile_pixels > FILM_BLOCK_PIXELS && whole_paths > 0
+                        ? whole_paths / MAX_OF(result->tally.samples, 1)
+                        : 1;
     return (int64_t)(MIN_OF(factor, 1000) *
                      (double)(result->times.end_ns - result->times.start_ns));
 }

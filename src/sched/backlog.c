@@ -1,14 +1,15 @@
 #include "sched/backlog.h"
 
-static bool is_wanted(const WorkRange *range, const WorkRequest *request)
+bool work_is_wanted(const WorkRange *range, const WorkRequest *request)
 {
-    return range->first_tile >= request->first_tile && range->first_tile < request->end_tile;
+    return range->first_tile >= request->first_tile && range->first_tile < request->end_tile &&
+           (!request->samples.end || span_holds(request->samples, work_samples(*range)));
 }
 
 bool backlog_offers(const Backlog *backlog, const WorkRequest *request)
 {
     for (size_t i = 0; i < backlog->count; i++)
-        if (is_wanted(&backlog->items[i], request))
+        if (work_is_wanted(&backlog->items[i], request))
             return true;
     return false;
 }
@@ -20,7 +21,7 @@ static WorkRange *best_fit(Backlog *backlog, const WorkRequest *request)
     WorkRange *best = NULL;
     uint64_t enough = request->size / 4;
     for (WorkRange *range = backlog->items; range < backlog->items + backlog->count; range++) {
-        if (!is_wanted(range, request))
+        if (!work_is_wanted(range, request))
             continue;
         uint64_t size = work_size(*range);
         if (!best || (work_size(*best) < enough ? size > work_size(*best)
@@ -52,6 +53,16 @@ WorkRange backlog_take(Backlog *backlog, const WorkRequest *request)
     if (deeper.sample_count)
         backlog->items[backlog->count++] = deeper;
     return taken;
+}
+
+void backlog_split(Backlog *backlog, WorkRange *range, uint32_t depth)
+{
+    WorkRange rest = *range;
+    range->sample_count = even_part(range->sample_count, depth);
+    rest.first_sample += range->sample_count;
+    rest.sample_count -= range->sample_count;
+    if (rest.sample_count)
+        backlog->items[backlog->count++] = rest;
 }
 
 uint64_t backlog_size(const Backlog *backlog)

@@ -1,15 +1,16 @@
 // What is known of one device's speed and limits. It carries over from frame to frame.
 //
-// Work is counted in paths: one sample of one pixel.
+// Work is counted in paths: one sample of one pixel, or a light path.
 #pragma once
 
 #include <stdint.h>
 
 typedef struct {
-    double first_paths;   // A unit for a device that has not been timed yet.
-    double useful_paths;  // Less than this leaves the device partly idle.
-    double most_paths;    // In one unit.
-    uint32_t most_pixels; // In one unit, unless a single tile has more.
+    double first_paths;        // A unit for a device that has not been timed yet.
+    double useful_paths;       // Less than this leaves the device partly idle.
+    double most_paths;         // In one unit.
+    uint32_t most_pixels;      // In one unit, unless a single tile has more.
+    uint32_t most_light_paths; // Whose photons it can hold at once.
 
     double rate;         // Paths a nanosecond, smoothed; zero until a unit has been timed.
     double slowest_rate; // The same for the hardest recent part of the picture.

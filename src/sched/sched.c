@@ -3,35 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-// Units do not shrink below this at the end of a frame.
-#define SHORTEST_UNIT_NS 1.5e6
-// A holder is overdue once it has taken this much longer than expected.
-#define OVERDUE_FACTOR 1.5
-#define OVERDUE_MARGIN_NS 2e6
-
-typedef struct {
-    Unit unit;
-    int64_t taken_ns;
-    bool lost; // Another device's result came first.
-} Holding;
-
-typedef struct {
-    bool active;
-    uint32_t group;
-    Holding held[SCHED_UNITS_PER_DEVICE]; // Oldest first.
-    uint32_t held_count;
-    int64_t last_finish_ns;
-    uint64_t allowance; // In lock-step: what is left of its share of the round.
-} Member;
-
-struct Scheduler {
-    SchedParams params;
-    Member *members;
-    Backlog backlog;
-    uint32_t next_sample; // The start of the next pass.
-    uint64_t units_made, finished_size;
-    int64_t start_ns;
-};
+#include "sched/forecast.h"
+#include "sched/slices.h"
 
 Scheduler *sched_create(const SchedParams *params)
 {
@@ -101,80 +74,7 @@ void sched_drop(Scheduler *scheduler, uint32_t device)
         if (!holding->lost && count_copies(scheduler, holding->unit.id) == 1)
             scheduler->backlog.items[scheduler->backlog.count++] = holding->unit.range;
     member->held_count = 0;
-}
-
-static double paths_in(const Scheduler *scheduler, uint64_t size)
-{
-    return (double)size * scheduler->params.tile_pixels;
-}
-
-static double rate_of(const Scheduler *scheduler, uint32_t device)
-{
-    return scheduler->members[device].active ? scheduler->params.paces[device].rate : 0;
-}
-
-static double total_rate(const Scheduler *scheduler)
-{
-    double rate = 0;
-    for (uint32_t device = 0; device < scheduler->params.device_count; device++)
-        rate += rate_of(scheduler, device);
-    return rate;
-}
-
-// With equal shares, all go at the pace of the slowest.
-static double lock_step_rate(const Scheduler *scheduler)
-{
-    double slowest = INFINITY, count = 0;
-    for (uint32_t device = 0; device < scheduler->params.device_count; device++) {
-        if (rate_of(scheduler, device) > 0) {
-            slowest = fmin(slowest, rate_of(scheduler, device));
-            count++;
-        }
-    }
-    return count > 0 ? count * slowest : 0;
-}
-
-// The time from now until a device has done its first `count` units; infinite if it is overdue.
-static double time_to_finish(const Scheduler *scheduler, uint32_t device, uint32_t count,
-                             int64_t now_ns)
-{
-    const Member *member = &scheduler->members[device];
-    double rate = scheduler->params.paces[device].rate, left_ns = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        double expected_ns =
-            rate > 0 ? paths_in(scheduler, work_size(member->held[i].unit.range)) / rate : 0;
-        double spent_ns =
-            i ? 0 : (double)(now_ns - MAX_OF(member->held[0].taken_ns, member->last_finish_ns));
-        if (spent_ns > OVERDUE_FACTOR * expected_ns + OVERDUE_MARGIN_NS)
-            return INFINITY;
-        left_ns += MAX_OF(expected_ns - spent_ns, 0);
-    }
-    return left_ns;
-}
-
-static double time_to_drain(const Scheduler *scheduler, uint32_t device, int64_t now_ns)
-{
-    return time_to_finish(scheduler, device, scheduler->members[device].held_count, now_ns);
-}
-
-// How long from now the devices need for what they hold and `paths` more, if shared out ideally.
-static double time_to_share_out(const Scheduler *scheduler, double paths, int64_t now_ns)
-{
-    double horizon_ns = INFINITY;
-    for (uint32_t round = 0; round <= scheduler->params.device_count; round++) {
-        double rate = 0, held_paths = 0;
-        for (uint32_t device = 0; device < scheduler->params.device_count; device++) {
-            double drain_ns = time_to_drain(scheduler, device, now_ns);
-            if (drain_ns < horizon_ns) {
-                rate += rate_of(scheduler, device);
-                held_paths += rate_of(scheduler, device) * drain_ns;
-            }
-        }
-        if (rate == 0 || !((paths + held_paths) / rate < horizon_ns))
-            break;
-        horizon_ns = (paths + held_paths) / rate;
-    }
-    return horizon_ns;
+    member->slice = (SampleSpan){0};
 }
 
 static uint32_t units_out(const Scheduler *scheduler)
@@ -196,7 +96,7 @@ static uint32_t choose_pass_depth(Scheduler *scheduler, int64_t now_ns)
     if (!done && !is_known)
         return CLAMPED(params->first_depth, 1, params->end_sample - params->first_sample);
     double rate = params->lock_step ? lock_step_rate(scheduler) : total_rate(scheduler),
-           layer_paths = paths_in(scheduler, params->tile_count);
+           layer_paths = paths_in(scheduler, params->tile_count) + params->light_paths;
     // Depths grow with the samples so far, so that each pass visibly improves the picture.
     double depth = MIN_OF(3.0 * done, rate * (double)params->pass_ns / layer_paths);
     depth = MAX_OF(depth, rate * params->least_ns_per_pixel);
@@ -204,8 +104,8 @@ static uint32_t choose_pass_depth(Scheduler *scheduler, int64_t now_ns)
     double left = params->end_sample - scheduler->next_sample;
     if (params->budget_ns) {
         double spare_ns = (double)(scheduler->start_ns + params->budget_ns - now_ns);
-        double busy_ns = time_to_share_out(
-            scheduler, paths_in(scheduler, backlog_size(&scheduler->backlog)), now_ns);
+        double backlog_layers = (double)backlog_size(&scheduler->backlog) / params->tile_count;
+        double busy_ns = time_to_share_out(scheduler, backlog_layers * layer_paths, now_ns);
         double fitting = rate * (spare_ns - (isfinite(busy_ns) ? busy_ns : 0)) / layer_paths;
         // Half of what fits, so that a wrong estimate is corrected by the next pass.
         bool last = fitting <= 4 || spare_ns < 4.0 * (double)params->unit_ns;
@@ -255,9 +155,7 @@ static double fair_share(const Scheduler *scheduler, uint32_t device, double pat
     if (pace->rate == 0 || pace->rate == rate ||
         scheduler->members[device].group != SCHED_ANY_GROUP)
         return paths;
-    uint64_t unopened =
-        (uint64_t)(params->end_sample - scheduler->next_sample) * params->tile_count;
-    double left = paths_in(scheduler, backlog_size(&scheduler->backlog) + unopened);
+    double left = paths_left(scheduler);
     double horizon_ns = time_to_share_out(scheduler, left, now_ns);
     double own_ns = time_to_drain(scheduler, device, now_ns);
     if (!isfinite(own_ns))
@@ -305,16 +203,25 @@ static bool take_new(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit
         start_round_if_all_met(scheduler, now_ns);
         paths = MIN_OF(paths, paths_in(scheduler, member->allowance));
     } else {
-        if (!backlog_offers(&scheduler->backlog, &request) &&
-            scheduler->next_sample < params->end_sample)
+        if (scheduler->next_sample < params->end_sample &&
+            slices_need_pass(scheduler, device, &request))
             open_pass(scheduler, now_ns);
         paths = fair_share(scheduler, device, paths, now_ns);
     }
     if (paths == 0 || !backlog_offers(&scheduler->backlog, &request))
         return false;
+    if (params->light_paths && !slices_choose(scheduler, device, now_ns, &request))
+        return false;
+    *unit = (Unit){.id = ++scheduler->units_made};
+    double untraced = slices_untraced(scheduler, device, request.samples);
+    double most_traced = pace_paths_for(&params->paces[device], params->unit_ns);
+    if (untraced > most_traced) {
+        slices_make_light_unit(scheduler, device, request.samples, most_traced, unit);
+        return true;
+    }
+    paths = MAX_OF(MIN_OF(paths, 1.5 * most_traced - untraced), 1);
     request.size = (uint64_t)MAX_OF(paths / params->tile_pixels, 1);
-    *unit =
-        (Unit){.id = ++scheduler->units_made, .range = backlog_take(&scheduler->backlog, &request)};
+    unit->range = backlog_take(&scheduler->backlog, &request);
     member->allowance -= MIN_OF(member->allowance, work_size(unit->range));
     return true;
 }
@@ -344,6 +251,7 @@ static bool take_race(Scheduler *scheduler, uint32_t device, int64_t now_ns, Uni
             const Holding *holding = &holder->held[i];
             WorkRange range = holding->unit.range;
             double paths = paths_in(scheduler, work_size(range));
+            double untraced = slices_untraced(scheduler, device, work_samples(range));
             double theirs_ns = time_to_finish(scheduler, other, i + 1, now_ns);
             bool fits = range.tile_count <= request.most_tiles &&
                         paths <= MAX_OF(pace->most_paths, params->tile_pixels) &&
@@ -352,7 +260,7 @@ static bool take_race(Scheduler *scheduler, uint32_t device, int64_t now_ns, Uni
             if (!fits || holding->lost || theirs_ns <= latest_ns || !isfinite(own_ns))
                 continue;
             if (pace->rate > 0 && count_copies(scheduler, holding->unit.id) == 1
-                    ? own_ns + paths / pace->rate + OVERDUE_MARGIN_NS < theirs_ns
+                    ? own_ns + (paths + untraced) / pace->rate + OVERDUE_MARGIN_NS < theirs_ns
                     : all_copies_are_overdue(scheduler, holding->unit.id, now_ns)) {
                 latest_ns = theirs_ns;
                 *unit = holding->unit;
@@ -368,7 +276,7 @@ bool sched_take(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit *uni
     const SchedParams *params = &scheduler->params;
     Member *member = &scheduler->members[device];
     bool one_at_a_time = params->lock_step || params->paces[device].rate == 0;
-    size_t room = scheduler->backlog.count + params->group_count + 1 +
+    size_t room = scheduler->backlog.count + params->group_count + 2 +
                   (size_t)params->device_count * SCHED_UNITS_PER_DEVICE;
     if (!member->active || member->held_count >= (one_at_a_time ? 1 : SCHED_UNITS_PER_DEVICE) ||
         !LIST_RESERVE(scheduler->backlog, room))
@@ -378,7 +286,10 @@ bool sched_take(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit *uni
     if (!take_new(scheduler, device, now_ns, unit) && !take_race(scheduler, device, now_ns, unit))
         return false;
     unit->launch_paths = pace_launch_paths(&params->paces[device]);
-    member->held[member->held_count++] = (Holding){.unit = *unit, .taken_ns = now_ns};
+    double paths =
+        paths_in(scheduler, work_size(unit->range)) + slices_trace(scheduler, device, unit);
+    member->held[member->held_count++] = (Holding){
+        .unit = *unit, .paths = paths, .taken_ns = now_ns, .lost = !unit->range.tile_count};
     return true;
 }
 
@@ -395,9 +306,8 @@ bool sched_finish(Scheduler *scheduler, uint32_t device, int64_t now_ns, int64_t
     }
     memmove(member->held, member->held + 1, --member->held_count * sizeof holding);
     member->last_finish_ns = now_ns;
-    uint64_t size = work_size(holding.unit.range);
-    pace_record(&scheduler->params.paces[device], paths_in(scheduler, size), busy_ns);
-    scheduler->finished_size += holding.lost ? 0 : size;
+    pace_record(&scheduler->params.paces[device], holding.paths, busy_ns);
+    scheduler->finished_size += holding.lost ? 0 : work_size(holding.unit.range);
     return !holding.lost;
 }
 

@@ -24,13 +24,17 @@ typedef struct {
     // Passes after the first spend at least this on a pixel, to dwarf the host's work on it.
     double least_ns_per_pixel;
     int64_t budget_ns; // From the first unit; no pass starts that would end later. 0: none.
-    bool lock_step;    // Rounds of equal shares, each closed by a barrier.
+    // A device must trace these for each sample before it renders any tile of it: see slices.h.
+    uint32_t light_paths;
+    bool lock_step; // Rounds of equal shares, each closed by a barrier.
 } SchedParams;
 
 typedef struct {
     uint64_t id;
     WorkRange range;
     double launch_paths; // The most that one kernel launch should take on.
+    // A unit without tiles only traces the light paths of its samples, up to this many in all.
+    uint32_t light_path_end;
     bool racing;
 } Unit;
 
@@ -56,6 +60,7 @@ void sched_wind_down(Scheduler *scheduler);
 bool sched_take(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit *unit);
 
 // Reports the device's oldest unit. True if this is its first result, which is the one to keep.
+// A unit without tiles has none.
 bool sched_finish(Scheduler *scheduler, uint32_t device, int64_t now_ns, int64_t busy_ns);
 
 // How long the device should still need for what it holds; zero if unknown or overdue.

@@ -119,7 +119,7 @@ static bool plan_range(const JobState *self, FrameJob *range, Error *error)
     const ImageJob *job = self->job;
     *range = job->work;
     range->film = job->file->film;
-    range->portal_use = self->findings.portal_use;
+    pilot_apply(&self->findings, range);
     range->first_sample = self->next_sample;
     range->continues |= self->start_ns || self->has_withdrawn;
     if (range->budget_ns)
@@ -185,6 +185,7 @@ static bool run_pilot(JobState *self, Error *error)
                    .aspect = (double)shape.whole_width / shape.whole_height,
                    .scene = job->scene,
                    .windows = job->windows,
+                   .caustics = job->caustics,
                    .needs_darkest = job->noise > 0,
                    .image_pixels = (uint64_t)shape.whole_width * shape.whole_height,
                    .goes_on = watch_pilot,
@@ -198,6 +199,7 @@ static bool render_ranges(JobState *self, ImageResult *result, Error *error)
     bool ok = run_pilot(self, error);
     result->frame.state = self->findings.state;
     result->used_portals = self->findings.portal_use != PORTALS_OFF;
+    result->photons = self->findings.photons;
     for (bool goes_on = ok && self->findings.state == FRAME_DONE; goes_on;) {
         FrameJob range;
         goes_on = false;

@@ -12,6 +12,7 @@ typedef struct {
     FrameJob work;
     const PackedScene *scene;
     WindowChoice windows;
+    CausticsChoice caustics;
     double noise;                // Zero: every pixel gets all samples.
     const char *checkpoint_path; // Optional.
     int64_t checkpoint_interval_ns;
@@ -28,6 +29,7 @@ typedef struct {
     FrameStatus frame;
     bool is_even; // The film holds just the samples that its file lists.
     bool used_portals;
+    PhotonFindings photons;
     bool checkpointed; // The last checkpoint holds all of them.
 } ImageResult;
 

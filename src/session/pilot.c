@@ -1,94 +1,14 @@
 #include "session/pilot.h"
 
-#include "base/clock.h"
-#include "film/layers.h"
 #include "pack/survey.h"
-
-#define PILOT_PIXELS 2048
-#define PILOT_SAMPLES 16
-#define PILOT_SEED 0x9110U
-#define WATCH_INTERVAL_NS (5 * NS_PER_MS)
+#include "session/pilot_photons.h"
+#include "session/pilot_trial.h"
 
 // The noisiest pixels are left out of the absolute error, as one rare path would decide it.
 #define OUTLIERS 4
 // Of the error without portals. The relative one has to pay for the time that they take.
 #define MOST_RELATIVE_ERROR 0.8
 #define MOST_ABSOLUTE_ERROR 1.05
-
-typedef struct {
-    size_t count;
-    Luminance pixels[PILOT_PIXELS];
-} Trial;
-
-static bool read_trial(Film *film, Trial *trial, Error *error)
-{
-    FilmBlock *block = NEW(FilmBlock);
-    if (!block)
-        return FAIL_MEMORY(error);
-    for (size_t index = 0; index < film_block_count(film); index++) {
-        Tile area = film_copy_block(film, index, block);
-        for (size_t y = 0; y < area.height; y++)
-            for (size_t x = 0; x < area.width; x++)
-                trial->pixels[trial->count++] =
-                    film_block_luminance(block, film_shape(film), y * FILM_BLOCK_EDGE + x);
-    }
-    free(block);
-    return true;
-}
-
-static FrameState await_trial(const Pilot *pilot)
-{
-    for (;;) {
-        FrameState state = renderer_wait(pilot->renderer, clock_now_ns() + WATCH_INTERVAL_NS).state;
-        if (state != FRAME_RUNNING)
-            return state;
-        if (!pilot->goes_on(pilot->context)) {
-            renderer_stop_frame(pilot->renderer);
-            return FRAME_NONE;
-        }
-    }
-}
-
-static bool run_trial(const Pilot *pilot, uint32_t pixels, uint32_t portal_use, Trial *trial,
-                      FrameState *state, Error *error)
-{
-    uint32_t width = (uint32_t)CLAMPED(sqrt(pixels * pilot->aspect), 1, pixels);
-    FilmShape shape = {
-        .width = width, .height = pixels / width, .eyes = 1, .layers = LAYER_BIT(LAYER_VARIANCE)};
-    const FrameJob *work = &pilot->work;
-    FrameJob job = {.film = film_create(shape, error),
-                    .camera = work->camera,
-                    .end_sample = PILOT_SAMPLES,
-                    .seed = PILOT_SEED,
-                    .bounces = work->bounces,
-                    .glass_is_free = work->glass_is_free,
-                    .portal_use = portal_use,
-                    .is_pilot = true,
-                    .clamp = work->clamp,
-                    .tile_edge = 16,
-                    .continues = work->continues};
-    job.camera.eye_offset = job.camera.eye_skew = 0;
-    bool ok = job.film && renderer_start_frame(pilot->renderer, &job, error);
-    if (ok)
-        *state = await_trial(pilot);
-    if (ok && *state == FRAME_DONE)
-        ok = read_trial(job.film, trial, error);
-    film_destroy(job.film);
-    return ok;
-}
-
-// What is much darker than the picture's highlights and its typical pixel shows little of its
-// noise.
-static double find_darkest(const Trial *trial)
-{
-    double lit[PILOT_PIXELS];
-    size_t count = 0;
-    for (size_t i = 0; i < trial->count; i++)
-        if (trial->pixels[i].mean > 0)
-            lit[count++] = trial->pixels[i].mean;
-    sort_doubles(lit, count);
-    return count ? fmin(0.1 * lit[count * 9 / 10], 0.5 * lit[count / 2]) : 0;
-}
 
 typedef struct {
     double relative, absolute; // Sums of variances.
@@ -140,7 +60,7 @@ static void charge_missed_light(Score scores[PORTAL_USES], uint32_t first)
 static uint32_t choose_portal_use(const Trial trials[PORTAL_USES], uint32_t first)
 {
     Score scores[PORTAL_USES];
-    double darkest = find_darkest(&trials[PORTALS_CAUTIOUS]);
+    double darkest = trial_darkest(&trials[PORTALS_CAUTIOUS]);
     for (uint32_t use = first; use < PORTAL_USES; use++)
         scores[use] = score_trial(trials, first, use, darkest);
     charge_missed_light(scores, first);
@@ -168,27 +88,58 @@ static uint32_t boldest_portal_use(const PackedScene *scene)
     return peak > spot_peak || scene->header.local_light_count ? PORTALS_CAUTIOUS : PORTALS_TRUSTED;
 }
 
+// Leaves the trial of the use that it chooses in `trials`, if it has run one.
+static bool find_portal_use(const Pilot *pilot, Trial trials[PORTAL_USES], PilotFindings *findings,
+                            Error *error)
+{
+    bool trusts = pilot->scene->header.portal_count && pilot->windows == WINDOWS_ON;
+    findings->portal_use = trusts ? PORTALS_TRUSTED : PORTALS_OFF;
+    uint32_t first =
+        pilot->windows == WINDOWS_AUTO ? boldest_portal_use(pilot->scene) : PORTALS_OFF;
+    if (first == PORTALS_OFF)
+        return true;
+    for (uint32_t use = first; use < PORTAL_USES; use++) {
+        TrialOrder order = {.pixels = PILOT_PIXELS, .samples = PILOT_SAMPLES, .portal_use = use};
+        if (!trial_run(pilot, order, &trials[use], &findings->state, error))
+            return false;
+        if (findings->state != FRAME_DONE)
+            return true;
+    }
+    findings->portal_use = choose_portal_use(trials, first);
+    return true;
+}
+
+// `trial` is one of the chosen techniques, if there has been any.
+static bool find_darkest(const Pilot *pilot, Trial *trial, PilotFindings *findings, Error *error)
+{
+    TrialOrder order = {.pixels = (uint32_t)MIN_OF(pilot->image_pixels, PILOT_PIXELS),
+                        .samples = PILOT_SAMPLES,
+                        .portal_use = findings->portal_use};
+    if (!trial->count && !trial_run(pilot, order, trial, &findings->state, error))
+        return false;
+    findings->darkest = trial_darkest(trial);
+    return true;
+}
+
 bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error)
 {
-    uint32_t first =
-        pilot->windows == WINDOWS_AUTO ? boldest_portal_use(pilot->scene) : PORTALS_TRUSTED;
-    bool compares = pilot->windows == WINDOWS_AUTO && first != PORTALS_OFF;
-    bool trusts = pilot->scene->header.portal_count && pilot->windows == WINDOWS_ON;
-    *findings =
-        (PilotFindings){.state = FRAME_DONE, .portal_use = trusts ? PORTALS_TRUSTED : PORTALS_OFF};
-    if (!compares && !pilot->needs_darkest)
-        return true;
-    uint32_t pixels = compares ? PILOT_PIXELS : (uint32_t)MIN_OF(pilot->image_pixels, PILOT_PIXELS);
+    *findings = (PilotFindings){.state = FRAME_DONE};
     Trial *trials = NEW_ARRAY(Trial, PORTAL_USES);
-    bool ok = trials || FAIL_MEMORY(error);
-    for (uint32_t use = first; ok && findings->state == FRAME_DONE && use < PORTAL_USES; use++)
-        if (compares || use == findings->portal_use)
-            ok = run_trial(pilot, pixels, use, &trials[use], &findings->state, error);
-    if (ok && findings->state == FRAME_DONE) {
-        if (compares)
-            findings->portal_use = choose_portal_use(trials, first);
-        findings->darkest = find_darkest(&trials[findings->portal_use]);
-    }
+    if (!trials)
+        return FAIL_MEMORY(error);
+    bool ok = find_portal_use(pilot, trials, findings, error);
+    Trial *chosen = &trials[findings->portal_use];
+    if (ok && findings->state == FRAME_DONE)
+        ok = pilot_choose_photons(pilot, chosen, findings, error);
+    if (ok && findings->state == FRAME_DONE && pilot->needs_darkest)
+        ok = find_darkest(pilot, chosen, findings, error);
     free(trials);
     return ok;
+}
+
+void pilot_apply(const PilotFindings *findings, FrameJob *job)
+{
+    job->portal_use = findings->portal_use;
+    job->photon_use = findings->photons.light_paths ? PHOTONS_ON : PHOTONS_OFF;
+    job->photon_plan = findings->photon_plan;
 }

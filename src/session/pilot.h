@@ -4,6 +4,7 @@
 #pragma once
 
 #include "render/renderer.h"
+#include "session/report.h"
 #include "session/settings.h"
 
 typedef struct {
@@ -12,8 +13,9 @@ typedef struct {
     double aspect;
     const PackedScene *scene;
     WindowChoice windows;
+    CausticsChoice caustics;
     bool needs_darkest;
-    uint64_t image_pixels;          // Of the whole image. No more are spent on finding the darkest.
+    uint64_t image_pixels;          // Of the whole image, for one eye.
     bool (*goes_on)(void *context); // Called often.
     void *context;
 } Pilot;
@@ -21,8 +23,12 @@ typedef struct {
 typedef struct {
     FrameState state; // The rest is only valid with FRAME_DONE.
     uint32_t portal_use;
+    PhotonFindings photons;
+    PhotonPlan photon_plan;
     double darkest; // For film_noisy_cells.
 } PilotFindings;
 
 // Renders nothing where there is nothing to find out.
 bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error);
+
+void pilot_apply(const PilotFindings *findings, FrameJob *job);

@@ -72,6 +72,21 @@ static json_t *status_to_json(const Report *report, const DeviceStatus *status)
     return json_extended(device_to_json(&status->info), figures);
 }
 
+static json_t *photons_to_json(const PhotonFindings *photons)
+{
+    if (!photons->light_paths)
+        return json_null();
+    static const char *const reasons[] = {[PHOTONS_ASKED_FOR] = "option",
+                                          [PHOTONS_FIND_MORE] = "missing-light",
+                                          [PHOTONS_ARE_SOONER] = "noise"};
+    // clang-format off
+    return json_pack("{sI,sf,ss}",
+        "light_paths", (json_int_t)photons->light_paths,
+        "radius_pixels", photons->radius,
+        "reason", reasons[photons->reason]);
+    // clang-format on
+}
+
 json_t *report_to_json(const Report *report, uint64_t film_hash)
 {
     json_t *devices = json_array();
@@ -81,7 +96,7 @@ json_t *report_to_json(const Report *report, uint64_t film_hash)
         peak_bytes += report->devices[i].peak_memory_bytes;
     }
     // clang-format off
-    return json_pack("{ss,sb,si,si,si,si,sI,sI,ss,ss,sf,sf,sf,sI,so,ss,so,sI,sI,sI,sI}",
+    return json_pack("{ss,sb,si,si,si,si,sI,sI,ss,ss,sf,sf,sf,sI,so,ss,so,sI,sI,sI,sI,so}",
         "version", TESSERA_VERSION,
         "complete", report->complete,
         "width", (int)report->width,
@@ -102,8 +117,23 @@ json_t *report_to_json(const Report *report, uint64_t film_hash)
         "samples", (json_int_t)report->film_samples,
         "windows", (json_int_t)report->portals,
         "frames", (json_int_t)report->frames,
-        "clipped_samples", (json_int_t)report->total.clipped_samples);
+        "clipped_samples", (json_int_t)report->total.clipped_samples,
+        "photons", photons_to_json(&report->photons));
     // clang-format on
+}
+
+static void write_photons(const PhotonFindings *photons, Buffer *output)
+{
+    if (!photons->light_paths)
+        return;
+    buffer_printf(output,
+                  "With photons: %u light paths a sample, merged within %.1f pixels at first",
+                  photons->light_paths, photons->radius);
+    if (photons->reason == PHOTONS_FIND_MORE)
+        buffer_printf(output, ". Paths from the camera would miss some of the light");
+    if (photons->reason == PHOTONS_ARE_SOONER)
+        buffer_printf(output, ". A trial was %.1f times sooner with them", photons->gain);
+    buffer_printf(output, ".\n");
 }
 
 void report_write_summary(const Report *report, Buffer *output)
@@ -115,6 +145,7 @@ void report_write_summary(const Report *report, Buffer *output)
                   text_duration(report->startup_seconds).text,
                   text_count(ratio((double)total.samples, seconds)).text,
                   text_count(ratio((double)total.rays, seconds)).text);
+    write_photons(&report->photons, output);
     buffer_printf(output, "  %-43s %-7s %6s %9s %9s %9s\n", "device", "status", "share", "busy",
                   "transfer", "idle");
     for (size_t i = 0; i < report->device_count; i++) {

@@ -5,12 +5,27 @@
 
 #include "device/status.h"
 
+typedef enum {
+    PHOTONS_ASKED_FOR,
+    PHOTONS_FIND_MORE, // Some of the light has paths that only they can take.
+    PHOTONS_ARE_SOONER
+} PhotonReason;
+
+// How an image has used photon merging. All zeroes: it has not.
+typedef struct {
+    uint32_t light_paths; // For each sample of the image.
+    double radius;        // In the first sample, in pixels.
+    PhotonReason reason;
+    double gain; // The pilot's estimate of how many times sooner they reach an error.
+} PhotonFindings;
+
 // All zeroes is empty.
 typedef struct {
     bool complete;
     uint32_t width, height, eyes, spp; // Of the last image's film.
     uint32_t first_sample;             // Where a part starts. `spp` is where it has got to.
     uint32_t portals, frames;
+    PhotonFindings photons;
     uint64_t film_samples; // In all images, with those of checkpoints.
     int64_t launch_ns;
     double startup_seconds, render_seconds, total_seconds;

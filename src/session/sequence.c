@@ -195,6 +195,7 @@ static void end_image(Sequence *self, const PreparedScene *scene, const ImageRes
     lock(self);
     record_frame(self, result->frame);
     session->record.portals = result->used_portals ? scene->packed->header.portal_count : 0;
+    session->record.photons = result->photons;
     session->record.film_samples += samples;
     session->latest_is_live = false;
     session->status.checkpointed = result->checkpointed;
@@ -226,6 +227,7 @@ static bool render_image(Sequence *self, const PreparedScene *scene, uint32_t fr
                     .work = self->work,
                     .scene = scene->packed,
                     .windows = settings->windows,
+                    .caustics = settings->caustics,
                     .noise = settings->noise,
                     .checkpoint_path = checkpoint_path,
                     .checkpoint_interval_ns = ns_from_seconds(settings->checkpoint_seconds),

@@ -130,6 +130,7 @@ bool session_report(Session *session, Report *report, Error *error)
                        .spp = run->frame.complete_samples,
                        .first_sample = MIN_OF(record.first_sample, run->frame.complete_samples),
                        .portals = record.portals,
+                       .photons = record.photons,
                        .frames = record.frames,
                        .film_samples = record.film_samples,
                        .launch_ns = run->launch_ns,

@@ -14,6 +14,7 @@ typedef struct {
     FilmShape shape;
     uint64_t film_samples;
     uint32_t first_sample, portals, frames;
+    PhotonFindings photons;
     int64_t ended_ns; // Zero while it runs.
 } JobRecord;
 

@@ -206,6 +206,10 @@ static const Setting paths[] = {
      .fallback = "auto",
      .users = RENDERERS,
      .help = "Aim at a room's windows; auto does where a trial shows less noise"},
+    {.name = "caustics", .value_name = "auto|on|off", .type = &type_choice, .field = AT(caustics),
+     .fallback = "auto",
+     .users = RENDERERS,
+     .help = "Also trace light from the lamps and merge photons; auto does where the view needs it"},
     {0},
 };
 

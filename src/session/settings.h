@@ -25,6 +25,7 @@ typedef struct {
 } Lighting;
 
 typedef enum { WINDOWS_AUTO, WINDOWS_ON, WINDOWS_OFF } WindowChoice;
+typedef enum { CAUSTICS_AUTO, CAUSTICS_ON, CAUSTICS_OFF } CausticsChoice;
 
 typedef struct Setting Setting;
 
@@ -61,6 +62,7 @@ typedef struct {
     bool has_bounces;
     double clamp;
     WindowChoice windows;
+    CausticsChoice caustics;
 
     IndexRange samples;
     const char *checkpoint_path;

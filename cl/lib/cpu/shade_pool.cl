@@ -19,7 +19,7 @@ INLINE void shade_misses(const Scene *scene, const FrameConstants *frame, PoolEn
                          const SlotList *misses)
 {
     Vectors origins[MOST_GROUPS], directions[MOST_GROUPS];
-    EnvironmentValues skies[MOST_GROUPS];
+    SkyValues skies[MOST_GROUPS];
     uint groups = (misses->count + SIMD_WIDTH - 1) / SIMD_WIDTH;
     for (uint place = 0; place < groups * SIMD_WIDTH; place++) {
         const Ray *ray = &pool[misses->items[LANE_MIN(place, misses->count - 1)]].path.ray;
@@ -50,9 +50,9 @@ INLINE void sample_sky_for(const Scene *scene, PoolEntry *pool, const SlotList *
     for (uint i = 0; i < groups; i++)
         skies[i] = sky_sample(scene, &requests[i], &portals[i]);
     for (uint place = 0; place < list->count; place++) {
-        HitSamples *samples = &pool[list->items[place]].samples;
-        samples->light = light_from_sky(scene, &skies[place / SIMD_WIDTH], place % SIMD_WIDTH);
-        samples->portal = portal_sample_in_lane(&portals[place / SIMD_WIDTH], place % SIMD_WIDTH);
+        PoolEntry *entry = &pool[list->items[place]];
+        hit_take_sky(scene, &entry->path, &skies[place / SIMD_WIDTH], &portals[place / SIMD_WIDTH],
+                     place % SIMD_WIDTH, &entry->samples);
     }
 }
 
@@ -76,8 +76,10 @@ INLINE void sample_hits(const Scene *scene, const FrameConstants *frame, PoolEnt
         append_if(&for_lamps, slot, choice == CHOOSE_LAMPS);
     }
     sample_sky_for(scene, pool, &for_sky);
-    for (uint place = 0; place < for_lamps.count; place++)
-        hit_sample_lamps(scene, &pool[for_lamps.items[place]].samples);
+    for (uint place = 0; place < for_lamps.count; place++) {
+        PoolEntry *entry = &pool[for_lamps.items[place]];
+        hit_sample_lamps(scene, &entry->path, &entry->samples);
+    }
 }
 
 // Shades what the path's ray has found, and sets the query of its shadow ray.

@@ -1,6 +1,8 @@
 // Next-event estimation. A light sample adds, if nothing blocks its shadow ray,
 //
 //   throughput * bsdf |cos| * transmittance * radiance / p_light * power_heuristic(p_light, p_bsdf)
+//
+// less the share of photon merging.
 #pragma once
 
 #include "lib/integrator/mis.cl"
@@ -18,6 +20,15 @@ INLINE bool connect_to_light(const Scene *scene, const Path *path, const Shading
         return false;
     BsdfEval scattering = bsdf_evaluate(&point->bsdf, wi);
     float3 incident = light.weight * power_heuristic(light.pdf, scattering.pdf);
+    float etendue = scene->has_photons ? etendue_for_light_sample(path->merge) : 0.0f;
+    if (etendue > 0.0f && scattering.pdf > 0.0f &&
+        is_on_own_side(point, light.direction, crosses)) {
+        float density =
+            light.pdf > 0.0f
+                ? density_for_area_light(light.photon_density, light.pdf, scattering.pdf)
+                : density_for_punctual_light(light.photon_density, scattering.pdf);
+        incident *= path_tracing_weight(merge_ratio(etendue, density));
+    }
     shadow->light = path->throughput * scattering.value * incident;
     if (!(max_component(shadow->light) > 0.0f))
         return false;

@@ -1,6 +1,6 @@
 // Taking a path through a scattering event. Nothing here knows what kind of event it was.
 //
-// Russian roulette: a path survives with the chance s = min(1, sqrt(t)), where t is its
+// Russian roulette: a path survives with the chance s = min(1, 1.3 sqrt(t)), where t is its
 // throughput's largest channel, and its throughput is divided by s.
 #pragma once
 
@@ -9,6 +9,8 @@
 
 // Roulette starts with this scattering event, counted from 0.
 #define FIRST_ROULETTE_BOUNCE 1
+// Against a factor of 1, rooms take 9 to 21% more rays and have 19 to 26% less error.
+#define ROULETTE_MILDNESS 1.3f
 
 typedef struct {
     Ray ray;
@@ -38,8 +40,7 @@ INLINE bool path_continue(const Scene *scene, Path *path, const ScatterEvent *ev
     // Inside a solid the throughput is low by the square of its index, until the path leaves.
     if (is_in_medium(path->media))
         strength *= squared(medium_ior(scene, path->media));
-    // With 1.3 times this, rooms take 9 to 21% more rays, and have 19 to 26% less error.
-    float survival = min_of(square_root(strength), 1.0f);
+    float survival = min_of(ROULETTE_MILDNESS * square_root(strength), 1.0f);
     path->throughput *= reciprocal(survival);
     return u < survival;
 }

@@ -47,9 +47,25 @@ INLINE void hit_request_sky(const Scene *scene, const HitSamples *samples, Ray r
                       requests, lane);
 }
 
-INLINE void hit_sample_lamps(const Scene *scene, HitSamples *samples)
+INLINE bool may_merge(const Scene *scene, const Path *path)
+{
+    return scene->has_photons && etendue_for_light_sample(path->merge) > 0.0f;
+}
+
+INLINE void hit_take_sky(const Scene *scene, const Path *path, const SkySamples *sky,
+                         const PortalSamples *portals, uint lane, HitSamples *samples)
+{
+    samples->light = light_from_sky(scene, sky, lane);
+    samples->portal = portal_sample_in_lane(portals, lane);
+    if (may_merge(scene, path))
+        samples->light.photon_density =
+            sky_density(scene, NO_INDEX, samples->surface.position, samples->light.direction,
+                        LANE_OF(sky->map_pdf, lane));
+}
+
+INLINE void hit_sample_lamps(const Scene *scene, const Path *path, HitSamples *samples)
 {
     samples->light =
         light_from_lamps(scene, samples->surface.position, random_on_light(&samples->random),
-                         random_light_choice(&samples->random));
+                         random_light_choice(&samples->random), may_merge(scene, path));
 }

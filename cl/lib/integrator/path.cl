@@ -2,12 +2,13 @@
 // parts and add their results in the same order, which is why they give the same bits.
 //
 // A sample is the sum over its steps of throughput * emission * power_heuristic(p_bsdf, p_light),
-// for what the ray has found, and of one light sample (direct_light.cl).
+// for what the ray has found, and of one light sample (direct_light.cl). With photons, both leave a
+// share to merging (photon/weights.cl), and the sample starts with what that has found.
 #pragma once
 
 #include "lib/integrator/direct_light.cl"
-#include "lib/integrator/dispersion.cl"
 #include "lib/integrator/surface_scatter.cl"
+#include "lib/integrator/vertex.cl"
 
 typedef struct {
     float3 emitted;   // To add at once.
@@ -24,14 +25,31 @@ INLINE void step_reset(PathStep *step)
     step->continues = false;
 }
 
+INLINE bool hit_may_merge(const Scene *scene, const Path *path)
+{
+    return scene->has_photons && etendue_for_hit(path->merge) > 0.0f;
+}
+
+// The share that merging leaves of light that the path's ray has hit.
+INLINE float share_of_hit(const Path *path, float emitted_density, float light_pdf)
+{
+    float density = density_for_area_light(emitted_density, light_pdf, path->pdf);
+    return path_tracing_weight(merge_ratio(etendue_for_hit(path->merge), density));
+}
+
 // What a ray that hits nothing adds, given what sky_along has found for its lane.
 INLINE float3 path_shade_miss(const Scene *scene, const FrameConstants *frame, uint bounce,
-                              const Path *path, const EnvironmentValues *sky, uint lane)
+                              const Path *path, const SkyValues *sky, uint lane)
 {
     if (HAS_FEATURE(FEATURE_FIRST_HITS) && bounce == 0 && (frame->layers & LAYER_BIT(LAYER_ALPHA)))
         return 0.0f;
     float light_pdf = LANE_OF(sky->pdf, lane) * scene->header.environment_chance;
     float weight = power_heuristic(path->pdf, light_pdf);
+    if (hit_may_merge(scene, path)) {
+        float density = sky_density(scene, NO_INDEX, path->ray.origin, path->ray.direction,
+                                    LANE_OF(sky->map_pdf, lane));
+        weight *= share_of_hit(path, density, light_pdf);
+    }
     float3 radiance = vector_in_lane(&sky->radiance, lane);
     return clamped_light(frame, path->throughput * radiance * weight, bounce);
 }
@@ -40,24 +58,33 @@ INLINE float3 weighted_emission(const Scene *scene, const Path *path,
                                 __global const Material *material, const Surface *surface,
                                 uint triangle)
 {
-    float weight = 1.0f;
-    if (path->pdf > 0.0f)
-        weight =
-            power_heuristic(path->pdf, light_triangle_pdf(scene, path->ray, surface, triangle));
+    __global const Light *light = light_of_triangle(scene, surface->instance, triangle);
+    float light_pdf =
+        path->pdf > 0.0f ? light_triangle_pdf(scene, light, path->ray, surface) : 0.0f;
+    float weight = power_heuristic(path->pdf, light_pdf);
+    if (hit_may_merge(scene, path)) {
+        float density =
+            triangle_light_density(scene, NO_INDEX, light, surface, -path->ray.direction);
+        weight *= share_of_hit(path, density, light_pdf);
+    }
     float cosine = dot3(path->ray.direction, surface->normal);
     return path->throughput * material_emission(scene, material, surface, cosine) * weight;
 }
 
-// Through a boundary with the same medium on both sides.
-INLINE bool path_pass_boundary(const Scene *scene, const Surface *surface, Boundary boundary,
-                               Path *path)
+// After an event at this point.
+INLINE MergeState next_merge_state(const Scene *scene, const FrameConstants *frame, uint sample,
+                                   const Path *path, const ShadingPoint *point,
+                                   const ScatterEvent *event)
 {
-    path->throughput *= unshaded_boundary_tint(scene, surface->triangle.material, path->media.x);
-    path->ray.origin = surface_ray_origin(surface, path->ray.direction);
-    path->pdf = 0.0f; // Shadow rays stop here, so the light beyond is this ray's to find.
-    path->media = boundary.beyond;
-    path->free_events++;
-    return max_component(path->throughput) > 0x1p-40f;
+    if (!is_on_own_side(point, event->ray.direction, event->crosses))
+        return MERGE_SETTLED;
+    if (event->pdf == 0.0f || (path->merge & MERGE_SETTLED))
+        return merge_state_passed(path->merge);
+    float distance = view_distance(&frame->camera, point->surface.position);
+    float radius = merge_radius(scene, merge_spread(scene, sample), distance);
+    float etendue = merge_etendue(scene, radius, medium_ior(scene, path->media),
+                                  dot3(event->ray.direction, point->facing), event->pdf);
+    return merge_state_moved(path->merge, etendue, event->pdf);
 }
 
 INLINE void path_shade_surface(const Scene *scene, const FrameConstants *frame, Sampler sampler,
@@ -71,9 +98,7 @@ INLINE void path_shade_surface(const Scene *scene, const FrameConstants *frame, 
     __global const Material *material = scene_material(scene, surface->triangle.material);
     float front_cosine = dot3(-path->ray.direction, surface->normal);
     bool behind = front_cosine < 0.0f;
-    if (is_in_medium(path->media))
-        path->throughput *= medium_transmittance(medium_material(scene, path->media),
-                                                 length3(surface->position - path->ray.origin));
+    path_absorb(scene, surface, path);
     Boundary boundary =
         boundary_at(scene, path->media, material, surface, triangle, samples->contact, behind);
     point.media_beyond = boundary.beyond;
@@ -95,11 +120,9 @@ INLINE void path_shade_surface(const Scene *scene, const FrameConstants *frame, 
         step->emitted = clamped_light(frame, path->throughput * here.base_color, bounce);
         return;
     }
-    if (HAS_FEATURE(FEATURE_DISPERSION) && material->values.dispersion > 0.0f)
-        here.ior = path_disperse(path, sampler, here.ior, material->values.dispersion);
-    if (here.solid)
-        here.ior = divide(max_of(here.ior, 1.0f), boundary.outside_ior);
-    shading_point_complete(&point, scene, material, &here, path, behind);
+    path_adjust_ior(path, sampler, material, boundary, &here);
+    shading_point_complete(&point, scene, material, &here, -path->ray.direction, behind,
+                           path->pdf > 0.0f);
 
     if (bsdf_has_non_delta(&point.bsdf)) {
         step->has_shadow_ray = connect_to_light(scene, path, &point, samples->light, &step->shadow);
@@ -108,13 +131,12 @@ INLINE void path_shade_surface(const Scene *scene, const FrameConstants *frame, 
     ScatterEvent event;
     surface_scatter(scene, path, &point, samples, bounce, &event);
     if (here.solid) {
-        // Each bounce that is left keeps a round for itself.
-        event.is_free = frame->glass_is_free && (event.crosses || behind) &&
-                        path->free_events < frame->rounds - frame->bounces;
+        event.is_free = is_free_event(frame, path, event.crosses, behind);
         if (event.crosses)
-            event.weight *= unshaded_boundary_tint(scene, samples->contact.solids.x,
-                                                   surface->triangle.material);
+            event.weight *= contact_tint(scene, surface, samples->contact);
     }
+    if (scene->has_photons)
+        path->merge = next_merge_state(scene, frame, sampler.sample, path, &point, &event);
     step->continues = path_continue(scene, path, &event, bounce, random_roulette(&samples->random));
 }
 
@@ -123,7 +145,7 @@ INLINE void path_step(const Scene *scene, const FrameConstants *frame, Sampler s
                       Hit hit, Contact contact, Path *path, PathStep *step)
 {
     if (hit.triangle == NO_INDEX) {
-        EnvironmentValues sky =
+        SkyValues sky =
             sky_along(scene, vectors_all(path->ray.origin), vectors_all(path->ray.direction));
         step_reset(step);
         step->emitted = path_shade_miss(scene, frame, bounce, path, &sky, 0);
@@ -138,10 +160,9 @@ INLINE void path_step(const Scene *scene, const FrameConstants *frame, Sampler s
         PortalSamples portal;
         hit_request_sky(scene, &samples, path->ray, &request, 0);
         SkySamples sky = sky_sample(scene, &request, &portal);
-        samples.light = light_from_sky(scene, &sky, 0);
-        samples.portal = portal_sample_in_lane(&portal, 0);
+        hit_take_sky(scene, path, &sky, &portal, 0, &samples);
     } else if (choice == CHOOSE_LAMPS) {
-        hit_sample_lamps(scene, &samples);
+        hit_sample_lamps(scene, path, &samples);
     }
     path_shade_surface(scene, frame, sampler, bounce, hit.triangle, &samples, path, step);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "lib/integrator/state.cl"
+#include "lib/photon/weights.cl"
 #include "shared/frame_types.h"
 
 // clang-format off
@@ -22,6 +23,8 @@
 #define PATH_FIELDS(FIELD)                                                                         \
     PATH_CAMERA_FIELDS(FIELD)                                                                      \
     FIELD(float3, throughput, ALWAYS, 1.0f)                                                        \
+    /* A MergeState. Without photons it stays zero. */                                             \
+    FIELD(uint,   merge,      ALWAYS, 0)                                                           \
     /* Those of its events that do not count against the limit on bounces. */                      \
     FIELD(uint,   free_events, FEATURE_SOLIDS, 0)                                                  \
     /* The solids that the ray is inside: see medium/nesting.cl. */                                \

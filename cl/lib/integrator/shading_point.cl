@@ -27,14 +27,13 @@ INLINE float3 valid_reflection_normal(float3 normal, float3 geometric, float3 vi
     return dot3(halfway, halfway) > 0x1p-20f ? normalized(halfway) : geometric;
 }
 
-// Fills in the rest of a point whose `surface` and `media_beyond` are set. `behind`: the path sees
-// its back.
+// Fills in the rest of a point whose `surface` and `media_beyond` are set. `behind`: `view`, the
+// way to the viewer, is on its back.
 INLINE void shading_point_complete(ShadingPoint *point, const Scene *scene,
                                    __global const Material *material, const LocalMaterial *here,
-                                   const Path *path, bool behind)
+                                   float3 view, bool behind, bool after_non_delta)
 {
     const Surface *surface = &point->surface;
-    float3 view = -path->ray.direction;
     point->facing = behind ? -surface->normal : surface->normal;
     float3 normal =
         valid_reflection_normal(behind ? -here->normal : here->normal, point->facing, view);
@@ -45,9 +44,16 @@ INLINE void shading_point_complete(ShadingPoint *point, const Scene *scene,
     wo.z = max_of(wo.z, 0x1p-14f);
     float3 coat_normal = valid_reflection_normal(behind ? -here->coat_normal : here->coat_normal,
                                                  point->facing, view);
-    bool stopped_at_pane = acts_as_pane(material, path->pdf > 0.0f);
+    bool stopped_at_pane = acts_as_pane(material, after_non_delta);
     point->bsdf =
         bsdf_create(scene, here, wo, to_local(&point->basis, coat_normal), behind, stopped_at_pane);
+}
+
+// Whether a direction is on the side of the real surface that its lobe says. Light paths hold no
+// other, so the path tracer has those to itself.
+INLINE bool is_on_own_side(const ShadingPoint *point, float3 direction, bool crosses)
+{
+    return (dot3(direction, point->facing) < 0.0f) == crosses;
 }
 
 // A ray starts on the side that its lobe says. Shading normals can send it into the real surface,

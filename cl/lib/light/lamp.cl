@@ -6,6 +6,7 @@
 #include "lib/light/light_tree.cl"
 #include "lib/material/emission.cl"
 #include "lib/material/opacity.cl"
+#include "lib/photon/emitted_density.cl"
 
 INLINE __global const Light *scene_light(const Scene *scene, uint index)
 {
@@ -13,7 +14,7 @@ INLINE __global const Light *scene_light(const Scene *scene, uint index)
 }
 
 INLINE void sample_triangle_light(const Scene *scene, __global const Light *light, float3 point,
-                                  float2 u, float chance, LightSample *sample)
+                                  float2 u, float chance, bool may_merge, LightSample *sample)
 {
     Surface surface = surface_at(scene, light->instance, light->triangle, sample_triangle(u));
     __global const Material *material = scene_material(scene, surface.triangle.material);
@@ -29,25 +30,41 @@ INLINE void sample_triangle_light(const Scene *scene, __global const Light *ligh
     sample->pdf = chance * divide(distance2, projected_area);
     sample->weight = material_emission(scene, material, &surface, cosine) *
                      divide(surface_coverage(scene, material, &surface), sample->pdf);
+    if (may_merge)
+        sample->photon_density =
+            triangle_light_density(scene, NO_INDEX, light, &surface, -sample->direction);
 }
 
-// The cone and range fall off as KHR_lights_punctual recommends.
-INLINE void sample_point_light(__global const Light *light, float3 point, float chance,
-                               LightSample *sample)
+// The cone and the range fall off as KHR_lights_punctual recommends.
+INLINE float cone_falloff(__global const Light *light, float3 direction)
+{
+    float cosine = dot3(direction, LOAD3(light->direction));
+    return squared(saturated(cosine * light->cone_scale + light->cone_offset));
+}
+
+INLINE float range_falloff(float range, float distance2)
+{
+    return range > 0.0f ? saturated(1.0f - squared(divide(distance2, squared(range)))) : 1.0f;
+}
+
+INLINE void sample_point_light(const Scene *scene, __global const Light *light, float3 point,
+                               float chance, bool may_merge, LightSample *sample)
 {
     sample->target = LOAD3(light->position);
     float3 offset = sample->target - point;
     float distance2 = max_of(dot3(offset, offset), 0x1p-60f);
     sample->direction = normalized(offset);
-    float cosine = -dot3(sample->direction, LOAD3(light->direction));
-    float falloff = squared(saturated(cosine * light->cone_scale + light->cone_offset));
-    if (light->range > 0.0f)
-        falloff *= saturated(1.0f - squared(divide(distance2, squared(light->range))));
+    float falloff =
+        cone_falloff(light, -sample->direction) * range_falloff(light->range, distance2);
     sample->weight = LOAD3(light->intensity) * divide(falloff, distance2 * chance);
+    if (may_merge)
+        sample->photon_density = divide(
+            point_light_density(scene, NO_INDEX, light, -sample->direction), distance2 * chance);
 }
 
 // `choice` is at or above the environment's chance.
-INLINE LightSample light_from_lamps(const Scene *scene, float3 point, float2 u, float choice)
+INLINE LightSample light_from_lamps(const Scene *scene, float3 point, float2 u, float choice,
+                                    bool may_merge)
 {
     const SceneHeader *header = &scene->header;
     LightSample sample = {.distant = true};
@@ -61,30 +78,44 @@ INLINE LightSample light_from_lamps(const Scene *scene, float3 point, float2 u, 
         __global const Light *light = scene_light(scene, header->local_light_count + index);
         sample.direction = -LOAD3(light->direction);
         sample.weight = LOAD3(light->intensity) * divide(count, header->directional_chance);
+        if (may_merge)
+            sample.photon_density =
+                divide(directional_density(scene, NO_INDEX, point, sample.direction),
+                       header->directional_chance);
     } else if (header->local_chance > 0.0f) {
         float chance = header->local_chance;
         float tree_choice = sample_remainder(choice, distant_chance, chance);
-        uint index = light_tree_pick(scene, point, tree_choice, &chance);
+        uint index = light_tree_pick(scene, point, false, tree_choice, &chance);
         if (index == NO_INDEX || chance < 0x1p-40f)
             return sample;
         __global const Light *light = scene_light(scene, index);
         sample.distant = false;
         if (light->kind == LIGHT_TRIANGLE)
-            sample_triangle_light(scene, light, point, u, chance, &sample);
+            sample_triangle_light(scene, light, point, u, chance, may_merge, &sample);
         else
-            sample_point_light(light, point, chance, &sample);
+            sample_point_light(scene, light, point, chance, may_merge, &sample);
     }
     return sample;
 }
 
+INLINE __global const Light *light_of_triangle(const Scene *scene, uint instance, uint triangle)
+{
+    return scene_light(scene, triangle + scene_instance(scene, instance)->light_offset);
+}
+
+// That light_from_lamps takes this local light for a point.
+INLINE float local_light_chance(const Scene *scene, __global const Light *light, float3 point)
+{
+    return scene->header.local_chance * light_tree_chance(scene, point, false, light->trail);
+}
+
 // The density with which light_from_lamps, at the ray's origin, would have found this emissive
 // point.
-INLINE float light_triangle_pdf(const Scene *scene, Ray ray, const Surface *surface, uint triangle)
+INLINE float light_triangle_pdf(const Scene *scene, __global const Light *light, Ray ray,
+                                const Surface *surface)
 {
-    uint index = triangle + scene_instance(scene, surface->instance)->light_offset;
-    float chance = scene->header.local_chance *
-                   light_tree_chance(scene, ray.origin, scene_light(scene, index)->trail);
     float3 offset = surface->position - ray.origin;
     float projected_area = magnitude(dot3(ray.direction, surface->normal)) * surface->area;
-    return chance * divide(dot3(offset, offset), max_of(projected_area, 0x1p-100f));
+    return local_light_chance(scene, light, ray.origin) *
+           divide(dot3(offset, offset), max_of(projected_area, 0x1p-100f));
 }

@@ -5,9 +5,10 @@
 #include "lib/scene.cl"
 
 typedef struct {
-    float3 direction; // Toward the light, of unit length.
-    float3 target;    // Where the shadow ray ends, unless the light is distant.
-    float3 weight;    // Incident radiance over the density. Zero: no sample.
-    float pdf;        // Over solid angle. Zero for a light that no scattered ray can hit.
+    float3 direction;     // Toward the light, of unit length.
+    float3 target;        // Where the shadow ray ends, unless the light is distant.
+    float3 weight;        // Incident radiance over the density. Zero: no sample.
+    float pdf;            // Over solid angle. Zero for a light that no scattered ray can hit.
+    float photon_density; // For photon/weights.cl. Only set for a path that may be merged.
     bool distant;
 } LightSample;

@@ -36,20 +36,24 @@ INLINE float light_node_importance(__global const LightNode *node, float3 point)
     return node->intensity * facing * inverse_distance2;
 }
 
-// The chance of taking the first of two siblings, or -1 where neither can reach.
-INLINE float light_first_chance(const Scene *scene, uint first, float3 point)
+// The chance of taking the first of two siblings, or -1 where neither can reach. Here and below,
+// `by_strength` leaves the point out of it.
+INLINE float light_first_chance(const Scene *scene, uint first, float3 point, bool by_strength)
 {
-    float importance = light_node_importance(light_node(scene, first), point);
-    float total = importance + light_node_importance(light_node(scene, first + 1), point);
+    __global const LightNode *one = light_node(scene, first), *other = light_node(scene, first + 1);
+    float importance = by_strength ? one->intensity : light_node_importance(one, point);
+    float total =
+        importance + (by_strength ? other->intensity : light_node_importance(other, point));
     return total > 0x1p-100f ? divide(importance, total) : -1.0f;
 }
 
 // Returns a light and multiplies `chance` by the chance of picking it; or returns NO_INDEX.
-INLINE uint light_tree_pick(const Scene *scene, float3 point, float u, float *chance)
+INLINE uint light_tree_pick(const Scene *scene, float3 point, bool by_strength, float u,
+                            float *chance)
 {
     uint child = light_node(scene, 0)->child;
     for (uint level = 1; !(child & LIGHT_NODE_LEAF); level++) {
-        float first = light_first_chance(scene, child, point);
+        float first = light_first_chance(scene, child, point, by_strength);
         if (first < 0.0f)
             return NO_INDEX;
         bool second = u >= first;
@@ -64,11 +68,11 @@ INLINE uint light_tree_pick(const Scene *scene, float3 point, float u, float *ch
 }
 
 // The chance that light_tree_pick ends at the light with this bit trail.
-INLINE float light_tree_chance(const Scene *scene, float3 point, uint trail)
+INLINE float light_tree_chance(const Scene *scene, float3 point, bool by_strength, uint trail)
 {
     float chance = 1.0f;
     for (uint child = light_node(scene, 0)->child; !(child & LIGHT_NODE_LEAF); trail >>= 1) {
-        float first = light_first_chance(scene, child, point);
+        float first = light_first_chance(scene, child, point, by_strength);
         if (first < 0.0f)
             return 0.0f;
         chance *= trail & 1 ? 1.0f - first : first;

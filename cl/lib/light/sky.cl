@@ -24,7 +24,13 @@ typedef struct {
     Vectors direction;
     Vectors weight; // Radiance over the true density.
     Floats pdf;     // For MIS weights: what sky_along gives.
+    Floats map_pdf; // That of the map alone.
 } SkySamples;
+
+typedef struct {
+    Vectors radiance;
+    Floats pdf, map_pdf; // As in SkySamples.
+} SkyValues;
 
 // Directions through a portal, which paths may also follow to what is lit outside.
 typedef struct {
@@ -44,9 +50,10 @@ INLINE Floats stray_chance(const Scene *scene, Floats map_pdf)
 // What rays that hit nothing see. The density stands in for that of light samples, in weights
 // against scattered rays. It need only be the same for both, so it leaves out the normal, which a
 // scattered ray no longer knows.
-INLINE EnvironmentValues sky_along(const Scene *scene, Vectors origin, Vectors direction)
+INLINE SkyValues sky_along(const Scene *scene, Vectors origin, Vectors direction)
 {
-    EnvironmentValues value = environment_toward(scene, direction);
+    EnvironmentValues map = environment_toward(scene, direction);
+    SkyValues value = {.radiance = map.radiance, .pdf = map.pdf, .map_pdf = map.pdf};
     Ints indoors = is_in_room(scene, origin);
     if (!any_lane(indoors))
         return value;
@@ -80,7 +87,8 @@ INLINE SkySamples sample_through_portals(const Scene *scene, const SkyRequests *
     Floats weight = quotients(portal->inverse_pdf * portal->mis_pdf, pdf);
     return (SkySamples){.direction = portal->direction,
                         .weight = vectors_scaled(seen.radiance, weight),
-                        .pdf = pdf};
+                        .pdf = pdf,
+                        .map_pdf = seen.pdf};
 }
 
 // Also sets `portal` to the second candidate, whether or not it is kept.
@@ -88,7 +96,7 @@ INLINE SkySamples sky_sample(const Scene *scene, const SkyRequests *request, Por
 {
     SkySamples from_map;
     EnvironmentValues map = environment_sample(scene, request->u, request->v, &from_map.direction);
-    from_map.pdf = map.pdf;
+    from_map.pdf = from_map.map_pdf = map.pdf;
     from_map.weight =
         vectors_scaled(map.radiance, map.pdf > 0x1p-50f ? quotients(1.0f, map.pdf) : 0.0f);
     *portal =
@@ -123,5 +131,6 @@ INLINE SkySamples sky_sample(const Scene *scene, const SkyRequests *request, Por
     return (SkySamples){.direction =
                             vectors_where(keeps_map, from_map.direction, from_portal.direction),
                         .weight = vectors_scaled(weight, quotients(1.0f, chance)),
-                        .pdf = keeps_map ? from_map.pdf : from_portal.pdf};
+                        .pdf = keeps_map ? from_map.pdf : from_portal.pdf,
+                        .map_pdf = keeps_map ? from_map.map_pdf : from_portal.map_pdf};
 }

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t series;  // Of that scene.
     bool is_attached; // The kernels have their working memory, and are warm.
     Pipeline pipeline;
+    PhotonStage photons;
     UnitBuffers buffers;
     Submission submissions[SCHED_UNITS_PER_DEVICE];
     int64_t build_ns, last_end_ns;
@@ -55,6 +56,7 @@ static bool build_kernels(OpenclBackend *self, SceneDefines defines, Error *erro
     if (self->pipeline.program && strcmp(defines.text, self->pipeline.defines.text) == 0)
         return true;
     self->is_attached = false;
+    photon_stage_free(&self->photons);
     announce(self, "building kernels", self->params.build.timeout_ns);
     int64_t start_ns = clock_now_ns();
     bool ok = pipeline_build(&self->pipeline, &self->device, defines, &self->params.build, error);
@@ -67,13 +69,35 @@ static bool opencl_prepare(Backend *backend, uint32_t features, Error *error)
     return build_kernels((OpenclBackend *)backend, scene_defines(features, 0), error);
 }
 
+// Few views need these kernels, so they are built when the first unit does.
+static bool prepare_photons(OpenclBackend *self, Error *error)
+{
+    announce(self, "building kernels", self->params.build.timeout_ns);
+    int64_t start_ns = clock_now_ns();
+    if (!photon_stage_build(&self->photons, &self->device, &self->pipeline, &self->params.build,
+                            error))
+        return false;
+    announce(self, "warming up", FIRST_LAUNCH_FACTOR * (clock_now_ns() - start_ns));
+    if (!photon_stage_warm_up(&self->photons, &self->device, &self->pipeline, &self->scene, error))
+        return false;
+    heartbeat(self);
+    return true;
+}
+
 static bool opencl_submit(Backend *backend, unsigned slot, const UnitOrder *order, Error *error)
 {
     OpenclBackend *self = (OpenclBackend *)backend;
     self->submissions[slot].heartbeat = heartbeat;
     self->submissions[slot].context = self;
-    return submission_launch(&self->submissions[slot], &self->buffers, &self->device,
-                             &self->pipeline, order, error);
+    bool lacks_kernels = order->constants.photon_use != PHOTONS_OFF && !self->photons.program;
+    if (lacks_kernels && !prepare_photons(self, error))
+        return false;
+    UnitKernels kernels = {.device = &self->device,
+                           .scene = &self->scene,
+                           .pipeline = &self->pipeline,
+                           .photons = &self->photons,
+                           .buffers = &self->buffers};
+    return submission_launch(&self->submissions[slot], &kernels, order, error);
 }
 
 static bool opencl_poll(Backend *backend, unsigned slot, bool *done, UnitResult *result,
@@ -121,6 +145,7 @@ static void set_limits(const OpenclBackend *self, uint64_t spare_bytes, size_t c
     *pace = (Pace){.first_paths = info->processors * (is_gpu ? 1024.0 : 256.0),
                    .useful_paths = info->processors * (is_gpu ? 4096.0 : 256.0),
                    .most_paths = self->pipeline.capacity,
+                   .most_light_paths = self->photons.capacity,
                    .most_pixels = (uint32_t)MIN_OF(MIN_OF(wanted_pixels, fitting_pixels), 1 << 20)};
 }
 
@@ -137,6 +162,7 @@ static bool place_scene(OpenclBackend *self, const PackedScene *packed, Layout l
     // Large new buffers must not have to fit beside the working memory.
     self->is_attached = false;
     pipeline_detach(&self->pipeline);
+    photon_stage_reset(&self->photons, info, 0);
     if (!device_scene_plan(&self->scene, info, packed, layout, working_bytes, error))
         return false;
     if (is_version)
@@ -152,6 +178,7 @@ static bool start_pipeline(OpenclBackend *self, uint32_t features, Pace *pace, E
     if (!pipeline_attach(&self->pipeline, &self->device, &self->scene, spare_bytes / 2,
                          self->params.cpu_threads, error))
         return false;
+    photon_stage_reset(&self->photons, &self->device.info, spare_bytes / 4);
     // With a channel to spare for the variance.
     size_t channels = features & FEATURE_FIRST_HITS
                           ? MOST_FILM_CHANNELS
@@ -173,6 +200,7 @@ static bool opencl_load(Backend *backend, const SceneOrder *order, Pace *pace, E
     const PackedScene *packed = order->packed;
     uint32_t features = packed->features | order->job_features;
     Layout layout = layout_for(&self->device.info, self->params.kernel);
+    photon_stage_forget(&self->photons);
     if (!place_scene(self, packed, layout, error))
         return false;
     if (!build_kernels(self, scene_defines(features, self->scene.page_bytes), error))
@@ -196,6 +224,7 @@ static void opencl_destroy(Backend *backend)
         if (self->device.queue)
             clFinish(self->device.queue);
         unit_buffers_free(&self->buffers);
+        photon_stage_free(&self->photons);
         pipeline_free(&self->pipeline);
         device_scene_free(&self->scene);
         device_close(&self->device);

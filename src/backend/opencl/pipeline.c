@@ -15,6 +15,7 @@ enum {
     ARGUMENT_BATCH,
     ARGUMENT_TILES,
     ARGUMENT_RESULT,
+    ARGUMENT_MERGED,
     ARGUMENT_COUNTERS,
     ARGUMENT_ARRAYS, // From here on, the wavefront's only.
     ARGUMENT_CAPACITY,
@@ -188,7 +189,8 @@ bool pipeline_enqueue(Pipeline *pipeline, const DeviceContext *device, const Bat
         if (!SET_KERNEL_ARGUMENT(kernel, ARGUMENT_FRAME, *order->constants, error) ||
             !SET_KERNEL_ARGUMENT(kernel, ARGUMENT_BATCH, order->batch, error) ||
             !set_buffer_argument(kernel, ARGUMENT_TILES, order->tiles, error) ||
-            !set_buffer_argument(kernel, ARGUMENT_RESULT, order->result, error))
+            !set_buffer_argument(kernel, ARGUMENT_RESULT, order->result, error) ||
+            !set_buffer_argument(kernel, ARGUMENT_MERGED, order->merged, error))
             return false;
     }
     const cl_uint zero = 0;
@@ -226,7 +228,8 @@ bool pipeline_enqueue_checksum(const Pipeline *pipeline, const DeviceContext *de
         if (!SET_KERNEL_ARGUMENT(kernel, 2 + i, numbers[i], error))
             return false;
     size_t group = pipeline->checksum_group_size;
-    size_t grid = round_up(MAX_OF(divide_up(numbers[0], CHECKSUM_RUN), range.tile_count), group);
+    size_t items = MAX_OF(divide_up(numbers[0], CHECKSUM_RUN), range.tile_count);
+    size_t grid = round_up(MAX_OF(items, 1), group);
     return OPENCL_CALL(error, clEnqueueNDRangeKernel, device->queue, kernel, 1, NULL, &grid, &group,
                        1, &after, event);
 }

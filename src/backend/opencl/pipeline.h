@@ -47,6 +47,7 @@ typedef struct {
     const FrameConstants *constants;
     Batch batch;
     cl_mem tiles, result;
+    cl_mem merged; // A PhotonPlan, and what the photon stage has left behind it.
 } BatchOrder;
 
 // Sets `first` and `last` to events of the batch's first and last kernel. `after` is optional.

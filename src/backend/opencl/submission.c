@@ -32,6 +32,11 @@ bool submission_reserve(Submission *submission, UnitBuffers *buffers, const Devi
         if (!replace_buffer(&buffers->result, device, result_bytes(sums), error))
             return false;
     }
+    if (!buffers->merged) {
+        buffers->merged_bytes = sizeof(PhotonPlan);
+        if (!replace_buffer(&buffers->merged, device, buffers->merged_bytes, error))
+            return false;
+    }
     if (tile_count > buffers->tile_count) {
         buffers->tile_count = 2 * tile_count;
         if (!replace_buffer(&buffers->tiles, device, buffers->tile_count * sizeof(Tile), error))
@@ -47,67 +52,147 @@ static void release_events(Submission *submission)
         device_release_event(&submission->events.items[--submission->events.count]);
 }
 
-static bool reserve_events(Submission *submission, size_t count, Error *error)
+// Appends places for events, and returns the first. It is valid until the next call.
+static cl_event *add_events(Submission *submission, size_t count, Error *error)
 {
-    release_events(submission);
-    while (submission->events.count < count)
-        if (!LIST_PUSH(submission->events, NULL))
-            return FAIL_MEMORY(error);
-    return true;
+    for (size_t i = 0; i < count; i++) {
+        if (!LIST_PUSH(submission->events, NULL)) {
+            error_set(error, STATUS_MEMORY, "out of memory");
+            return NULL;
+        }
+    }
+    return &submission->events.items[submission->events.count - count];
 }
 
-bool submission_launch(Submission *submission, UnitBuffers *buffers, const DeviceContext *device,
-                       Pipeline *pipeline, const UnitOrder *order, Error *error)
+static bool write_tiles(Submission *submission, const UnitKernels *kernels, const UnitOrder *order,
+                        Error *error)
 {
     WorkRange range = order->unit.range;
-    uint32_t pixels = range.tile_count * order->tiling.tile_width * order->tiling.tile_height;
-    // A unit is one batch, unless a single tile is too much for a launch.
-    uint64_t launch_paths = (uint64_t)MIN_OF(1.5 * order->unit.launch_paths, pipeline->capacity);
-    uint32_t batch_count = (uint32_t)divide_up(
-        pixels, MAX_OF(launch_paths / MAX_OF((uint64_t)range.sample_count, 1), 1));
-    size_t sums = unit_sum_count(order);
-    if (!submission_reserve(submission, buffers, device, sums, range.tile_count, error) ||
-        !reserve_events(submission, 3 + 2 * (size_t)batch_count, error))
-        return false;
     Tile *tiles = submission->tiles.memory;
     for (uint32_t i = 0; i < range.tile_count; i++)
         tiles[i] = tiling_tile(&order->tiling, range.first_tile + i);
-    submission->expected_samples =
-        tiling_pixel_count(&order->tiling, range.first_tile, range.tile_count) * range.sample_count;
-    // So that a read that never happens cannot pass an older unit's result off as this one's.
-    *(UnitTally *)submission->result.memory = (UnitTally){.samples = UINT32_MAX};
-
     const cl_uint zero = 0;
-    cl_event *event = submission->events.items;
-    submission->batches_seen_done = 0;
-    submission->submitted_ns = submission->seen_running_ns = clock_now_ns();
-    if (!OPENCL_CALL(error, clEnqueueWriteBuffer, device->queue, buffers->tiles, CL_FALSE, 0,
-                     range.tile_count * sizeof(Tile), tiles, 0, NULL, event) ||
-        !OPENCL_CALL(error, clEnqueueFillBuffer, device->queue, buffers->result, &zero, sizeof zero,
-                     0, sizeof(UnitTally), 0, NULL, NULL))
+    cl_command_queue queue = kernels->device->queue;
+    cl_event *event = add_events(submission, 1, error);
+    return event &&
+           OPENCL_CALL(error, clEnqueueWriteBuffer, queue, kernels->buffers->tiles, CL_FALSE, 0,
+                       MAX_OF(range.tile_count, 1) * sizeof(Tile), tiles, 0, NULL, event) &&
+           OPENCL_CALL(error, clEnqueueFillBuffer, queue, kernels->buffers->result, &zero,
+                       sizeof zero, 0, sizeof(UnitTally), 0, NULL, NULL);
+}
+
+static bool note_photon_launch(void *context, cl_event event, uint32_t items, Error *error)
+{
+    Submission *submission = context;
+    cl_event *pair = add_events(submission, 2, error);
+    if (!pair) {
+        device_release_event(&event);
         return false;
+    }
+    pair[0] = event;
+    if (!OPENCL_CALL(error, clRetainEvent, event))
+        return false;
+    pair[1] = event;
+    submission->expected_photon_items += items;
+    submission->heartbeat(submission->context);
+    return true;
+}
+
+static bool enqueue_photons(Submission *submission, const UnitKernels *kernels,
+                            const UnitOrder *order, Error *error)
+{
+    const DeviceContext *device = kernels->device;
+    UnitBuffers *buffers = kernels->buffers;
+    size_t bytes = sizeof(PhotonPlan) + (size_t)unit_pixel_count(order) *
+                                            order->unit.range.sample_count * sizeof(cl_float4);
+    if (bytes > buffers->merged_bytes) {
+        buffers->merged_bytes = MAX_OF(MIN_OF(2 * bytes, device->info.max_buffer_bytes), bytes);
+        if (!replace_buffer(&buffers->merged, device, buffers->merged_bytes, error))
+            return false;
+    }
+    if (!reserve_staging(&submission->plan, device, sizeof(PhotonPlan), error))
+        return false;
+    *(PhotonPlan *)submission->plan.memory = order->photon_plan;
+    PhotonOrder photons = {.unit = order,
+                           .scene = kernels->scene,
+                           .tiles = buffers->tiles,
+                           .result = buffers->result,
+                           .merged = buffers->merged,
+                           .note_launch = note_photon_launch,
+                           .context = submission};
+    return OPENCL_CALL(error, clEnqueueWriteBuffer, device->queue, buffers->merged, CL_FALSE, 0,
+                       sizeof(PhotonPlan), submission->plan.memory, 0, NULL, NULL) &&
+           photon_stage_enqueue(kernels->photons, device, kernels->pipeline, &photons, error);
+}
+
+// A unit is one batch, unless a single tile is too much for a launch.
+static bool enqueue_batches(Submission *submission, const UnitKernels *kernels,
+                            const UnitOrder *order, Error *error)
+{
+    WorkRange range = order->unit.range;
+    uint32_t pixels = unit_pixel_count(order);
+    uint64_t launch_paths =
+        (uint64_t)MIN_OF(1.5 * order->unit.launch_paths, kernels->pipeline->capacity);
+    uint32_t batch_count = (uint32_t)divide_up(
+        pixels, MAX_OF(launch_paths / MAX_OF((uint64_t)range.sample_count, 1), 1));
     BatchOrder batch = {
         .constants = &order->constants,
         .batch = {.first_sample = range.first_sample, .sample_count = range.sample_count},
-        .tiles = buffers->tiles,
-        .result = buffers->result};
-    for (uint32_t left = batch_count; left; left--, event += 2) {
+        .tiles = kernels->buffers->tiles,
+        .result = kernels->buffers->result,
+        .merged = kernels->buffers->merged};
+    for (uint32_t left = batch_count; left; left--) {
         batch.batch.first_pixel += batch.batch.pixel_count;
         // The static analyser loses track of the loop's condition.
         batch.batch.pixel_count = (pixels - batch.batch.first_pixel) / MAX_OF(left, 1);
-        if (!pipeline_enqueue(pipeline, device, &batch, event[0], &event[1], &event[2], error))
+        cl_event *pair = add_events(submission, 2, error);
+        if (!pair || !pipeline_enqueue(kernels->pipeline, kernels->device, &batch, pair[-1],
+                                       &pair[0], &pair[1], error))
             return false;
         // Some drivers run a kernel within the call that enqueues it.
         if (batch_count > 1)
             submission->heartbeat(submission->context);
     }
-    if (!pipeline_enqueue_checksum(pipeline, device, order, buffers->tiles, buffers->result,
-                                   event[0], &event[1], error))
+    return true;
+}
+
+static bool read_result(Submission *submission, const UnitKernels *kernels, const UnitOrder *order,
+                        Error *error)
+{
+    const UnitBuffers *buffers = kernels->buffers;
+    cl_command_queue queue = kernels->device->queue;
+    cl_event *pair = add_events(submission, 2, error);
+    return pair &&
+           pipeline_enqueue_checksum(kernels->pipeline, kernels->device, order, buffers->tiles,
+                                     buffers->result, pair[-1], &pair[0], error) &&
+           OPENCL_CALL(error, clEnqueueReadBuffer, queue, buffers->result, CL_FALSE, 0,
+                       result_bytes(unit_sum_count(order)), submission->result.memory, 1, &pair[0],
+                       &pair[1]) &&
+           OPENCL_CALL(error, clFlush, queue);
+}
+
+bool submission_launch(Submission *submission, const UnitKernels *kernels, const UnitOrder *order,
+                       Error *error)
+{
+    WorkRange range = order->unit.range;
+    release_events(submission);
+    if (!submission_reserve(submission, kernels->buffers, kernels->device, unit_sum_count(order),
+                            range.tile_count, error))
         return false;
-    event++;
-    return OPENCL_CALL(error, clEnqueueReadBuffer, device->queue, buffers->result, CL_FALSE, 0,
-                       result_bytes(sums), submission->result.memory, 1, event, event + 1) &&
-           OPENCL_CALL(error, clFlush, device->queue);
+    submission->expected_samples =
+        tiling_pixel_count(&order->tiling, range.first_tile, range.tile_count) * range.sample_count;
+    submission->expected_photon_items = 0;
+    // So that a read that never happens cannot pass an older unit's result off as this one's.
+    *(UnitTally *)submission->result.memory = (UnitTally){.samples = UINT32_MAX};
+    submission->batches_seen_done = 0;
+    submission->submitted_ns = submission->seen_running_ns = clock_now_ns();
+    if (!write_tiles(submission, kernels, order, error))
+        return false;
+    if (order->constants.photon_use != PHOTONS_OFF &&
+        !enqueue_photons(submission, kernels, order, error))
+        return false;
+    return enqueue_batches(submission, kernels, order, error) &&
+           read_result(submission, kernels, order, error);
 }
 
 // Device clocks have no common origin, so the write's moment of queueing ties this one to the
@@ -140,6 +225,8 @@ static bool check_tally(const Submission *submission, const UnitTally *tally, Er
 {
     if (tally->cut_short)
         return FAIL(error, STATUS_DEVICE, "its driver cut a kernel's loops short");
+    if (tally->photon_items != submission->expected_photon_items)
+        return FAIL(error, STATUS_DEVICE, "a kernel was cut short: it did not finish its photons");
     return tally->samples == submission->expected_samples ||
            FAIL(error, STATUS_DEVICE, "a kernel was cut short: it did not finish its %llu samples",
                 (unsigned long long)submission->expected_samples);
@@ -197,6 +284,7 @@ void submission_free(Submission *submission, const DeviceContext *device)
     free(submission->events.items);
     staging_free(&submission->result, device);
     staging_free(&submission->tiles, device);
+    staging_free(&submission->plan, device);
     *submission = (Submission){0};
 }
 
@@ -204,5 +292,6 @@ void unit_buffers_free(UnitBuffers *buffers)
 {
     device_release_buffer(&buffers->tiles);
     device_release_buffer(&buffers->result);
+    device_release_buffer(&buffers->merged);
     *buffers = (UnitBuffers){0};
 }

@@ -108,6 +108,7 @@ bool geometry_choose_space(Geometry *geometry, Packing *packing)
     packing->region.is_everywhere |= packing->space_changed;
     packed->origin = origin;
     packed->scale = scale;
+    packed->bounds = (Bounds){packed_point(packed, bounds.low), packed_point(packed, bounds.high)};
     packed->header.length_unit = (float)CLAMPED(1 / scale, 1e-30, 1e30);
     return true;
 }

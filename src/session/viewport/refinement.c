@@ -95,6 +95,8 @@ static bool start_rendering(Refinement *self, ViewFilm *target, uint32_t end_sam
     job.end_sample = target->end_sample = end_sample;
     job.lock_step = request->lock_step;
     job.interactive = true;
+    // Light paths cost as much for a few pixels as for many, and their plan is for one view.
+    job.photon_use = target == &self->full ? job.photon_use : PHOTONS_OFF;
     if (!request->view.stereo)
         job.eye_devices[0] = job.eye_devices[1] = 0;
     target->view_number = request->view_number;
@@ -154,6 +156,8 @@ static bool start_refining(Refinement *self, Error *error)
                    .aspect = (double)view->width / view->height,
                    .scene = self->scene->packed,
                    .windows = self->settings->windows,
+                   .caustics = self->settings->caustics,
+                   .image_pixels = (uint64_t)view->width * view->height,
                    .goes_on = view_still_rests,
                    .context = self};
     pilot.work.camera = view_camera_frame(view, self->scene);
@@ -165,7 +169,7 @@ static bool start_refining(Refinement *self, Error *error)
         return false;
     if (findings.state != FRAME_DONE)
         return findings.state == FRAME_NONE || FAIL(error, STATUS_DEVICE, "no device is left");
-    self->job.portal_use = findings.portal_use;
+    pilot_apply(&findings, &self->job);
     FilmShape shape = view_film_shape(view);
     shape.layers = self->settings->denoise ? DENOISER_LAYERS : 0;
     return view_film_prepare(&self->full, shape, self->job.tile_edge, error) &&

@@ -1,0 +1,86 @@
+// The kernels of photon merging, which are only built for views that use it. They run ahead of a
+// unit's path tracing: trace_photons makes the maps of its samples, unless the device holds them,
+// and merge_photons looks them up. FOR_LOOP is set beside loop.cl, whose tree they then share.
+#ifdef FOR_LOOP
+#define SIMD_WIDTH 8
+#include "lib/cpu/traverse_wide.cl"
+#define TRAVERSE traverse_wide
+#else
+#include "lib/geometry/traverse_binary.cl"
+#define TRAVERSE traverse_binary
+#endif
+
+#include "lib/film/loop_check.cl"
+#include "lib/photon/light_path.cl"
+#include "lib/photon/merge.cl"
+#include "lib/photon/merged.cl"
+
+// `cursor` starts at zero.
+#define PHOTON_PARAMETERS                                                                          \
+    SCENE_PARAMETERS, FrameConstants frame, PhotonBatch batch, __global const Tile *tiles,         \
+        __global UnitTally *tally, __global PhotonPlan *plan, __global uint *cursor,               \
+        __global Photon *photons, __global Bucket *buckets
+
+// The items that a work-item has left to do.
+typedef struct {
+    uint next, end, done;
+} ItemRun;
+
+// A CPU's work-item claims runs until none is left, as in cpu/sample_queue.cl. A GPU's has one
+// item.
+INLINE bool take_item(ItemRun *run, const PhotonBatch *batch, __global uint *cursor, uint *item)
+{
+#ifdef FOR_LOOP
+    const uint length = 64;
+    if (run->next == run->end) {
+        run->next = min(atomic_add(cursor, length), batch->item_count);
+        run->end = min(run->next + length, batch->item_count);
+    }
+#else
+    if (!run->done) {
+        run->next = min((uint)get_global_id(0), batch->item_count);
+        run->end = min(run->next + 1, batch->item_count);
+    }
+#endif
+    if (run->next == run->end)
+        return false;
+    *item = batch->first_item + run->next++;
+    run->done++;
+    return true;
+}
+
+// An item is a light path: those of the first sample, then those of the next.
+__kernel void trace_photons(PHOTON_PARAMETERS)
+{
+    Scene scene = SCENE_FROM_PARAMETERS;
+    scene_begin_frame(&scene, &frame);
+    scene_use_photons(&scene, &frame, plan);
+    ItemRun run = {0};
+    for (uint item = 0; take_item(&run, &batch, cursor, &item);) {
+        uint sample = batch.first_sample + item / plan->path_count;
+        PhotonMap map = photon_map(&scene, photons, buckets, batch.first_held, sample);
+        trace_light_path(&scene, &frame, &map, sample, item % plan->path_count);
+    }
+    atomic_add(&tally->photon_items, run.done);
+    report_if_cut_short(tally, &frame);
+}
+
+// An item is a sample of a pixel, in the same order, so that neighbours read the same photons.
+__kernel void merge_photons(PHOTON_PARAMETERS)
+{
+    Scene scene = SCENE_FROM_PARAMETERS;
+    scene_begin_frame(&scene, &frame);
+    scene_use_photons(&scene, &frame, plan);
+    ItemRun run = {0};
+    for (uint item = 0; take_item(&run, &batch, cursor, &item);) {
+        uint sample = batch.first_sample + item / batch.pixel_count;
+        uint index = item % batch.pixel_count;
+        Pixel pixel = unit_pixel(&frame, tiles, index);
+        PhotonMap map = photon_map(&scene, photons, buckets, batch.first_held, sample);
+        float3 radiance = pixel.exists ? merge_sample(&scene, &frame, &map, pixel, sample) : 0.0f;
+        uint place = merged_index(index, sample - batch.unit_first_sample, batch.unit_sample_count);
+        ((__global float4 *)plan)[place] = (float4)(radiance, 0.0f);
+    }
+    atomic_add(&tally->photon_items, run.done);
+    report_if_cut_short(tally, &frame);
+}

@@ -1,0 +1,205 @@
+// What a sample of a pixel gets from the photons. Define TRAVERSE before including this.
+//
+// Its path is traced again here, as far as its first wide direction, which keeps the maps out of
+// the path tracer's kernels. At each vertex that is not delta it adds
+//
+//   throughput * sum over photons of weight * flux * bsdf * kernel(distance / radius) / (pi
+//   radius^2)
+//
+// The distance is that at which the photon's ray crosses the tangent plane, so that the corners of
+// a room do not darken (after Havran et al., "Ray Maps for Global Illumination", 2005).
+#pragma once
+
+#include "lib/bsdf/sample.cl"
+#include "lib/film/pixel.cl"
+#include "lib/integrator/camera.cl"
+#include "lib/integrator/event.cl"
+#include "lib/integrator/mis.cl"
+#include "lib/photon/map.cl"
+#include "lib/photon/walk.cl"
+
+// A probe counts a path as rare for the path tracer between these ratios. Any that is rarer would
+// seldom show in a picture, and count only as light that is missing.
+#define RARE_RATIO 4.0f
+#define RAREST_RATIO 4096.0f
+
+#define MOST_WALL_TESTS 8 // After so many hidden photons, all count as hidden.
+
+typedef struct {
+    const PathVertex *vertex;
+    const Path *path;
+    float radius;
+    uint bounces_left;
+} Lookup;
+
+// A probe gives, for the mean of the channels:
+//   x  the second moment that the path tracer alone would have from its rare paths;
+//   y  the light that it cannot find at all;
+//   z  the variance of merging.
+// `light` is that of all the photons that one stands for, and `single` that of one, without the
+// kernel. Found by the path tracer, it would be `ratio` times as bright.
+INLINE float3 probe_figures(float light, float single, float ratio, float density)
+{
+    bool is_unreachable = density >= FAR_AWAY;
+    float moment = ratio > RARE_RATIO ? light * single * min_of(ratio, RAREST_RATIO) : 0.0f;
+    return (float3)(moment, is_unreachable ? light : 0.0f,
+                    squared(light * (1.0f - path_tracing_weight(ratio))));
+}
+
+INLINE float3 merge_photon(const Scene *scene, const FrameConstants *frame, const Lookup *lookup,
+                           __global const Photon *photon, float multiple)
+{
+    const ShadingPoint *point = &lookup->vertex->point;
+    float4 position = photon->position, arrival = photon->direction;
+    float3 direction = arrival.xyz, offset = position.xyz - point->surface.position;
+    float cosine = dot3(direction, point->facing);
+    float3 crossing = offset * cosine - direction * dot3(offset, point->facing);
+    float distance2 = dot3(crossing, crossing), most2 = squared(lookup->radius * cosine);
+    if (!(distance2 < most2) || magnitude(cosine) < 0x1p-10f)
+        return 0.0f;
+
+    uint history = (uint)(int)arrival.w, bounces = 1 + (history & PHOTON_BOUNCES_MASK);
+    bool crosses = cosine < 0.0f, behind = lookup->vertex->behind;
+    if (HAS_FEATURE(FEATURE_SOLIDS) && (lookup->vertex->material->flags & MATERIAL_SOLID)) {
+        // Otherwise it lies on the far face of a thin wall.
+        if (((history & PHOTON_IS_BEHIND) != 0) != (behind != crosses))
+            return 0.0f;
+        bounces -= is_free_event(frame, lookup->path, crosses, behind);
+    }
+    float3 wi = to_local(&point->basis, direction);
+    if (bounces > lookup->bounces_left || crosses != bsdf_crosses(&point->bsdf, wi))
+        return 0.0f;
+    BsdfEval scattering = bsdf_evaluate(&point->bsdf, wi);
+    if (!(scattering.pdf > 0x1p-40f) ||
+        (scattering.pdf >= NARROW_PDF && !(history & PHOTON_IS_FIRST)))
+        return 0.0f;
+
+    float etendue = merge_etendue(scene, lookup->radius, medium_ior(scene, lookup->path->media),
+                                  cosine, scattering.pdf);
+    float ratio = merge_ratio(etendue, position.w);
+    float3 single = lookup->path->throughput * scattering.value * photon->flux.xyz *
+                    divide(INVERSE_PI * magnitude(cosine), most2);
+    // Epanechnikov's kernel.
+    float3 light = single * (2.0f * (1.0f - divide(distance2, most2)) * multiple);
+    if (frame->photon_use == PHOTONS_PROBE)
+        return probe_figures(mean_component(light), mean_component(single), ratio, position.w);
+    return light * (1.0f - path_tracing_weight(ratio));
+}
+
+// Whether no wall stands between the vertex and a photon. Both ends go back a little along their
+// own rays, where there is known to be room.
+INLINE bool sees_photon(const Scene *scene, const Lookup *lookup, __global const Photon *photon)
+{
+    const ShadingPoint *point = &lookup->vertex->point;
+    float3 direction = photon->direction.xyz, position = point->surface.position;
+    float3 photon_lift = direction * (0.5f * min_of(lookup->radius, photon->flux.w));
+    float own_length = length3(position - lookup->path->ray.origin);
+    bool crosses = dot3(direction, point->facing) < 0.0f;
+    float3 own_lift = lookup->path->ray.direction * (-0.5f * min_of(lookup->radius, own_length));
+    Ray ray;
+    ray.origin =
+        surface_ray_origin(&point->surface, direction) + (crosses ? photon_lift : own_lift);
+    ray.direction = photon->position.xyz + photon_lift - ray.origin;
+    if (dot3(ray.direction, ray.direction) < 0x1p-80f)
+        return true;
+    RayQuery query = query_start(ray, 1.0f, true);
+    return TRAVERSE(scene, &query).triangle == NO_INDEX;
+}
+
+// Light that leaks through a wall shows where it is brighter than what belongs there. So the
+// brightest photon is tested, and if it is hidden, the sum is made again without it.
+INLINE float3 merge_at(const Scene *scene, const FrameConstants *frame, const PhotonMap *map,
+                       const Lookup *lookup)
+{
+    Neighbours found;
+    photon_map_find(map, lookup->vertex->point.surface.position, lookup->radius, &found);
+    for (uint tests = 0; tests < MOST_WALL_TESTS; tests++) {
+        float3 sum = 0.0f;
+        float most = 0.0f;
+        uint brightest = 0, count = 0;
+        for (uint i = 0; i < found.count; i++) {
+            uint item = found.items[i];
+            float3 light =
+                merge_photon(scene, frame, lookup, &map->photons[item & PHOTON_INDEX_MASK],
+                             found.multiples[item >> PHOTON_INDEX_BITS]);
+            float own = frame->photon_use == PHOTONS_PROBE ? light.z : mean_component(light);
+            sum += light;
+            brightest = own > most ? count : brightest;
+            most = max_of(own, most);
+            found.items[count] = item;
+            count += own > 0.0f;
+        }
+        if (!count ||
+            sees_photon(scene, lookup, &map->photons[found.items[brightest] & PHOTON_INDEX_MASK]))
+            return sum;
+        found.count = count - 1;
+        found.items[brightest] = found.items[found.count];
+    }
+    return 0.0f;
+}
+
+// As the path tracer does, but without portals. Tells whether a later vertex may be merged at.
+INLINE bool scatter_toward_merge(const Scene *scene, const FrameConstants *frame, Sampler sampler,
+                                 uint bounce, const PathVertex *vertex, bool is_solid, Path *path)
+{
+    const ShadingPoint *point = &vertex->point;
+    if (point->bsdf.diffuse_chance == 1.0f)
+        return false;
+    SamplePairs random = sampler_draw(sampler, bounce_stage(bounce, 0));
+    BsdfSample sample = bsdf_weigh(
+        &point->bsdf, bsdf_pick(&point->bsdf, random_direction(&random), random_lobe(&random)));
+    ScatterEvent event = {.weight = sample.weight, .pdf = sample.pdf};
+    event.ray.direction = normalized(from_local(&point->basis, sample.wi));
+    event.crosses = bsdf_crosses(&point->bsdf, sample.wi);
+    if ((sample.is_non_delta && sample.pdf < NARROW_PDF) ||
+        !is_on_own_side(point, event.ray.direction, event.crosses))
+        return false;
+    event.ray.origin = surface_ray_origin(&point->surface, event.ray.direction);
+    event.media = event.crosses ? point->media_beyond : path->media;
+    event.is_free = is_solid && is_free_event(frame, path, event.crosses, vertex->behind);
+    if (is_solid && event.crosses)
+        event.weight *= contact_tint(scene, &point->surface, vertex->contact);
+    return path_continue(scene, path, &event, bounce, random_roulette(&random));
+}
+
+INLINE float3 merge_sample(const Scene *scene, const FrameConstants *frame, const PhotonMap *map,
+                           Pixel pixel, uint sample)
+{
+    Sampler sampler = sampler_start(frame->seed, pixel.x, pixel.y, sample);
+    SamplePairs random = sampler_draw(sampler, camera_stage(0));
+    Path path;
+    path_start(&path, camera_ray(frame, random, pixel.x, pixel.y, pixel.eye), 0);
+    path_enter_camera_media(&path, &frame->camera);
+    float spread = merge_spread(scene, sample);
+    float3 radiance = 0.0f;
+    for (uint bounce = 0; bounce < frame->rounds; bounce++) {
+        PathVertex vertex;
+        const Surface *surface = &vertex.point.surface;
+        float limit = ray_limit(frame, path.ray, bounce);
+        if (!walk_to_surface(scene, limit, path.pdf > 0.0f, &path, &vertex) || is_unlit(&vertex))
+            break;
+        if (is_hidden_boundary(&vertex)) {
+            if (!path_pass_boundary(scene, surface, vertex.boundary, &path))
+                break;
+            continue;
+        }
+        if (is_at_bounce_limit(frame, &path, bounce))
+            break;
+        LocalMaterial here = material_at(scene, vertex.material, surface);
+        path_adjust_ior(&path, sampler, vertex.material, vertex.boundary, &here);
+        shading_point_complete(&vertex.point, scene, vertex.material, &here, -path.ray.direction,
+                               vertex.behind, path.pdf > 0.0f);
+        if (bsdf_has_non_delta(&vertex.point.bsdf)) {
+            float distance = view_distance(&frame->camera, surface->position);
+            Lookup lookup = {.vertex = &vertex,
+                             .path = &path,
+                             .radius = merge_radius(scene, spread, distance),
+                             .bounces_left = frame->bounces + path.free_events - bounce};
+            float3 light = merge_at(scene, frame, map, &lookup);
+            radiance += frame->photon_use == PHOTONS_PROBE ? light : clamped_light(frame, light, 2);
+        }
+        if (!scatter_toward_merge(scene, frame, sampler, bounce, &vertex, here.solid, &path))
+            break;
+    }
+    return radiance;
+}

@@ -1,0 +1,50 @@
+// Taking a single path to its next surface. Define TRAVERSE before including this.
+#pragma once
+
+#include "lib/integrator/shading_point.cl"
+#include "lib/integrator/trace.cl"
+#include "lib/integrator/vertex.cl"
+
+typedef struct {
+    ShadingPoint point;
+    __global const Material *material;
+    Contact contact;
+    Boundary boundary;
+    bool behind; // The path sees the back of the triangle.
+} PathVertex;
+
+// Sets the vertex, but for its shading. False if the ray hits nothing.
+INLINE bool walk_to_surface(const Scene *scene, float limit, bool after_non_delta, Path *path,
+                            PathVertex *vertex)
+{
+    RayQuery query = query_start(path->ray, limit, false);
+    Tie tie;
+    tie_reset(&tie);
+    Hit hit;
+    do
+        hit = TRAVERSE(scene, &query);
+    while (trace_goes_on(scene, &query, &hit, &tie, false, after_non_delta, &path->throughput));
+    if (hit.triangle == NO_INDEX)
+        return false;
+    Surface *surface = &vertex->point.surface;
+    *surface = surface_of(scene, hit);
+    surface->ray_offset += tie.contact.clearance;
+    vertex->contact = tie.contact;
+    vertex->material = scene_material(scene, surface->triangle.material);
+    vertex->behind = dot3(path->ray.direction, surface->normal) > 0.0f;
+    path_absorb(scene, surface, path);
+    vertex->boundary = boundary_at(scene, path->media, vertex->material, surface, hit.triangle,
+                                   tie.contact, vertex->behind);
+    vertex->point.media_beyond = vertex->boundary.beyond;
+    return true;
+}
+
+INLINE bool is_hidden_boundary(const PathVertex *vertex)
+{
+    return HAS_FEATURE(FEATURE_SOLIDS) && vertex->boundary.is_hidden;
+}
+
+INLINE bool is_unlit(const PathVertex *vertex)
+{
+    return HAS_FEATURE(FEATURE_UNLIT) && (vertex->material->flags & MATERIAL_UNLIT);
+}

@@ -1,0 +1,250 @@
+#include "session/pilot_photons.h"
+
+#include "pack/photons/targets.h"
+#include "pack/survey.h"
+
+#define LEAST_LIGHT_PATHS (1U << 12)
+#define RADIUS_PIXELS 2
+// Where photons are sparse the radius grows, until their relative variance is down to this.
+#define WANTED_VARIANCE 0.3
+#define MOST_RADIUS_GROWTH 2
+// Photons have more noise than their density tells: their flux varies, and neighbours share them.
+#define TRUST 0.25
+
+#define TRIAL_LIGHT_PATHS 4096
+#define TRIAL_SAMPLES 8
+#define PROBE_SAMPLES 4
+
+// What is worth a trial. A sky has a sun if its density over the unit square peaks above this.
+#define SUN_PEAK 80
+#define LEAST_CAUSTIC_SHARE 0.0005
+#define LEAST_INDIRECT_SHARE 0.3
+#define LEAST_VARIANCE 4
+
+// In the path tracer's time for a sample: looking photons up for it, and a light path.
+#define LOOKUP_COST 0.45
+#define LIGHT_PATH_COST 1.2
+// Photons are biased, so they must be clearly better, or bring at least this share of the light.
+#define LEAST_GAIN 1.5
+#define LEAST_UNREACHABLE 0.0005
+
+static bool has_small_lights(const PackedScene *scene)
+{
+    const SceneHeader *header = &scene->header;
+    return header->local_chance > 0 || header->directional_chance > 0 ||
+           (header->environment_chance > 0 && survey_environment_peak(scene) > SUN_PEAK);
+}
+
+// The width of one of so many pixels, at a distance of 1.
+static double pixel_width(const CameraFrame *camera, double pixels)
+{
+    double area = 4 * vec3_length(vec3_load(camera->right)) * vec3_length(vec3_load(camera->up));
+    return sqrt(area / pixels);
+}
+
+// About one for each pixel.
+static uint32_t light_paths_for(uint64_t pixels)
+{
+    uint32_t paths = LEAST_LIGHT_PATHS;
+    while (paths < MOST_LIGHT_PATHS && 1.5 * paths < (double)pixels)
+        paths *= 2;
+    return paths;
+}
+
+static void set_spread(PhotonPlan *plan, const CameraFrame *camera, double spread)
+{
+    plan->spread = (float)(camera->orthographic ? spread : fmin(spread, WIDEST_PHOTON_SPREAD));
+}
+
+static PhotonPlan make_plan(const Pilot *pilot, Importance *importance)
+{
+    const CameraFrame *camera = &pilot->work.camera;
+    PhotonPlan plan = photon_plan_targets(pilot->scene, importance);
+    plan.path_count = light_paths_for(pilot->image_pixels);
+    plan.trust = (float)TRUST;
+    // What is near the camera may be seen in a mirror, from much further.
+    plan.nearest = camera->orthographic ? 1 : (float)(0.25 * importance->view_distance);
+    set_spread(&plan, camera, RADIUS_PIXELS * pixel_width(camera, (double)pilot->image_pixels));
+    return plan;
+}
+
+// Fewer paths within a wider radius have the same noise.
+static PhotonPlan plan_for_trial(PhotonPlan plan, const CameraFrame *camera)
+{
+    uint32_t paths = MIN_OF(plan.path_count, TRIAL_LIGHT_PATHS);
+    set_spread(&plan, camera, plan.spread * sqrt((double)plan.path_count / paths));
+    plan.path_count = paths;
+    return plan;
+}
+
+typedef struct {
+    Trial merged, probe;
+    // For each pixel, the square of the brightness that its noise is measured against.
+    double scales[PILOT_PIXELS];
+} PhotonTrials;
+
+// A pixel's own mean would hide its noise, as a rare path raises both. So its neighbours count too.
+static void find_scales(const Trial *trial, double scales[PILOT_PIXELS])
+{
+    const size_t reach = 2, width = trial->width, height = trial->count / width;
+    double darkest = trial_darkest(trial);
+    for (size_t i = 0; i < trial->count; i++) {
+        size_t column = i % width, row = i / width;
+        double sum = 0, count = 0;
+        for (size_t y = row - MIN_OF(row, reach); y <= row + reach && y < height; y++) {
+            for (size_t x = column - MIN_OF(column, reach); x <= column + reach && x < width; x++) {
+                sum += trial->pixels[y * width + x].mean;
+                count++;
+            }
+        }
+        scales[i] = sum * sum / (count * count) + darkest * darkest;
+    }
+}
+
+// Here and below, figures are means over the pixels, relative to their scales. Variances are those
+// of one sample.
+static double relative_variance(const Trial *trial, uint32_t samples, const double *scales)
+{
+    double sum = 0;
+    for (size_t i = 0; i < trial->count; i++)
+        sum += scales[i] > 0 ? trial->pixels[i].variance / scales[i] : 0;
+    return sum * samples / (double)trial->count;
+}
+
+typedef struct {
+    double plain;       // The variance without photons.
+    double photons;     // That of merging, with the plan's light paths.
+    double rest;        // That of what the path tracer still does beside it.
+    double unreachable; // The light that only photons find.
+} Forecast;
+
+static Forecast make_forecast(const Trial *plain, PhotonTrials *trials)
+{
+    find_scales(&trials->merged, trials->scales);
+    double rare = 0, count = (double)plain->count;
+    Forecast forecast = {0};
+    for (size_t i = 0; i < plain->count; i++) {
+        const double *figures = trials->probe.colors[i];
+        double scale = trials->scales[i];
+        if (scale > 0) {
+            rare += figures[0] / (scale * count);
+            forecast.unreachable += figures[1] / (sqrt(scale) * count);
+            forecast.photons += figures[2] / (scale * count);
+        }
+    }
+    double merged = relative_variance(&trials->merged, TRIAL_SAMPLES, trials->scales);
+    forecast.plain = fmax(relative_variance(plain, PILOT_SAMPLES, trials->scales), rare);
+    // The two trials are noisy, so their difference is not trusted to be small.
+    forecast.photons = fmin(forecast.photons, merged);
+    forecast.rest = fmax(merged - forecast.photons, 0.1 * merged);
+    return forecast;
+}
+
+static double sample_cost(const Pilot *pilot, uint32_t light_paths)
+{
+    return 1 + LOOKUP_COST + LIGHT_PATH_COST * light_paths / (double)pilot->image_pixels;
+}
+
+// Sets the light paths that give the least variance times cost, and then the radius. Returns the
+// gain over the path tracer alone.
+static double tune_plan(const Pilot *pilot, Forecast forecast, PhotonPlan *plan)
+{
+    const uint32_t planned = plan->path_count;
+    double least = INFINITY, variance = 0;
+    for (uint32_t paths = MAX_OF(planned / 4, LEAST_LIGHT_PATHS);
+         paths <= CLAMPED(2 * planned, 8 * LEAST_LIGHT_PATHS, MOST_LIGHT_PATHS); paths *= 2) {
+        double own = forecast.photons * planned / paths;
+        if ((forecast.rest + own) * sample_cost(pilot, paths) < least) {
+            least = (forecast.rest + own) * sample_cost(pilot, paths);
+            variance = own;
+            plan->path_count = paths;
+        }
+    }
+    double before = plan->spread;
+    double growth = CLAMPED(sqrt(variance / WANTED_VARIANCE), 1, MOST_RADIUS_GROWTH);
+    set_spread(plan, &pilot->work.camera, before * growth);
+    variance *= before * before / ((double)plan->spread * plan->spread);
+    double product = (forecast.rest + variance) * sample_cost(pilot, plan->path_count);
+    return product > 0 ? forecast.plain / product : 0;
+}
+
+static bool run_photon_trials(const Pilot *pilot, const PhotonPlan *plan, PhotonTrials *trials,
+                              PilotFindings *findings, Error *error)
+{
+    PhotonPlan small = plan_for_trial(*plan, &pilot->work.camera);
+    TrialOrder order = {.pixels = PILOT_PIXELS,
+                        .samples = TRIAL_SAMPLES,
+                        .portal_use = findings->portal_use,
+                        .photon_use = PHOTONS_ON,
+                        .photon_plan = &small};
+    if (!trial_run(pilot, order, &trials->merged, &findings->state, error))
+        return false;
+    order.samples = PROBE_SAMPLES;
+    order.photon_use = PHOTONS_PROBE;
+    return findings->state != FRAME_DONE ||
+           trial_run(pilot, order, &trials->probe, &findings->state, error);
+}
+
+static void decide(const Pilot *pilot, PhotonPlan plan, Forecast forecast, PilotFindings *findings)
+{
+    double gain = tune_plan(pilot, forecast, &plan);
+    PhotonReason reason = pilot->caustics == CAUSTICS_ON             ? PHOTONS_ASKED_FOR
+                          : forecast.unreachable > LEAST_UNREACHABLE ? PHOTONS_FIND_MORE
+                                                                     : PHOTONS_ARE_SOONER;
+    if (reason == PHOTONS_ARE_SOONER && gain < LEAST_GAIN)
+        return;
+    findings->photon_plan = plan;
+    findings->photons = (PhotonFindings){
+        .light_paths = plan.path_count,
+        .radius = plan.spread / pixel_width(&pilot->work.camera, (double)pilot->image_pixels),
+        .reason = reason,
+        .gain = gain};
+}
+
+// With `is_likely`, the path tracer may be wrong without looking noisy.
+static bool try_photons(const Pilot *pilot, const PhotonPlan *plan, bool is_likely, Trial *trial,
+                        PhotonTrials *trials, PilotFindings *findings, Error *error)
+{
+    TrialOrder order = {
+        .pixels = PILOT_PIXELS, .samples = PILOT_SAMPLES, .portal_use = findings->portal_use};
+    if (!trial->count && !trial_run(pilot, order, trial, &findings->state, error))
+        return false;
+    if (findings->state != FRAME_DONE)
+        return true;
+    find_scales(trial, trials->scales);
+    if (!is_likely && relative_variance(trial, PILOT_SAMPLES, trials->scales) < LEAST_VARIANCE)
+        return true;
+    if (!run_photon_trials(pilot, plan, trials, findings, error))
+        return false;
+    if (findings->state == FRAME_DONE)
+        decide(pilot, *plan, make_forecast(trial, trials), findings);
+    if (findings->photons.light_paths)
+        *trial = trials->merged;
+    return true;
+}
+
+bool pilot_choose_photons(const Pilot *pilot, Trial *trial, PilotFindings *findings, Error *error)
+{
+    bool is_auto = pilot->caustics == CAUSTICS_AUTO;
+    // A photon has scattered once before it is merged.
+    if (pilot->caustics == CAUSTICS_OFF || pilot->work.bounces < 2 ||
+        (is_auto && !has_small_lights(pilot->scene)))
+        return true;
+    Importance importance;
+    bool ok =
+        importance_survey(pilot->scene, &pilot->work.camera, pilot->work.bounces, &importance);
+    bool is_likely =
+        !is_auto || importance.is_dark || importance.caustic_share > LEAST_CAUSTIC_SHARE;
+    PhotonPlan plan = {0};
+    if (ok && importance.view_distance > 0 &&
+        (is_likely || importance.indirect_share > LEAST_INDIRECT_SHARE))
+        plan = make_plan(pilot, &importance);
+    free(importance.vertices);
+    if (!ok || !plan.target_count)
+        return ok || FAIL_MEMORY(error);
+    PhotonTrials *trials = NEW(PhotonTrials);
+    ok = trials ? try_photons(pilot, &plan, is_likely, trial, trials, findings, error)
+                : FAIL_MEMORY(error);
+    free(trials);
+    return ok;
+}

@@ -1,0 +1,86 @@
+#include "session/pilot_trial.h"
+
+#include "base/clock.h"
+
+#define PILOT_SEED 0x9110U
+#define WATCH_INTERVAL_NS (5 * NS_PER_MS)
+
+static bool read_trial(Film *film, Trial *trial, Error *error)
+{
+    FilmBlock *block = NEW(FilmBlock);
+    if (!block)
+        return FAIL_MEMORY(error);
+    FilmShape shape = film_shape(film);
+    trial->width = shape.width;
+    trial->count = (size_t)shape.width * shape.height;
+    for (size_t index = 0; index < film_block_count(film); index++) {
+        Tile area = film_copy_block(film, index, block);
+        for (size_t y = 0; y < area.height; y++) {
+            for (size_t x = 0; x < area.width; x++) {
+                size_t pixel = y * FILM_BLOCK_EDGE + x,
+                       place = (area.y + y) * shape.width + area.x + x;
+                trial->pixels[place] = film_block_luminance(block, shape, pixel);
+                for (size_t c = 0; c < 3; c++)
+                    trial->colors[place][c] =
+                        film_block_total(block, shape, pixel, c) / block->counts[pixel];
+            }
+        }
+    }
+    free(block);
+    return true;
+}
+
+static FrameState await_trial(const Pilot *pilot)
+{
+    for (;;) {
+        FrameState state = renderer_wait(pilot->renderer, clock_now_ns() + WATCH_INTERVAL_NS).state;
+        if (state != FRAME_RUNNING)
+            return state;
+        if (!pilot->goes_on(pilot->context)) {
+            renderer_stop_frame(pilot->renderer);
+            return FRAME_NONE;
+        }
+    }
+}
+
+bool trial_run(const Pilot *pilot, TrialOrder order, Trial *trial, FrameState *state, Error *error)
+{
+    uint32_t pixels = order.pixels;
+    uint32_t width = (uint32_t)CLAMPED(sqrt(pixels * pilot->aspect), 1, pixels);
+    FilmShape shape = {
+        .width = width, .height = pixels / width, .eyes = 1, .layers = LAYER_BIT(LAYER_VARIANCE)};
+    const FrameJob *work = &pilot->work;
+    FrameJob job = {.film = film_create(shape, error),
+                    .camera = work->camera,
+                    .end_sample = order.samples,
+                    .seed = PILOT_SEED,
+                    .bounces = work->bounces,
+                    .glass_is_free = work->glass_is_free,
+                    .portal_use = order.portal_use,
+                    .photon_use = order.photon_use,
+                    .is_pilot = true,
+                    .clamp = work->clamp,
+                    .tile_edge = 16,
+                    .continues = work->continues};
+    if (order.photon_use != PHOTONS_OFF)
+        job.photon_plan = *order.photon_plan;
+    job.camera.eye_offset = job.camera.eye_skew = 0;
+    bool ok = job.film && renderer_start_frame(pilot->renderer, &job, error);
+    if (ok)
+        *state = await_trial(pilot);
+    if (ok && *state == FRAME_DONE)
+        ok = read_trial(job.film, trial, error);
+    film_destroy(job.film);
+    return ok;
+}
+
+double trial_darkest(const Trial *trial)
+{
+    double lit[PILOT_PIXELS];
+    size_t count = 0;
+    for (size_t i = 0; i < trial->count; i++)
+        if (trial->pixels[i].mean > 0)
+            lit[count++] = trial->pixels[i].mean;
+    sort_doubles(lit, count);
+    return count ? fmin(0.1 * lit[count * 9 / 10], 0.5 * lit[count / 2]) : 0;
+}

@@ -1,0 +1,29 @@
+// One of the pilot's renders: a few samples of one point in each of a grid of pixels.
+#pragma once
+
+#include "film/layers.h"
+#include "session/pilot.h"
+
+#define PILOT_PIXELS 2048
+#define PILOT_SAMPLES 16
+
+typedef struct {
+    uint32_t pixels; // At most PILOT_PIXELS.
+    uint32_t samples;
+    uint32_t portal_use, photon_use;
+    const PhotonPlan *photon_plan; // With photons.
+} TrialOrder;
+
+// All zeroes has not been run.
+typedef struct {
+    size_t width, count; // Its pixels lie row after row.
+    Luminance pixels[PILOT_PIXELS];
+    double colors[PILOT_PIXELS][3];
+} Trial;
+
+// Only fills in the trial if it sets `state` to FRAME_DONE.
+bool trial_run(const Pilot *pilot, TrialOrder order, Trial *trial, FrameState *state, Error *error);
+
+// What is much darker than the picture's highlights and its typical pixel shows little of its
+// noise.
+double trial_darkest(const Trial *trial);
