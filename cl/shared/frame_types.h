@@ -31,6 +31,9 @@ ASSERT_SIZE(CameraFrame, 96);
 // most doubles the variance of the light samples that pass through no portal.
 enum { PORTALS_TRUSTED, PORTALS_CAUTIOUS, PORTALS_OFF, PORTAL_USES };
 
+// The kinds of light, in the order in which light samples and light paths choose among them.
+typedef enum { SOURCE_SKY, SOURCE_DIRECTIONAL, SOURCE_LOCAL, SOURCE_KINDS } SourceKind;
+
 typedef struct {
     CameraFrame camera;
     float pixel_size[2]; // 2 / width and 2 / height.
@@ -44,10 +47,12 @@ typedef struct {
     uint32_t origin[2]; // Of the film within the whole image.
     uint32_t glass_is_free; // Events within a solid, and into one, do not count as bounces.
     uint32_t portal_use;
-    float footprint;     // The share of a pixel's width that its samples cover.
-    uint32_t photon_use; // PHOTONS_
+    float footprint;                    // The share of a pixel's width that its samples cover.
+    uint32_t photon_use;                // PHOTONS_
+    float source_chances[SOURCE_KINDS]; // In place of those of the scene's header.
+    uint32_t padding;
 } FrameConstants;
-ASSERT_SIZE(FrameConstants, 160);
+ASSERT_SIZE(FrameConstants, 176);
 
 // A rectangle of one eye's image. Those at the right and bottom edges are smaller than the rest.
 typedef struct {

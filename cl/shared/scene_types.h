@@ -196,7 +196,10 @@ typedef struct ALIGNED {
     float position[3];
     uint32_t kind;
     float direction[3]; // The way the light shines.
-    float range;        // Zero: unlimited.
+    union {
+        float range; // Of a point light. Zero: unlimited.
+        float share; // Of a directional light: its chance among those.
+    };
     float intensity[3];
     float cone_scale;
     float cone_offset;
@@ -212,12 +215,15 @@ typedef struct ALIGNED {
     float axis[3];
     float cos_spread; // Of the cone that holds the emitters' normals.
     float sin_spread;
-    float intensity;    // Luminous intensity along a normal, summed.
-    uint32_t child;     // The first child; or, with LIGHT_NODE_LEAF, a light.
-    uint32_t two_sided; // Also shines against the axis.
+    float intensity; // Luminous intensity along a normal, summed.
+    uint32_t child;  // The first child; or, with LIGHT_NODE_LEAF, a light.
+    uint32_t flags;
 } LightNode;
 ASSERT_SIZE(LightNode, 48);
 #define LIGHT_NODE_LEAF 0x80000000U
+#define LIGHT_NODE_TWO_SIDED 1U // Also shines against the axis.
+// Of a first child with the bounds of the second, as the halves of a panel have.
+#define LIGHT_NODE_LIKE_SIBLING 2U
 
 #define MOST_PORTALS 8
 

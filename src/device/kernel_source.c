@@ -28,10 +28,16 @@ static bool contains(const FileSet *files, const EmbeddedFile *file)
 static bool expand(const EmbeddedFile *file, FileSet *seen, Buffer *source, Error *error)
 {
     buffer_printf(source, "#line 1 \"%s\"\n", file->name);
-    unsigned number = 1;
+    unsigned number = 1, open_conditions = 0;
     for (const char *line = file->text; *line; number++) {
         size_t length = strcspn(line, "\n");
+        open_conditions += strncmp(line, "#if", 3) == 0;
+        open_conditions -= strncmp(line, "#endif", 6) == 0;
         if (strncmp(line, INCLUDE_PREFIX, strlen(INCLUDE_PREFIX)) == 0) {
+            // Each file is pasted once, so the other branch would lack it.
+            if (open_conditions)
+                return FAIL(error, STATUS_INPUT, "%s:%u: an #include cannot be conditional",
+                            file->name, number);
             const char *name = line + strlen(INCLUDE_PREFIX);
             const EmbeddedFile *included = find_file(name, strcspn(name, "\""));
             if (!included)

@@ -58,6 +58,10 @@ char *film_file_describe(const FilmFile *file)
         json_pack("{ss,so,so,so,si,sO}", "program", "tessera " TESSERA_VERSION, "kernels", kernels,
                   "image", describe_image(file), "samples", ranges, "planned_samples",
                   file->planned_samples, "settings", file->settings);
+    if (file->pilot.hash)
+        header = json_extended(header, json_pack("{s{ss,sb}}", "pilot", "hash",
+                                                 hash_text(file->pilot.hash).text, "needs_photons",
+                                                 file->pilot.needs_photons));
     // With all 17 digits, as settings are compared exactly.
     char *text = json_dumps(header, JSON_COMPACT);
     json_decref(header);
@@ -108,6 +112,13 @@ static bool read_kernels(json_t *header, FilmFile *file, Error *error)
     return true;
 }
 
+static PilotRecord read_pilot(json_t *record)
+{
+    const char *digits = json_string_value(json_object_get(record, "hash"));
+    return (PilotRecord){.hash = digits ? strtoull(digits, NULL, 16) : 0,
+                         .needs_photons = json_is_true(json_object_get(record, "needs_photons"))};
+}
+
 static bool read_header(json_t *header, FilmFile *file, FilmShape *shape, Error *error)
 {
     Region *crop = &file->crop;
@@ -142,6 +153,7 @@ static bool read_content(json_t *header, uint32_t version, ByteView pixels, Film
     FilmShape shape = {0};
     if (!read_header(header, file, &shape, error) || !read_kernels(header, file, error))
         return false;
+    file->pilot = read_pilot(json_object_get(header, "pilot"));
     json_t *exponent = json_object_get(header, "scale_exponent");
     if (!version || (version == 1 && !json_is_integer(exponent)))
         return FAIL(error, STATUS_INPUT, "its header is damaged: it does not suit its version");
@@ -281,6 +293,24 @@ bool film_file_add_kernels(FilmFile *file, uint64_t hash, Error *error)
     return true;
 }
 
+const char *pilot_record_conflict(PilotRecord first, PilotRecord second)
+{
+    if (first.hash == second.hash)
+        return NULL;
+    if (first.needs_photons != second.needs_photons)
+        return "only some of the image's samples have the light that comes through glass and from "
+               "mirrors, so that is too dark; only a new render mends it";
+    return first.hash && second.hash ? "the image's samples were made with different sampling, so "
+                                       "it may not have the bits of a single run"
+                                     : NULL;
+}
+
+void film_file_add_pilot(FilmFile *file, PilotRecord pilot)
+{
+    file->pilot.hash = MAX_OF(file->pilot.hash, pilot.hash);
+    file->pilot.needs_photons |= pilot.needs_photons;
+}
+
 bool film_file_merge(FilmFile *file, const FilmFile *part, Error *error)
 {
     if (!film_file_check_match(file, part, error))
@@ -291,6 +321,7 @@ bool film_file_merge(FilmFile *file, const FilmFile *part, Error *error)
     for (size_t i = 0; i < part->kernels.count; i++)
         if (!film_file_add_kernels(file, part->kernels.items[i], error))
             return false;
+    film_file_add_pilot(file, part->pilot);
     file->planned_samples = MAX_OF(file->planned_samples, part->planned_samples);
     film_add(file->film, part->film);
     return true;

@@ -21,6 +21,12 @@ typedef struct {
     uint32_t first, end;
 } SampleRange;
 
+// What the pilot has found for a film's samples.
+typedef struct {
+    uint64_t hash;      // Zero: not recorded.
+    bool needs_photons; // Samples of releases that had none lack some of the light.
+} PilotRecord;
+
 // All zeroes is empty.
 typedef struct {
     Film *film;
@@ -30,6 +36,7 @@ typedef struct {
     LIST(SampleRange) ranges; // In order, and apart. With adaptive sampling, cells stop early.
     uint32_t planned_samples;
     LIST(uint64_t) kernels; // Hashes of those that made its samples, each once. Zero: not recorded.
+    PilotRecord pilot;
     uint64_t clipped_pixels; // In the file that it was read from.
 } FilmFile;
 
@@ -56,6 +63,12 @@ bool film_file_add_range(FilmFile *file, SampleRange range, Error *error);
 
 // Notes that these kernels have made some of its samples.
 bool film_file_add_kernels(FilmFile *file, uint64_t hash, Error *error);
+
+// What to tell the user if samples with these two records are joined; or NULL.
+const char *pilot_record_conflict(PilotRecord first, PilotRecord second);
+
+// Notes that some of its samples have this record.
+void film_file_add_pilot(FilmFile *file, PilotRecord pilot);
 
 // Adds another part of the same image.
 bool film_file_merge(FilmFile *file, const FilmFile *part, Error *error);

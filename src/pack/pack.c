@@ -106,6 +106,7 @@ PackedScene *packed_scene_snapshot(PackedScene *packed)
     if (!snapshot)
         return NULL;
     *snapshot = (PackedScene){.references = 1,
+                              .environment_peak = packed->environment_peak,
                               .header = packed->header,
                               .features = packed->features,
                               .origin = packed->origin,

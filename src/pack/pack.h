@@ -21,6 +21,9 @@ typedef struct {
     atomic_uint references;
     Section common[SECTION_COUNT];
     Section trees[LAYOUT_COUNT][LAYOUT_SECTIONS];
+    // The share of the environment's light in its brightest texel, times their number. That of an
+    // even one is at most pi / 2.
+    float environment_peak;
     SceneHeader header; // Without the sections' places: see packed_scene_header.
     uint32_t features;
     Vec3 origin; // packed = (scene - origin) * scale

@@ -82,12 +82,3 @@ Surroundings survey_surroundings(const PackedScene *packed, const CameraFrame *c
     return (Surroundings){.is_enclosed = escapes <= PATHS / 100,
                           .sees_cullable = cullable > PATHS / 2};
 }
-
-float survey_environment_peak(const PackedScene *packed)
-{
-    const Section *texels = &packed->common[SECTION_ENVIRONMENT];
-    float peak = 0;
-    for (size_t i = 0; i < texels->count; i++)
-        peak = MAX_OF(peak, ((const float *)chunked_item(texels, i, sizeof(float[4])))[3]);
-    return peak;
-}

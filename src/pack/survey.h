@@ -21,6 +21,3 @@ typedef struct {
 } Surroundings;
 
 Surroundings survey_surroundings(const PackedScene *packed, const CameraFrame *camera);
-
-// The environment's highest density over the unit square. That of an even one is at most pi / 2.
-float survey_environment_peak(const PackedScene *packed);

@@ -212,6 +212,7 @@ static FrameConstants frame_constants(const FrameJob *job, const Tiling *tiling,
 {
     FilmShape shape = tiling->shape;
     uint32_t bounces = MIN_OF(job->bounces, MAX_BOUNCES);
+    SourceChances chances = source_chances_checked(job->source_chances, &scene->header);
     return (FrameConstants){.camera = job->camera,
                             .pixel_size = {2.0f / (float)MAX_OF(shape.whole_width, shape.width),
                                            2.0f / (float)MAX_OF(shape.whole_height, shape.height)},
@@ -223,6 +224,7 @@ static FrameConstants frame_constants(const FrameJob *job, const Tiling *tiling,
                             .glass_is_free = job->glass_is_free,
                             .portal_use = job->portal_use,
                             .photon_use = job->photon_use,
+                            .source_chances = {chances.of[0], chances.of[1], chances.of[2]},
                             .footprint = job->is_pilot ? 0 : 1,
                             .clamp = job->clamp > 0 ? job->clamp : FAR_AWAY,
                             .tile_width = tiling->tile_width,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "pack/lights/source_chances.h"
 #include "timeline/timeline.h"
 
 typedef struct {
@@ -33,8 +34,9 @@ typedef struct {
     uint32_t seed, bounces, tile_edge;
     // Events in solids do not count as bounces.
     bool glass_is_free;
-    uint32_t portal_use; // PORTALS_
-    uint32_t photon_use; // PHOTONS_
+    SourceChances source_chances; // All zeroes: the scene's.
+    uint32_t portal_use;          // PORTALS_
+    uint32_t photon_use;          // PHOTONS_
     PhotonPlan photon_plan;
     bool is_pilot;     // Each pixel is sampled at one point, and the samples count as no work.
     float clamp;       // Zero: none.

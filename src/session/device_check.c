@@ -9,8 +9,8 @@
 static bool choose_settings(Settings *settings, Error *error)
 {
     static const char *const options[][2] = {
-        {"size", "24x16"}, {"spp", "4"},      {"pose", "1"},  {"cull", NULL},
-        {"env", "studio"}, {"windows", "on"}, {"aov", "all"}, {"audit", "0"}};
+        {"size", "24x16"}, {"spp", "4"},   {"pose", "1"},  {"cull", NULL},    {"env", "studio"},
+        {"windows", "on"}, {"aov", "all"}, {"audit", "0"}, {"caustics", "on"}};
     for (size_t i = 0; i < COUNT_OF(options); i++)
         if (!settings_set(settings, options[i][0], options[i][1], error))
             return false;

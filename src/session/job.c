@@ -194,9 +194,24 @@ static bool run_pilot(JobState *self, Error *error)
     return pilot_run(&pilot, &self->findings, error);
 }
 
+static void record_pilot(const JobState *self)
+{
+    const ImageJob *job = self->job;
+    PilotRecord own = {.hash = pilot_hash(&self->findings),
+                       .needs_photons = self->findings.photons.add_light};
+    if (!job->file->ranges.count)
+        job->file->pilot = own;
+    const char *conflict = pilot_record_conflict(job->file->pilot, own);
+    if (conflict)
+        notifier_warn(&job->notifier, "%s: %s", job->checkpoint_path, conflict);
+    film_file_add_pilot(job->file, own);
+}
+
 static bool render_ranges(JobState *self, ImageResult *result, Error *error)
 {
     bool ok = run_pilot(self, error);
+    if (ok && self->findings.state == FRAME_DONE)
+        record_pilot(self);
     result->frame.state = self->findings.state;
     result->used_portals = self->findings.portal_use != PORTALS_OFF;
     result->photons = self->findings.photons;

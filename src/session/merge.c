@@ -6,10 +6,13 @@ static bool add_part(FilmFile *whole, const char *path, const Notifier *notifier
     FilmFile part;
     size_t kernels_before = whole->kernels.count;
     bool ok = film_file_load(path, notifier, &part, error);
+    const char *conflict = pilot_record_conflict(whole->pilot, part.pilot);
     if (ok && !film_file_merge(whole, &part, error))
         ok = FAIL_AT(error, "%s", path);
     if (ok && whole->kernels.count > kernels_before)
         notifier_warn(notifier, "%s: " OTHER_KERNELS_NOTICE, path, "the parts before it");
+    if (ok && conflict)
+        notifier_warn(notifier, "%s: %s", path, conflict);
     film_file_free(&part);
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "session/pilot.h"
 
-#include "pack/survey.h"
+#include <xxhash.h>
+
 #include "session/pilot_photons.h"
 #include "session/pilot_trial.h"
 
@@ -76,16 +77,12 @@ static uint32_t choose_portal_use(const Trial trials[PORTAL_USES], uint32_t firs
     return best;
 }
 
-// Portals make the fireflies of small lights brighter, and those are too rare for a trial to see.
+// Paths that follow portals make the fireflies of lamps brighter, which a trial would not see.
 static uint32_t boldest_portal_use(const PackedScene *scene)
 {
-    const float spot_peak = 6, sun_peak = 80;
     if (!scene->header.portal_count)
         return PORTALS_OFF;
-    float peak = survey_environment_peak(scene);
-    if (peak > sun_peak)
-        return PORTALS_OFF;
-    return peak > spot_peak || scene->header.local_light_count ? PORTALS_CAUTIOUS : PORTALS_TRUSTED;
+    return scene->header.local_light_count ? PORTALS_CAUTIOUS : PORTALS_TRUSTED;
 }
 
 // Leaves the trial of the use that it chooses in `trials`, if it has run one.
@@ -99,7 +96,8 @@ static bool find_portal_use(const Pilot *pilot, Trial trials[PORTAL_USES], Pilot
     if (first == PORTALS_OFF)
         return true;
     for (uint32_t use = first; use < PORTAL_USES; use++) {
-        TrialOrder order = {.pixels = PILOT_PIXELS, .samples = PILOT_SAMPLES, .portal_use = use};
+        TrialOrder order = trial_order(findings);
+        order.portal_use = use;
         if (!trial_run(pilot, order, &trials[use], &findings->state, error))
             return false;
         if (findings->state != FRAME_DONE)
@@ -112,34 +110,71 @@ static bool find_portal_use(const Pilot *pilot, Trial trials[PORTAL_USES], Pilot
 // `trial` is one of the chosen techniques, if there has been any.
 static bool find_darkest(const Pilot *pilot, Trial *trial, PilotFindings *findings, Error *error)
 {
-    TrialOrder order = {.pixels = (uint32_t)MIN_OF(pilot->image_pixels, PILOT_PIXELS),
-                        .samples = PILOT_SAMPLES,
-                        .portal_use = findings->portal_use};
+    TrialOrder order = trial_order(findings);
+    order.pixels = (uint32_t)MIN_OF(pilot->image_pixels, PILOT_PIXELS);
     if (!trial->count && !trial_run(pilot, order, trial, &findings->state, error))
         return false;
     findings->darkest = trial_darkest(trial);
     return true;
 }
 
-bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error)
+static bool has_several_sources(const SceneHeader *header)
 {
-    *findings = (PilotFindings){.state = FRAME_DONE};
+    return header->environment_chance < 1 && header->directional_chance < 1 &&
+           header->local_chance < 1 && header->directional_chance + header->local_chance > 0;
+}
+
+// By what each kind brings to this view, as a bright sky may not get into a room at all.
+static SourceChances choose_source_chances(const SceneHeader *header, const Importance *importance)
+{
+    SourceChances own = source_chances_of_scene(header);
+    double weights[SOURCE_KINDS];
+    for (int kind = 0; kind < SOURCE_KINDS; kind++)
+        weights[kind] = importance->source_shares[kind] + 0x1p-20 * own.of[kind];
+    return source_chances_from(weights);
+}
+
+static bool run_trials(const Pilot *pilot, Importance *importance, PilotFindings *findings,
+                       Error *error)
+{
     Trial *trials = NEW_ARRAY(Trial, PORTAL_USES);
     if (!trials)
         return FAIL_MEMORY(error);
     bool ok = find_portal_use(pilot, trials, findings, error);
     Trial *chosen = &trials[findings->portal_use];
-    if (ok && findings->state == FRAME_DONE)
-        ok = pilot_choose_photons(pilot, chosen, findings, error);
+    if (ok && findings->state == FRAME_DONE && pilot_may_want_photons(pilot))
+        ok = pilot_choose_photons(pilot, importance, chosen, findings, error);
     if (ok && findings->state == FRAME_DONE && pilot->needs_darkest)
         ok = find_darkest(pilot, chosen, findings, error);
     free(trials);
     return ok;
 }
 
+bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error)
+{
+    const SceneHeader *header = &pilot->scene->header;
+    Importance importance = {0};
+    bool ok = true;
+    if (has_several_sources(header) || pilot_may_want_photons(pilot))
+        ok = importance_survey(pilot->scene, &pilot->work.camera, pilot->work.bounces, &importance);
+    *findings = (PilotFindings){.state = FRAME_DONE,
+                                .source_chances = choose_source_chances(header, &importance)};
+    ok = ok ? run_trials(pilot, &importance, findings, error) : FAIL_MEMORY(error);
+    free(importance.vertices);
+    return ok;
+}
+
 void pilot_apply(const PilotFindings *findings, FrameJob *job)
 {
+    job->source_chances = findings->source_chances;
     job->portal_use = findings->portal_use;
     job->photon_use = findings->photons.light_paths ? PHOTONS_ON : PHOTONS_OFF;
     job->photon_plan = findings->photon_plan;
+}
+
+uint64_t pilot_hash(const PilotFindings *findings)
+{
+    uint64_t hash = XXH3_64bits_withSeed(&findings->source_chances, sizeof(SourceChances),
+                                         findings->portal_use);
+    return XXH3_64bits_withSeed(&findings->photon_plan, sizeof(PhotonPlan), hash) | 1;
 }

@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct {
     FrameState state; // The rest is only valid with FRAME_DONE.
+    SourceChances source_chances;
     uint32_t portal_use;
     PhotonFindings photons;
     PhotonPlan photon_plan;
@@ -32,3 +33,6 @@ typedef struct {
 bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error);
 
 void pilot_apply(const PilotFindings *findings, FrameJob *job);
+
+// Of all that pilot_apply sets. Never zero.
+uint64_t pilot_hash(const PilotFindings *findings);

@@ -1,7 +1,6 @@
 #include "session/pilot_photons.h"
 
 #include "pack/photons/targets.h"
-#include "pack/survey.h"
 
 #define LEAST_LIGHT_PATHS (1U << 12)
 #define RADIUS_PIXELS 2
@@ -32,7 +31,7 @@ static bool has_small_lights(const PackedScene *scene)
 {
     const SceneHeader *header = &scene->header;
     return header->local_chance > 0 || header->directional_chance > 0 ||
-           (header->environment_chance > 0 && survey_environment_peak(scene) > SUN_PEAK);
+           (header->environment_chance > 0 && scene->environment_peak > SUN_PEAK);
 }
 
 // The width of one of so many pixels, at a distance of 1.
@@ -172,11 +171,10 @@ static bool run_photon_trials(const Pilot *pilot, const PhotonPlan *plan, Photon
                               PilotFindings *findings, Error *error)
 {
     PhotonPlan small = plan_for_trial(*plan, &pilot->work.camera);
-    TrialOrder order = {.pixels = PILOT_PIXELS,
-                        .samples = TRIAL_SAMPLES,
-                        .portal_use = findings->portal_use,
-                        .photon_use = PHOTONS_ON,
-                        .photon_plan = &small};
+    TrialOrder order = trial_order(findings);
+    order.samples = TRIAL_SAMPLES;
+    order.photon_use = PHOTONS_ON;
+    order.photon_plan = &small;
     if (!trial_run(pilot, order, &trials->merged, &findings->state, error))
         return false;
     order.samples = PROBE_SAMPLES;
@@ -198,15 +196,15 @@ static void decide(const Pilot *pilot, PhotonPlan plan, Forecast forecast, Pilot
         .light_paths = plan.path_count,
         .radius = plan.spread / pixel_width(&pilot->work.camera, (double)pilot->image_pixels),
         .reason = reason,
-        .gain = gain};
+        .gain = gain,
+        .add_light = forecast.unreachable > LEAST_UNREACHABLE};
 }
 
 // With `is_likely`, the path tracer may be wrong without looking noisy.
 static bool try_photons(const Pilot *pilot, const PhotonPlan *plan, bool is_likely, Trial *trial,
                         PhotonTrials *trials, PilotFindings *findings, Error *error)
 {
-    TrialOrder order = {
-        .pixels = PILOT_PIXELS, .samples = PILOT_SAMPLES, .portal_use = findings->portal_use};
+    TrialOrder order = trial_order(findings);
     if (!trial->count && !trial_run(pilot, order, trial, &findings->state, error))
         return false;
     if (findings->state != FRAME_DONE)
@@ -223,28 +221,27 @@ static bool try_photons(const Pilot *pilot, const PhotonPlan *plan, bool is_like
     return true;
 }
 
-bool pilot_choose_photons(const Pilot *pilot, Trial *trial, PilotFindings *findings, Error *error)
+bool pilot_may_want_photons(const Pilot *pilot)
 {
-    bool is_auto = pilot->caustics == CAUSTICS_AUTO;
     // A photon has scattered once before it is merged.
-    if (pilot->caustics == CAUSTICS_OFF || pilot->work.bounces < 2 ||
-        (is_auto && !has_small_lights(pilot->scene)))
+    return pilot->caustics != CAUSTICS_OFF && pilot->work.bounces >= 2 &&
+           (pilot->caustics == CAUSTICS_ON || has_small_lights(pilot->scene));
+}
+
+bool pilot_choose_photons(const Pilot *pilot, Importance *importance, Trial *trial,
+                          PilotFindings *findings, Error *error)
+{
+    bool is_likely = pilot->caustics == CAUSTICS_ON || importance->is_dark ||
+                     importance->caustic_share > LEAST_CAUSTIC_SHARE;
+    if (importance->view_distance == 0 ||
+        (!is_likely && importance->indirect_share <= LEAST_INDIRECT_SHARE))
         return true;
-    Importance importance;
-    bool ok =
-        importance_survey(pilot->scene, &pilot->work.camera, pilot->work.bounces, &importance);
-    bool is_likely =
-        !is_auto || importance.is_dark || importance.caustic_share > LEAST_CAUSTIC_SHARE;
-    PhotonPlan plan = {0};
-    if (ok && importance.view_distance > 0 &&
-        (is_likely || importance.indirect_share > LEAST_INDIRECT_SHARE))
-        plan = make_plan(pilot, &importance);
-    free(importance.vertices);
-    if (!ok || !plan.target_count)
-        return ok || FAIL_MEMORY(error);
+    PhotonPlan plan = make_plan(pilot, importance);
+    if (!plan.target_count)
+        return true;
     PhotonTrials *trials = NEW(PhotonTrials);
-    ok = trials ? try_photons(pilot, &plan, is_likely, trial, trials, findings, error)
-                : FAIL_MEMORY(error);
+    bool ok = trials ? try_photons(pilot, &plan, is_likely, trial, trials, findings, error)
+                     : FAIL_MEMORY(error);
     free(trials);
     return ok;
 }

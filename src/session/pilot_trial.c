@@ -56,6 +56,7 @@ bool trial_run(const Pilot *pilot, TrialOrder order, Trial *trial, FrameState *s
                     .seed = PILOT_SEED,
                     .bounces = work->bounces,
                     .glass_is_free = work->glass_is_free,
+                    .source_chances = order.source_chances,
                     .portal_use = order.portal_use,
                     .photon_use = order.photon_use,
                     .is_pilot = true,

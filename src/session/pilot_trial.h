@@ -10,6 +10,7 @@
 typedef struct {
     uint32_t pixels; // At most PILOT_PIXELS.
     uint32_t samples;
+    SourceChances source_chances;
     uint32_t portal_use, photon_use;
     const PhotonPlan *photon_plan; // With photons.
 } TrialOrder;
@@ -27,3 +28,12 @@ bool trial_run(const Pilot *pilot, TrialOrder order, Trial *trial, FrameState *s
 // What is much darker than the picture's highlights and its typical pixel shows little of its
 // noise.
 double trial_darkest(const Trial *trial);
+
+// Of the path tracer alone, with what has been found so far.
+static inline TrialOrder trial_order(const PilotFindings *findings)
+{
+    return (TrialOrder){.pixels = PILOT_PIXELS,
+                        .samples = PILOT_SAMPLES,
+                        .source_chances = findings->source_chances,
+                        .portal_use = findings->portal_use};
+}

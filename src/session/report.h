@@ -16,7 +16,8 @@ typedef struct {
     uint32_t light_paths; // For each sample of the image.
     double radius;        // In the first sample, in pixels.
     PhotonReason reason;
-    double gain; // The pilot's estimate of how many times sooner they reach an error.
+    double gain;    // The pilot's estimate of how many times sooner they reach an error.
+    bool add_light; // They bring light that the path tracer cannot find.
 } PhotonFindings;
 
 // All zeroes is empty.

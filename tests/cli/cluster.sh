@@ -6,8 +6,7 @@
 ! ldd "$TESSERA" | grep libmpi || fail "tessera itself links MPI"
 
 export POCL_DEVICES=basic
-run=(mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated --mca pml ob1 --mca btl "self,tcp"
-    --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo)
+run=("${on_loopback[@]}")
 picture=(--size 96x64 --spp 200 --quiet)
 expect 0 "$TESSERA" render "$medley" "${picture[@]}" -o alone.pfm
 for ranks in 1 2 3; do

@@ -4,6 +4,7 @@
 #include "device/driver_process.h"
 #include "device/listing.h"
 #include "device/select.h"
+#include "pack/photons/targets.h"
 
 DeviceInfo test_device(void)
 {
@@ -182,6 +183,21 @@ void use_all_features(bool all)
     with_all_features = all;
 }
 
+static void add_photons(const PackedScene *packed, RenderSpec spec, FrameJob *job)
+{
+    Importance importance;
+    REQUIRE(importance_survey(packed, &job->camera, job->bounces, &importance));
+    job->photon_use = PHOTONS_ON;
+    job->photon_plan = photon_plan_targets(packed, &importance);
+    job->photon_plan.path_count = 1 << 13;
+    job->photon_plan.trust = (float)spec.photon_trust;
+    job->photon_plan.spread =
+        (float)(spec.photon_spread * (spec.camera.orthographic ? packed->scale : 1));
+    job->photon_plan.nearest = spec.camera.orthographic ? 1 : 0;
+    free(importance.vertices);
+    REQUIRE(job->photon_plan.target_count);
+}
+
 Rendering render_packed(const PackedScene *packed, RenderSpec spec)
 {
     Renderer *renderer = get_renderer();
@@ -196,6 +212,8 @@ Rendering render_packed(const PackedScene *packed, RenderSpec spec)
         .bounces = spec.bounces,
         .glass_is_free = spec.glass_is_free,
         .seed = spec.seed};
+    if (spec.photon_trust > 0)
+        add_photons(packed, spec, &job);
     renderer_set_scene(renderer, (SceneOrder){.packed = (PackedScene *)packed,
                                               .job_features = with_all_features ? FEATURE_ALL : 0});
     CHECK_OK(job.film && renderer_start_frame(renderer, &job, &error), error);

@@ -36,6 +36,9 @@ typedef struct {
     uint32_t spp, bounces, seed;
     bool glass_is_free;
     StereoRig rig; // With an eye distance, the rendering has both eyes side by side.
+    // Photons are merged if this is set: see PhotonPlan. With a huge one they do all that they can.
+    double photon_trust;
+    double photon_spread;
 } RenderSpec;
 
 // A white floor at y = 0, and a look at its middle from just above it, with direct light only.

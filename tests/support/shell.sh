@@ -90,6 +90,10 @@ eventually() {
     fail "never true, at line ${BASH_LINENO[*]}: $*"
 }
 
+# shellcheck disable=SC2034
+on_loopback=(mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated --mca pml ob1
+    --mca btl "self,tcp" --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo)
+
 # A small scene with every kind of light and material.
 # shellcheck disable=SC2034
 medley=$TESSERA_TESTS/data/medley.gltf

@@ -43,6 +43,34 @@ TEST(area_light_from_its_front_only)
     }
 }
 
+// By area, nearly all samples would be wasted on its far parts.
+TEST(a_wide_lamp_close_by_is_sampled_evenly_in_direction)
+{
+    static const double half_sizes[] = {0.3, 1, 4};
+    for (size_t i = 0; i < COUNT_OF(half_sizes); i++) {
+        Scene *scene = white_floor();
+        add_square(scene, emitter(1), (Vec3){0, 0.3, 0}, half_sizes[i], true);
+        Rendering rendering = render_scene(scene, floor_spec(64));
+        double expected = form_factor(half_sizes[i], 0.3);
+        CHECK_WITHIN_SHARE(image_mean(&rendering.image, 0, 0, 8, 8).x, expected, 5e-3);
+        for (size_t pixel = 0; pixel < 64; pixel++)
+            CHECK_WITHIN_SHARE(rendering.image.rgb[3 * pixel], expected, 0.06);
+        float_image_free(&rendering.image);
+    }
+}
+
+TEST(lamps_below_a_floor_take_few_of_its_samples)
+{
+    Scene *scene = white_floor();
+    REQUIRE(LIST_PUSH(scene->lights, point_light((Vec3){0, 1, 0}, 1)) &&
+            LIST_PUSH(scene->lights, point_light((Vec3){0, -1, 0}, 1)));
+    Rendering rendering = render_scene(scene, floor_spec(64));
+    CHECK_WITHIN_SHARE(image_mean(&rendering.image, 0, 0, 8, 8).x, 1 / M_PI, 3e-3);
+    // A camera ray, a scattered ray, and nearly always a shadow ray.
+    CHECK_NEAR((double)rendering.work.rays / (double)rendering.work.samples, 2.95, 0.03);
+    float_image_free(&rendering.image);
+}
+
 TEST(instanced_and_mirrored_emitters_add_up)
 {
     Scene *scene = white_floor();
@@ -277,9 +305,11 @@ TEST(the_cornell_box_matches_its_authors_reference)
 }
 
 RUN_TESTS(CASE(directional_light), CASE(point_and_spot_lights),
-          CASE(area_light_from_its_front_only), CASE(instanced_and_mirrored_emitters_add_up),
-          CASE(all_kinds_of_light_at_once), CASE(uniform_environment),
-          CASE(a_sun_of_one_texel_converges_in_few_samples),
+          CASE(area_light_from_its_front_only),
+          CASE(a_wide_lamp_close_by_is_sampled_evenly_in_direction),
+          CASE(lamps_below_a_floor_take_few_of_its_samples),
+          CASE(instanced_and_mirrored_emitters_add_up), CASE(all_kinds_of_light_at_once),
+          CASE(uniform_environment), CASE(a_sun_of_one_texel_converges_in_few_samples),
           CASE(the_middle_of_an_environment_map_is_toward_minus_z),
           CASE(bounces_count_scattering_events), CASE(any_scale_and_place_gives_the_same_light),
           CASE(a_tilted_surface_does_not_shadow_itself_beside_huge_geometry),

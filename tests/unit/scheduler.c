@@ -15,6 +15,8 @@ typedef struct {
     Unit units[SCHED_UNITS_PER_DEVICE];
     int64_t end_ns[SCHED_UNITS_PER_DEVICE], busy_ns[SCHED_UNITS_PER_DEVICE];
     unsigned count;
+    SampleSpan held; // The samples whose light paths it has traced, or begun to.
+    uint32_t traced;
 } Device;
 
 typedef struct {
@@ -55,17 +57,32 @@ static void record(World *world, WorkRange range)
             world->times_done[tile * world->params.end_sample + sample]++;
 }
 
+// As the backend does. Returns how many it has to trace for this unit.
+static uint32_t trace_light_paths(const World *world, Device *device, const Unit *unit)
+{
+    if (!span_holds(device->held, work_samples(unit->range))) {
+        device->held = work_samples(unit->range);
+        device->traced = 0;
+    }
+    uint32_t end = (device->held.end - device->held.first) * world->params.light_paths;
+    uint32_t before = device->traced;
+    device->traced =
+        MAX_OF(before, unit->range.tile_count ? end : MIN_OF(end, unit->light_path_end));
+    return device->traced - before;
+}
+
 static void start_units(World *world, Scheduler *scheduler, uint32_t index)
 {
     Device *device = &world->devices[index];
     for (Unit unit; sched_take(scheduler, index, world->now_ns, &unit);) {
-        REQUIRE(device->count < SCHED_UNITS_PER_DEVICE && work_size(unit.range) > 0);
+        REQUIRE(device->count < SCHED_UNITS_PER_DEVICE &&
+                (work_size(unit.range) > 0 || unit.light_path_end));
         REQUIRE(unit.range.tile_count == 1 || unit.range.tile_count * world->params.tile_pixels <=
                                                   world->paces[index].most_pixels);
         double factor = 1 + world->jitter * (2 * random_unit(&world->random) - 1);
-        int64_t busy_ns =
-            50 * NS_PER_US + (int64_t)((double)work_size(unit.range) * world->params.tile_pixels /
-                                       device->rate * factor);
+        double paths = (double)work_size(unit.range) * world->params.tile_pixels +
+                       trace_light_paths(world, device, &unit);
+        int64_t busy_ns = 50 * NS_PER_US + (int64_t)(paths / device->rate * factor);
         device->units[device->count] = unit;
         device->busy_ns[device->count] = busy_ns;
         device->end_ns[device->count] =
@@ -138,12 +155,14 @@ TEST(every_sample_is_done_exactly_once_whatever_happens)
         world.params.first_sample = random_below(&random, world.params.end_sample);
         world.params.group_count = groups;
         world.params.lock_step = seed % 4 == 0;
+        world.params.light_paths = seed % 7 < 2 ? 4096U << random_below(&random, 4) : 0;
         world.jitter = 0.9;
         for (uint32_t i = 0; i < devices; i++) {
             Device *device = &world.devices[i];
             device->rate = 1e-4 * pow(1000, random_unit(&random));
             device->join_ns = random_below(&random, 30) * NS_PER_MS;
             world.paces[i].most_pixels = 1U << (8 + random_below(&random, 10));
+            world.paces[i].most_light_paths = 1U << (12 + random_below(&random, 8));
             // The last device always survives.
             if (i + 1 < devices && random_below(&random, 2)) {
                 device->hang_ns = random_below(&random, 100) * NS_PER_MS;
@@ -181,6 +200,24 @@ TEST(like_and_unlike_devices_finish_together)
     REQUIRE(efficiency(unlike, 3, false) > 0.97 && efficiency(crawler, 2, false) > 0.98);
     // Equal shares go at three times the speed of the slowest.
     CHECK_WITHIN_SHARE(efficiency(unlike, 3, true), 3.0 / 216, 0.05);
+}
+
+TEST(devices_seldom_repeat_each_others_light_paths)
+{
+    static const double rates[][3] = {{5, 5, 5}, {1, 15, 200}, {0.02, 0.02, 200}};
+    for (size_t mix = 0; mix < COUNT_OF(rates); mix++) {
+        double total = rates[mix][0] + rates[mix][1] + rates[mix][2];
+        World world = world_with(3, 256, (uint32_t)(total * 8));
+        world.params.light_paths = 256 * 1024;
+        world.jitter = 0.1;
+        for (uint32_t i = 0; i < 3; i++) {
+            world.devices[i].rate = rates[mix][i] * 1e-3;
+            world.paces[i].most_light_paths = 1 << 22;
+        }
+        double paths = 2.0 * 256 * 1024 * run(&world);
+        double reached = paths / (total * 1e-3) / (double)world.now_ns;
+        CHECK(reached > 0.95, "mix %zu reaches %g of its speed", mix, reached);
+    }
 }
 
 TEST(a_hung_device_does_not_hold_the_frame_until_its_timeout)
@@ -222,6 +259,7 @@ TEST(a_time_budget_ends_on_time_with_even_samples)
 
 RUN_TESTS(CASE(every_sample_is_done_exactly_once_whatever_happens),
           CASE(like_and_unlike_devices_finish_together),
+          CASE(devices_seldom_repeat_each_others_light_paths),
           CASE(a_hung_device_does_not_hold_the_frame_until_its_timeout),
           CASE(a_device_that_was_never_timed_rescues_the_last_unit),
           CASE(a_third_device_rescues_a_unit_from_two_that_hang),

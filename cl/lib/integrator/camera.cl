@@ -17,6 +17,9 @@ INLINE float4 camera_viewpoint(const CameraFrame *camera)
 INLINE void scene_begin_frame(Scene *scene, const FrameConstants *frame)
 {
     scene->viewpoint = camera_viewpoint(&frame->camera);
+    scene->header.environment_chance = frame->source_chances[SOURCE_SKY];
+    scene->header.directional_chance = frame->source_chances[SOURCE_DIRECTIONAL];
+    scene->header.local_chance = frame->source_chances[SOURCE_LOCAL];
     scene->follows_portals = frame->portal_use == PORTALS_TRUSTED;
     if (frame->portal_use == PORTALS_OFF)
         scene->header.portal_count = 0;

@@ -1,7 +1,8 @@
 // Taking a path through a scattering event. Nothing here knows what kind of event it was.
 //
-// Russian roulette: a path survives with the chance s = min(1, 1.3 sqrt(t)), where t is its
-// throughput's largest channel, and its throughput is divided by s.
+// Russian roulette: a path survives with the chance s = min(1, 5 t), where t is the root mean
+// square of its throughput's channels, and its throughput is divided by s. A chance in proportion
+// to t gives the least variance times cost (Rath et al., "EARS", 2022).
 #pragma once
 
 #include "lib/integrator/path_state.cl"
@@ -9,8 +10,8 @@
 
 // Roulette starts with this scattering event, counted from 0.
 #define FIRST_ROULETTE_BOUNCE 1
-// Against a factor of 1, rooms take 9 to 21% more rays and have 19 to 26% less error.
-#define ROULETTE_MILDNESS 1.3f
+// From 4 to 6, error times cost is within 8% of the least in each of the rooms.
+#define ROULETTE_MILDNESS 5.0f
 
 typedef struct {
     Ray ray;
@@ -27,8 +28,7 @@ INLINE bool path_continue(const Scene *scene, Path *path, const ScatterEvent *ev
                           float u)
 {
     path->throughput *= event->weight;
-    float strength = max_component(path->throughput);
-    if (!(strength > 0x1p-40f))
+    if (!(max_component(path->throughput) > 0x1p-40f))
         return false;
     path->ray = event->ray;
     path->pdf = event->pdf;
@@ -37,10 +37,11 @@ INLINE bool path_continue(const Scene *scene, Path *path, const ScatterEvent *ev
     if (bounce < FIRST_ROULETTE_BOUNCE || event->skips_roulette)
         return true;
 
+    float strength = square_root(mean_component(path->throughput * path->throughput));
     // Inside a solid the throughput is low by the square of its index, until the path leaves.
     if (is_in_medium(path->media))
         strength *= squared(medium_ior(scene, path->media));
-    float survival = min_of(ROULETTE_MILDNESS * square_root(strength), 1.0f);
+    float survival = min_of(ROULETTE_MILDNESS * strength, 1.0f);
     path->throughput *= reciprocal(survival);
     return u < survival;
 }

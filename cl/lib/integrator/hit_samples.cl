@@ -35,14 +35,20 @@ INLINE LightChoice hit_choose_light(const Scene *scene, const HitSamples *sample
     return choice < scene->header.environment_chance ? CHOOSE_SKY : CHOOSE_LAMPS;
 }
 
+// On the side that light may come from, or zero if that is both.
+INLINE float3 lit_normal(const Scene *scene, const Surface *surface, Ray ray)
+{
+    float3 facing =
+        dot3(ray.direction, surface->normal) > 0.0f ? -surface->normal : surface->normal;
+    bool transmits = scene_material(scene, surface->triangle.material)->flags & MATERIAL_TRANSMITS;
+    return transmits ? 0.0f : facing;
+}
+
 INLINE void hit_request_sky(const Scene *scene, const HitSamples *samples, Ray ray,
                             SkyRequests *requests, uint lane)
 {
     const Surface *surface = &samples->surface;
-    float3 facing =
-        dot3(ray.direction, surface->normal) > 0.0f ? -surface->normal : surface->normal;
-    bool transmits = scene_material(scene, surface->triangle.material)->flags & MATERIAL_TRANSMITS;
-    light_request_sky(scene, surface->position, transmits ? 0.0f : facing,
+    light_request_sky(scene, surface->position, lit_normal(scene, surface, ray),
                       random_on_light(&samples->random), random_light_choice(&samples->random),
                       requests, lane);
 }
@@ -65,7 +71,8 @@ INLINE void hit_take_sky(const Scene *scene, const Path *path, const SkySamples 
 
 INLINE void hit_sample_lamps(const Scene *scene, const Path *path, HitSamples *samples)
 {
-    samples->light =
-        light_from_lamps(scene, samples->surface.position, random_on_light(&samples->random),
-                         random_light_choice(&samples->random), may_merge(scene, path));
+    samples->light = light_from_lamps(
+        scene, samples->surface.position, lit_normal(scene, &samples->surface, path->ray),
+        random_on_light(&samples->random), random_light_choice(&samples->random),
+        may_merge(scene, path));
 }

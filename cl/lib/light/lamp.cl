@@ -4,6 +4,7 @@
 #include "lib/geometry/ray.cl"
 #include "lib/light/light_sample.cl"
 #include "lib/light/light_tree.cl"
+#include "lib/light/spherical_triangle.cl"
 #include "lib/material/emission.cl"
 #include "lib/material/opacity.cl"
 #include "lib/photon/emitted_density.cl"
@@ -13,23 +14,38 @@ INLINE __global const Light *scene_light(const Scene *scene, uint index)
     return SCENE_RECORD(scene, Light, SECTION_LIGHTS, index);
 }
 
+// Over solid angle, of a point of the triangle that lies at `offset`.
+INLINE float triangle_sample_pdf(const SphericalTriangle *seen, const Surface *surface,
+                                 float3 offset, float cosine)
+{
+    bool is_near = seen->solid_angle > 0.0f;
+    float projected_area = max_of(magnitude(cosine) * surface->area, 0x1p-100f);
+    return divide(is_near ? 1.0f : dot3(offset, offset),
+                  is_near ? seen->solid_angle : projected_area);
+}
+
 INLINE void sample_triangle_light(const Scene *scene, __global const Light *light, float3 point,
-                                  float2 u, float chance, bool may_merge, LightSample *sample)
+                                  float2 u, LightChance chance, bool may_merge, LightSample *sample)
 {
     Surface surface = surface_at(scene, light->instance, light->triangle, sample_triangle(u));
+    SphericalTriangle seen;
+    spherical_triangle_from(point, &surface, &seen);
+    if (seen.solid_angle > 0.0f)
+        surface = surface_at(scene, light->instance, light->triangle,
+                             sample_spherical_triangle(&seen, &surface, u));
     __global const Material *material = scene_material(scene, surface.triangle.material);
     float3 offset = surface.position - point;
     float distance2 = dot3(offset, offset);
     sample->direction = normalized(offset);
     float cosine = -dot3(sample->direction, surface.normal);
-    float projected_area = magnitude(cosine) * surface.area;
-    if (!emits_toward(material, cosine) || projected_area <= distance2 * 0x1p-60f ||
-        distance2 < 0x1p-80f)
+    if (!emits_toward(material, cosine) || distance2 < 0x1p-80f ||
+        magnitude(cosine) * surface.area <= distance2 * 0x1p-60f)
         return;
+    float pdf = triangle_sample_pdf(&seen, &surface, offset, cosine);
     sample->target = surface_ray_origin(&surface, -offset);
-    sample->pdf = chance * divide(distance2, projected_area);
+    sample->pdf = chance.for_weights * pdf;
     sample->weight = material_emission(scene, material, &surface, cosine) *
-                     divide(surface_coverage(scene, material, &surface), sample->pdf);
+                     divide(surface_coverage(scene, material, &surface), chance.real * pdf);
     if (may_merge)
         sample->photon_density =
             triangle_light_density(scene, NO_INDEX, light, &surface, -sample->direction);
@@ -48,7 +64,7 @@ INLINE float range_falloff(float range, float distance2)
 }
 
 INLINE void sample_point_light(const Scene *scene, __global const Light *light, float3 point,
-                               float chance, bool may_merge, LightSample *sample)
+                               LightChance chance, bool may_merge, LightSample *sample)
 {
     sample->target = LOAD3(light->position);
     float3 offset = sample->target - point;
@@ -56,37 +72,48 @@ INLINE void sample_point_light(const Scene *scene, __global const Light *light, 
     sample->direction = normalized(offset);
     float falloff =
         cone_falloff(light, -sample->direction) * range_falloff(light->range, distance2);
-    sample->weight = LOAD3(light->intensity) * divide(falloff, distance2 * chance);
+    sample->weight = LOAD3(light->intensity) * divide(falloff, distance2 * chance.real);
     if (may_merge)
-        sample->photon_density = divide(
-            point_light_density(scene, NO_INDEX, light, -sample->direction), distance2 * chance);
+        sample->photon_density =
+            divide(point_light_density(scene, NO_INDEX, light, -sample->direction),
+                   distance2 * chance.for_weights);
 }
 
-// `choice` is at or above the environment's chance.
-INLINE LightSample light_from_lamps(const Scene *scene, float3 point, float2 u, float choice,
-                                    bool may_merge)
+// By strength. Sets `share` to the chance of the one that it returns.
+INLINE uint directional_light_pick(const Scene *scene, float u, float *share)
+{
+    uint index = scene->header.local_light_count;
+    uint last = index + scene->header.directional_light_count - 1;
+    for (; index < last && u >= scene_light(scene, index)->share; index++)
+        u -= scene_light(scene, index)->share;
+    *share = scene_light(scene, index)->share;
+    return index;
+}
+
+// `choice` is at or above the environment's chance. `normal` is on the lit side, or zero if both
+// are.
+INLINE LightSample light_from_lamps(const Scene *scene, float3 point, float3 normal, float2 u,
+                                    float choice, bool may_merge)
 {
     const SceneHeader *header = &scene->header;
     LightSample sample = {.distant = true};
     float distant_chance = header->environment_chance + header->directional_chance;
     if (choice < distant_chance) {
-        float count = (float)(int)header->directional_light_count;
-        float place =
-            sample_remainder(choice, header->environment_chance, header->directional_chance) *
-            count;
-        uint index = min((uint)(int)place, header->directional_light_count - 1);
-        __global const Light *light = scene_light(scene, header->local_light_count + index);
+        float share;
+        choice = sample_remainder(choice, header->environment_chance, header->directional_chance);
+        __global const Light *light =
+            scene_light(scene, directional_light_pick(scene, choice, &share));
         sample.direction = -LOAD3(light->direction);
-        sample.weight = LOAD3(light->intensity) * divide(count, header->directional_chance);
+        sample.weight = LOAD3(light->intensity) * reciprocal(share * header->directional_chance);
         if (may_merge)
             sample.photon_density =
                 divide(directional_density(scene, NO_INDEX, point, sample.direction),
                        header->directional_chance);
     } else if (header->local_chance > 0.0f) {
-        float chance = header->local_chance;
-        float tree_choice = sample_remainder(choice, distant_chance, chance);
-        uint index = light_tree_pick(scene, point, false, tree_choice, &chance);
-        if (index == NO_INDEX || chance < 0x1p-40f)
+        LightChance chance = {.real = header->local_chance, .for_weights = header->local_chance};
+        choice = sample_remainder(choice, distant_chance, header->local_chance);
+        uint index = light_tree_pick(scene, point, normal, false, choice, &chance);
+        if (index == NO_INDEX || chance.real < 0x1p-40f)
             return sample;
         __global const Light *light = scene_light(scene, index);
         sample.distant = false;
@@ -103,7 +130,7 @@ INLINE __global const Light *light_of_triangle(const Scene *scene, uint instance
     return scene_light(scene, triangle + scene_instance(scene, instance)->light_offset);
 }
 
-// That light_from_lamps takes this local light for a point.
+// That light_from_lamps takes this local light for a point, as MIS weights count it.
 INLINE float local_light_chance(const Scene *scene, __global const Light *light, float3 point)
 {
     return scene->header.local_chance * light_tree_chance(scene, point, false, light->trail);
@@ -114,8 +141,9 @@ INLINE float local_light_chance(const Scene *scene, __global const Light *light,
 INLINE float light_triangle_pdf(const Scene *scene, __global const Light *light, Ray ray,
                                 const Surface *surface)
 {
-    float3 offset = surface->position - ray.origin;
-    float projected_area = magnitude(dot3(ray.direction, surface->normal)) * surface->area;
+    SphericalTriangle seen;
+    spherical_triangle_from(ray.origin, surface, &seen);
     return local_light_chance(scene, light, ray.origin) *
-           divide(dot3(offset, offset), max_of(projected_area, 0x1p-100f));
+           triangle_sample_pdf(&seen, surface, surface->position - ray.origin,
+                               dot3(ray.direction, surface->normal));
 }

@@ -10,10 +10,10 @@
 
 typedef struct {
     Ray ray;
-    float3 flux;          // Zero: there is no path.
-    float density;        // As in emitted_density.cl.
-    uint light;           // NO_INDEX for the sky.
-    float projected_area; // Of a triangle.
+    float3 flux;         // Zero: there is no path.
+    float density;       // As in emitted_density.cl.
+    uint light;          // NO_INDEX for the sky.
+    float2 barycentrics; // On a triangle.
 } Emission;
 
 INLINE uint pick_target(__global const PhotonPlan *plan, float u)
@@ -52,15 +52,14 @@ INLINE void emit_from_sky(const Scene *scene, uint own, const SamplePairs *rando
 INLINE void emit_from_directional(const Scene *scene, uint own, const SamplePairs *random,
                                   Emission *emission)
 {
-    uint count = scene->header.directional_light_count;
-    uint place = (uint)(int)(random_light_choice(random) * (float)(int)count);
-    emission->light = scene->header.local_light_count + min(place, count - 1);
+    float share;
+    emission->light = directional_light_pick(scene, random_light_choice(random), &share);
     __global const Light *light = scene_light(scene, emission->light);
     emission->ray =
         distant_ray(scene->photon_plan, own, -LOAD3(light->direction), random_direction(random));
     emission->density =
         directional_density(scene, own, emission->ray.origin, emission->ray.direction);
-    emission->flux = LOAD3(light->intensity) * (float)(int)count;
+    emission->flux = LOAD3(light->intensity) * reciprocal(share);
 }
 
 // Uniform within a cone, however narrow.
@@ -111,7 +110,7 @@ INLINE void emit_from_triangle(const Scene *scene, uint own, __global const Ligh
     emission->ray =
         (Ray){.origin = surface_ray_origin(&surface, direction), .direction = direction};
     emission->density = triangle_light_density(scene, own, light, &surface, direction);
-    emission->projected_area = magnitude(cosine) * surface.area;
+    emission->barycentrics = surface.barycentrics;
     emission->flux = material_emission(scene, material, &surface, cosine) *
                      surface_coverage(scene, material, &surface);
 }
@@ -120,8 +119,8 @@ INLINE void emit_from_local(const Scene *scene, uint own, const SamplePairs *ran
                             Emission *emission)
 {
     __global const PhotonTarget *target = &scene->photon_plan->targets[own];
-    float chance = 1.0f;
-    emission->light = light_tree_pick(scene, LOAD3(target->center), target->radius == 0.0f,
+    LightChance chance = {.real = 1.0f, .for_weights = 1.0f};
+    emission->light = light_tree_pick(scene, LOAD3(target->center), 0.0f, target->radius == 0.0f,
                                       random_light_choice(random), &chance);
     if (emission->light == NO_INDEX)
         return;
@@ -136,7 +135,8 @@ INLINE void emit_light_path(const Scene *scene, const SamplePairs *random, Emiss
 {
     __global const PhotonPlan *plan = scene->photon_plan;
     emission->ray.origin = emission->ray.direction = emission->flux = 0.0f;
-    emission->density = emission->projected_area = 0.0f;
+    emission->density = 0.0f;
+    emission->barycentrics = 0.0f;
     emission->light = NO_INDEX;
     uint own = pick_target(plan, random_lobe(random).x);
     if (own < plan->sky_end)
@@ -162,11 +162,14 @@ INLINE float density_against_path_tracer(const Scene *scene, const Emission *emi
     if (light->kind == LIGHT_DIRECTIONAL)
         return density_for_punctual_light(
             divide(emission->density, scene->header.directional_chance), bsdf_pdf);
-    float3 offset = point - emission->ray.origin;
-    float spread = local_light_chance(scene, light, point) * dot3(offset, offset);
-    if (light->kind == LIGHT_POINT)
+    if (light->kind == LIGHT_POINT) {
+        float3 offset = point - emission->ray.origin;
+        float spread = local_light_chance(scene, light, point) * dot3(offset, offset);
         return density_for_punctual_light(divide(emission->density, max_of(spread, 0x1p-80f)),
                                           bsdf_pdf);
-    float light_pdf = divide(spread, max_of(emission->projected_area, 0x1p-100f));
-    return density_for_area_light(emission->density, light_pdf, bsdf_pdf);
+    }
+    Surface start = surface_at(scene, light->instance, light->triangle, emission->barycentrics);
+    Ray back = {.origin = point, .direction = -emission->ray.direction};
+    return density_for_area_light(emission->density, light_triangle_pdf(scene, light, back, &start),
+                                  bsdf_pdf);
 }

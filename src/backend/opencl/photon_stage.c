@@ -51,8 +51,8 @@ bool photon_stage_build(PhotonStage *stage, const DeviceContext *device, const P
 {
     static const char *const names[PHOTON_KERNELS] = {
         [PHOTON_TRACE] = "trace_photons", [PHOTON_MERGE] = "merge_photons"};
-    const char *text = pipeline->is_loop ? "#define FOR_LOOP\n#include \"kernels/photons.cl\""
-                                         : "#include \"kernels/photons.cl\"";
+    const char *text = pipeline->is_loop ? "#include \"kernels/loop_photons.cl\""
+                                         : "#include \"kernels/wavefront_photons.cl\"";
     stage->program = program_build(device, text, pipeline->defines.text, policy, error);
     if (!stage->program)
         return false;

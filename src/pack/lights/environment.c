@@ -5,6 +5,10 @@
 // Random numbers have 24 bits. On this grid, a cell's stated chance is exactly its real one.
 #define CDF_STEPS 0x1p24
 #define MAX_RADIANCE 1e30f
+// Scattered rays find the even part of a sky well, so light samples leave most of it to them
+// (Karlik et al., "MIS Compensation", 2019). The mean is taken off, but a texel keeps this share of
+// its own.
+#define LEAST_KEPT_SHARE 0.05
 
 typedef struct {
     float radiance[3];
@@ -46,6 +50,29 @@ static double accumulate(const double *weights, size_t count, float *cdf)
     return total;
 }
 
+static double row_sine(size_t y, size_t height)
+{
+    return sine_cosine_of_turns(((float)y + 0.5f) / (float)(2 * height)).sine;
+}
+
+// Leaves each cell's luminance in its `density`.
+static void measure_map(EnvironmentLight *light, Texel *texels, size_t width, size_t height)
+{
+    double total = 0, sphere = 0, peak = 0;
+    for (size_t y = 0; y < height; y++) {
+        double sine = row_sine(y, height);
+        for (size_t x = 0; x < width; x++) {
+            double luminance = cell_luminance(texels, width, height, x, y);
+            texels[y * width + x].density = (float)luminance;
+            total += sine * luminance;
+            peak = MAX_OF(peak, sine * luminance);
+        }
+        sphere += sine * (double)width;
+    }
+    light->map_mean = total / sphere;
+    light->map_peak = total > 0 ? peak * (double)(width * height) / total : 0;
+}
+
 // `weights` is scratch for a row and a column.
 static void fill_map(EnvironmentLight *light, const FloatImage *map, Texel *texels, float *cdf,
                      double *weights)
@@ -57,15 +84,17 @@ static void fill_map(EnvironmentLight *light, const FloatImage *map, Texel *texe
             texels[i].radiance[c] = value < 0x1p-60f ? 0 : value;
         }
     }
-    double *row_weights = weights + width, sphere = 0;
+    measure_map(light, texels, width, height);
+    double *row_weights = weights + width;
     for (size_t y = 0; y < height; y++) {
-        for (size_t x = 0; x < width; x++)
-            weights[x] = cell_luminance(texels, width, height, x, y);
-        double sine = sine_cosine_of_turns(((float)y + 0.5f) / (float)(2 * height)).sine;
-        row_weights[y] = sine * accumulate(weights, width, cdf + height + 1 + y * (width + 1));
-        sphere += sine * (double)width;
+        for (size_t x = 0; x < width; x++) {
+            double luminance = texels[y * width + x].density;
+            weights[x] = MAX_OF(luminance - light->map_mean, LEAST_KEPT_SHARE * luminance);
+        }
+        row_weights[y] =
+            row_sine(y, height) * accumulate(weights, width, cdf + height + 1 + y * (width + 1));
     }
-    light->map_mean = accumulate(row_weights, height, cdf) / sphere;
+    accumulate(row_weights, height, cdf);
     for (size_t y = 0; y < height; y++) {
         const float *row = cdf + height + 1 + y * (width + 1);
         for (size_t x = 0; x < width; x++)
@@ -84,6 +113,7 @@ static bool pack_map(EnvironmentLight *light, const FloatImage *map, Section *se
     double *weights = NEW_ARRAY(double, width + height);
     bool ok = texels && cdf && weights;
     light->map_mean = 1;
+    light->map_peak = 0;
     if (ok && map->rgb)
         fill_map(light, map, texels, cdf, weights);
     free(weights);
@@ -107,6 +137,7 @@ bool environment_update(EnvironmentLight *light, const Packing *packing)
         !pack_map(light, &environment->map, packing->packed->common))
         return false;
     light->map_serial = serial;
+    packing->packed->environment_peak = (float)light->map_peak;
     double strength = fmax(fmax(environment->color.x, environment->color.y), environment->color.z);
     light->irradiance = PI * light->map_mean * strength;
     return true;

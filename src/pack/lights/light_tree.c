@@ -22,21 +22,22 @@ static LightNode summarize(const Emitter *emitters, uint32_t count)
     LightNode node = {0};
     Bounds bounds = BOUNDS_EMPTY;
     double intensity = 0;
+    bool two_sided = false;
     for (uint32_t i = 0; i < count; i++) {
         include_emitter(&bounds, &emitters[i]);
         intensity += emitters[i].intensity;
-        node.two_sided |= emitters[i].two_sided;
+        two_sided |= emitters[i].two_sided;
     }
     Vec3 axis = {0, 0, 0};
     for (uint32_t i = 0; i < count; i++)
         axis = vec3_advance(axis, emitters[i].normal,
-                            node.two_sided && vec3_dot(axis, emitters[i].normal) < 0 ? -1 : 1);
+                            two_sided && vec3_dot(axis, emitters[i].normal) < 0 ? -1 : 1);
     axis = vec3_normalize(axis);
     double cosine = vec3_length(axis) > 0 ? 1 : -1;
     for (uint32_t i = 0; i < count; i++) {
         double along = vec3_dot(axis, emitters[i].normal);
         cosine = fmin(cosine, vec3_length(emitters[i].normal) == 0 ? -1
-                              : node.two_sided                     ? fabs(along)
+                              : two_sided                          ? fabs(along)
                                                                    : along);
     }
     vec3_store(node.center, bounds_center(bounds));
@@ -45,6 +46,7 @@ static LightNode summarize(const Emitter *emitters, uint32_t count)
     node.cos_spread = cosine > -1 ? (float)cosine : -2;
     node.sin_spread = (float)sqrt(fmax(0, 1 - cosine * cosine));
     node.intensity = (float)(intensity > 0x1p-60 ? intensity : 0x1p-60);
+    node.flags = two_sided ? LIGHT_NODE_TWO_SIDED : 0;
     return node;
 }
 
@@ -89,6 +91,15 @@ static uint32_t cheapest_split(const Emitter *emitters, uint32_t count, double *
     return best;
 }
 
+static bool are_alike(const LightNode *a, const LightNode *b)
+{
+    const double most_gap = 0.3, least_cosine = 0.99;
+    double gap = vec3_length(vec3_subtract(vec3_load(a->center), vec3_load(b->center)));
+    return (a->child & b->child & LIGHT_NODE_LEAF) && a->flags == b->flags &&
+           gap + fabsf(a->radius - b->radius) < most_gap * a->radius &&
+           vec3_dot(vec3_load(a->axis), vec3_load(b->axis)) > least_cosine;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): at most MAX_LEVELS deep
 static void build_node(TreeBuilder *builder, uint32_t index, Emitter *emitters, uint32_t count,
                        uint32_t level, uint32_t trail)
@@ -110,6 +121,9 @@ static void build_node(TreeBuilder *builder, uint32_t index, Emitter *emitters, 
     build_node(builder, node->child, emitters, split, level + 1, trail);
     build_node(builder, node->child + 1, emitters + split, count - split, level + 1,
                trail | 1U << level);
+    LightNode *children = &builder->nodes[node->child];
+    if (are_alike(&children[0], &children[1]))
+        children[0].flags |= LIGHT_NODE_LIKE_SIBLING;
 }
 
 bool light_tree_build(Emitter *emitters, uint32_t count, LightNode *nodes, Light *lights)

@@ -2,10 +2,11 @@
 #include "pack/lights/lights.h"
 
 #include "pack/lights/light_tree.h"
+#include "pack/lights/source_chances.h"
 #include "shared/exact_math.h"
 
-// Whether a kind of light reaches the picture is unknown, so none gets less than about this.
-#define LEAST_KIND_CHANCE 0.15
+// Of the samples of directional lights. A weak one may be all that a surface faces.
+#define EVEN_SHARE 0.3
 // A textured triangle is measured at a few points, which may all miss its bright texels.
 #define LEAST_TEXTURE_SHARE 0.02
 
@@ -90,25 +91,14 @@ static void add_point_light(LocalLights *list, const PunctualLight *source)
     list->lights[list->count++] = light;
 }
 
-// Chances are multiples of 1/256, so that they add up to exactly 1.
 static void choose_chances(SceneHeader *header, double environment_irradiance,
                            double directional_irradiance, double local_intensity)
 {
-    double weights[3] = {environment_irradiance, directional_irradiance, 4 * local_intensity};
-    header->environment_chance = header->directional_chance = header->local_chance = 0;
-    float *chances[3] = {&header->environment_chance, &header->directional_chance,
-                         &header->local_chance};
-    double total = weights[0] + weights[1] + weights[2], floored_total = 0;
-    for (int kind = 0; kind < 3; kind++) {
-        weights[kind] = weights[kind] > 0 ? fmax(weights[kind] / total, LEAST_KIND_CHANCE) : 0;
-        floored_total += weights[kind];
-    }
-    double running = 0, given = 0;
-    for (int kind = 0; floored_total > 0 && kind < 3; kind++) {
-        running += weights[kind];
-        *chances[kind] = (float)(floor(running / floored_total * 256 + 0.5) / 256 - given);
-        given += *chances[kind];
-    }
+    SourceChances chances = source_chances_from(
+        (double[]){environment_irradiance, directional_irradiance, 4 * local_intensity});
+    header->environment_chance = chances.of[SOURCE_SKY];
+    header->directional_chance = chances.of[SOURCE_DIRECTIONAL];
+    header->local_chance = chances.of[SOURCE_LOCAL];
 }
 
 static bool shines(const PunctualLight *light)
@@ -188,6 +178,10 @@ static bool pack_directional_lights(const Packing *packing, double *irradiance)
         vec3_store(light->direction, source->direction);
         vec3_store(light->intensity, source->intensity);
         *irradiance += vec3_luminance(source->intensity);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        double strength = vec3_luminance(vec3_load(list[i].intensity)) / *irradiance;
+        list[i].share = (float)(EVEN_SHARE / count + (1 - EVEN_SHARE) * strength);
     }
     header->directional_light_count = count;
     Section *section = &packing->packed->common[SECTION_LIGHTS];

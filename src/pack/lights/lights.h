@@ -7,6 +7,7 @@
 typedef struct {
     uint64_t map_serial;
     double map_mean; // A luminance.
+    double map_peak; // As PackedScene has it.
     double irradiance;
 } EnvironmentLight;
 

@@ -24,7 +24,7 @@
 typedef struct {
     FirstVertex vertices[MOST_STEPS];
     size_t count;
-    double light, view_distance;
+    double light[SOURCE_KINDS], view_distance;
     Vec3 lamp; // A point of one, if `has_lamp`.
     bool has_lamp;
 } PathRecord;
@@ -127,7 +127,7 @@ static void sample_light(const PackedScene *packed, const SurveyVertex *vertex, 
     }
     double arriving = vertex->throughput * light.irradiance * cosine * INVERSE_PI;
     first.light = arriving * albedo_of(material);
-    record->light += first.light;
+    record->light[light.kind] += first.light;
     if (!vertex->matte_steps && !meets_glass)
         return;
     double smallness = isfinite(light.pdf) ? light.pdf / (light.pdf + SMALL_LIGHT_PDF) : 1;
@@ -205,7 +205,10 @@ static void sum_records(const PathRecord *records, Importance *importance)
     double distances[PATHS], total = 0, indirect = 0, caustic = 0;
     size_t seen = 0;
     for (const PathRecord *record = records; record < records + PATHS; record++) {
-        total += record->light;
+        for (int kind = 0; kind < SOURCE_KINDS; kind++) {
+            importance->source_shares[kind] += record->light[kind];
+            total += record->light[kind];
+        }
         if (record->view_distance > 0)
             distances[seen++] = record->view_distance;
         for (size_t i = 0; i < record->count; i++) {
@@ -220,6 +223,8 @@ static void sum_records(const PathRecord *records, Importance *importance)
     importance->view_distance = seen ? distances[seen / 2] : 0;
     importance->indirect_share = total > 0 ? indirect / total : 0;
     importance->caustic_share = total > 0 ? caustic / total : 0;
+    for (int kind = 0; total > 0 && kind < SOURCE_KINDS; kind++)
+        importance->source_shares[kind] /= total;
     importance->is_dark = total == 0;
 }
 

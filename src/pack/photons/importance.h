@@ -18,7 +18,7 @@ typedef struct {
     FirstVertex *vertices; // For the caller to free. Light that comes directly has none.
     size_t count;
     // Of all the light that was found.
-    double indirect_share, caustic_share;
+    double indirect_share, caustic_share, source_shares[SOURCE_KINDS];
     double view_distance; // The median, of what the camera sees.
     double view_width;    // At that distance.
     bool is_dark;         // No path has found any light.

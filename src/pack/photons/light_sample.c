@@ -96,7 +96,7 @@ static void sample_local(const PackedScene *packed, Vec3 point, uint32_t key,
     sample->direction = vec3_normalize(offset);
     if (light->kind == LIGHT_TRIANGLE) {
         double cosine = -vec3_dot(sample->direction, vec3_load(leaf->axis));
-        share = leaf->two_sided ? fabs(cosine) : fmax(cosine, 0);
+        share = leaf->flags & LIGHT_NODE_TWO_SIDED ? fabs(cosine) : fmax(cosine, 0);
         double area = 0.5 * vec3_length(triangle_perpendicular(corners));
         sample->pdf = chance * distance2 / fmax(share * area, 0x1p-100);
     } else {

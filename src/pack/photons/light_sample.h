@@ -4,9 +4,6 @@
 #include "pack/pack.h"
 #include "shared/exact_math.h"
 
-// In the order of a PhotonPlan's targets.
-typedef enum { SOURCE_SKY, SOURCE_DIRECTIONAL, SOURCE_LOCAL, SOURCE_KINDS } SourceKind;
-
 typedef struct {
     SourceKind kind;
     Vec3 direction;    // Toward the light.

@@ -1,14 +1,7 @@
 // The kernels of photon merging, which are only built for views that use it. They run ahead of a
 // unit's path tracing: trace_photons makes the maps of its samples, unless the device holds them,
-// and merge_photons looks them up. FOR_LOOP is set beside loop.cl, whose tree they then share.
-#ifdef FOR_LOOP
-#define SIMD_WIDTH 8
-#include "lib/cpu/traverse_wide.cl"
-#define TRAVERSE traverse_wide
-#else
-#include "lib/geometry/traverse_binary.cl"
-#define TRAVERSE traverse_binary
-#endif
+// and merge_photons looks them up. Define TRAVERSE before including this.
+#pragma once
 
 #include "lib/film/loop_check.cl"
 #include "lib/photon/light_path.cl"
