@@ -13,10 +13,15 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 options=(-cl-std=CL1.2 -w -DFEATURES=FEATURE_ALL)
 
-for target in ${AMD_TARGETS-gfx906 gfx1030}; do
-    clang-15 -x cl -target amdgcn-amd-amdhsa -mcpu="$target" -O3 "${options[@]}" -Icl \
+# build_for_amd TARGET KERNELS
+build_for_amd() {
+    clang-15 -x cl -target amdgcn-amd-amdhsa -mcpu="$1" -O3 "${options[@]}" -Icl \
         -cl-fp32-correctly-rounded-divide-sqrt --rocm-device-lib-path="$(echo /usr/lib/*/amdgcn/bitcode)" \
-        -S cl/kernels/wavefront.cl -o "$work/$target.s"
+        -S "cl/kernels/$2.cl" -o "$work/$1.s"
+}
+
+for target in ${AMD_TARGETS-gfx906 gfx1030}; do
+    build_for_amd "$target" wavefront
     awk -v target="$target" -v most=$most_tracing_registers '
         /^    \.name:/ { name = $2 }
         /\.vgpr_count:/ { registers = $2 }
@@ -28,6 +33,8 @@ for target in ${AMD_TARGETS-gfx906 gfx1030}; do
         END { exit failed || tracing != 2 }' "$work/$target.s" ||
         { echo "Tracing must take at most $most_tracing_registers vector registers on gfx906." >&2 && exit 1; }
 done
+
+build_for_amd gfx906 wavefront_photons
 
 for target in ${INTEL_TARGETS-acm-g10}; do
     IGC_ShaderDumpEnable=1 IGC_DumpToCustomDir=$work/$target/ ocloc compile -q -file cl/kernels/wavefront.cl -device "$target" \

@@ -29,9 +29,11 @@ typedef struct ALIGNED {
     // The sky's targets come first, then those of directional lights, then those of local ones.
     uint32_t sky_end, directional_end, target_count;
     uint32_t lamps_in_solids; // Light paths must find out what they start in.
+    uint32_t steady_samples;  // The radius shrinks after each run of so many.
+    uint32_t padding[3];
     PhotonTarget targets[MOST_PHOTON_TARGETS];
 } PhotonPlan;
-ASSERT_SIZE(PhotonPlan, 48 + 32 * MOST_PHOTON_TARGETS);
+ASSERT_SIZE(PhotonPlan, 64 + 32 * MOST_PHOTON_TARGETS);
 
 // So that radii differ by less than two levels of the map within one radius: see photon/map.cl.
 #define WIDEST_PHOTON_SPREAD 0.03f

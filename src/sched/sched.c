@@ -207,6 +207,9 @@ static bool take_new(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit
             slices_need_pass(scheduler, device, &request))
             open_pass(scheduler, now_ns);
         paths = fair_share(scheduler, device, paths, now_ns);
+        // Faster devices lack its light paths, and so leave these tiles to it.
+        if (paths == 0 && slices_have_own_left(scheduler, device, request))
+            paths = params->tile_pixels;
     }
     if (paths == 0 || !backlog_offers(&scheduler->backlog, &request))
         return false;

@@ -23,7 +23,7 @@ static uint32_t other_owner(const Scheduler *scheduler, uint32_t device, const W
     return NO_DEVICE;
 }
 
-static bool has_own_left(const Scheduler *scheduler, uint32_t device, WorkRequest request)
+bool slices_have_own_left(const Scheduler *scheduler, uint32_t device, WorkRequest request)
 {
     request.samples = scheduler->members[device].slice;
     return request.samples.end && backlog_offers(&scheduler->backlog, &request);
@@ -46,7 +46,8 @@ bool slices_need_pass(const Scheduler *scheduler, uint32_t device, const WorkReq
 {
     if (!scheduler->params.light_paths)
         return !backlog_offers(&scheduler->backlog, request);
-    return !has_own_left(scheduler, device, *request) && !free_range(scheduler, device, request);
+    return !slices_have_own_left(scheduler, device, *request) &&
+           !free_range(scheduler, device, request);
 }
 
 // What the device leaves of a slice costs another the light paths again. So it must be able to do
@@ -116,7 +117,7 @@ static uint32_t slice_depth(const Scheduler *scheduler, uint32_t device, const W
 
 bool slices_choose(Scheduler *scheduler, uint32_t device, int64_t now_ns, WorkRequest *request)
 {
-    if (has_own_left(scheduler, device, *request)) {
+    if (slices_have_own_left(scheduler, device, *request)) {
         request->samples = scheduler->members[device].slice;
         return true;
     }

@@ -21,3 +21,6 @@ void slices_make_light_unit(const Scheduler *scheduler, uint32_t device, SampleS
 
 // For a unit that the device is given. Returns the light paths that it traces for it.
 double slices_trace(Scheduler *scheduler, uint32_t device, const Unit *unit);
+
+// Whether tiles are left of the samples whose light paths the device holds.
+bool slices_have_own_left(const Scheduler *scheduler, uint32_t device, WorkRequest request);

@@ -7,6 +7,8 @@
 // Where photons are sparse the radius grows, until their relative variance is down to this.
 #define WANTED_VARIANCE 0.3
 #define MOST_RADIUS_GROWTH 2
+// Bias hides in noise, so the radius is kept for this many samples times the relative variance.
+#define STEADY_SAMPLES 16
 // Photons have more noise than their density tells: their flux varies, and neighbours share them.
 #define TRUST 0.25
 
@@ -20,9 +22,10 @@
 #define LEAST_INDIRECT_SHARE 0.3
 #define LEAST_VARIANCE 4
 
-// In the path tracer's time for a sample: looking photons up for it, and a light path.
+// In the path tracer's time for a sample: looking photons up for it, and a light path. That takes
+// 1.2 on a CPU and 2.1 on a GPU.
 #define LOOKUP_COST 0.45
-#define LIGHT_PATH_COST 1.2
+#define LIGHT_PATH_COST 1.6
 // Photons are biased, so they must be clearly better, or bring at least this share of the light.
 #define LEAST_GAIN 1.5
 #define LEAST_UNREACHABLE 0.0005
@@ -144,6 +147,11 @@ static double sample_cost(const Pilot *pilot, uint32_t light_paths)
     return 1 + LOOKUP_COST + LIGHT_PATH_COST * light_paths / (double)pilot->image_pixels;
 }
 
+static double radius_growth(double variance)
+{
+    return CLAMPED(sqrt(variance / WANTED_VARIANCE), 1, MOST_RADIUS_GROWTH);
+}
+
 // Sets the light paths that give the least variance times cost, and then the radius. Returns the
 // gain over the path tracer alone.
 static double tune_plan(const Pilot *pilot, Forecast forecast, PhotonPlan *plan)
@@ -153,16 +161,19 @@ static double tune_plan(const Pilot *pilot, Forecast forecast, PhotonPlan *plan)
     for (uint32_t paths = MAX_OF(planned / 4, LEAST_LIGHT_PATHS);
          paths <= CLAMPED(2 * planned, 8 * LEAST_LIGHT_PATHS, MOST_LIGHT_PATHS); paths *= 2) {
         double own = forecast.photons * planned / paths;
-        if ((forecast.rest + own) * sample_cost(pilot, paths) < least) {
-            least = (forecast.rest + own) * sample_cost(pilot, paths);
+        // A wider radius has its bias, so only the root of its gain in area counts.
+        double product = (forecast.rest + own / radius_growth(own)) * sample_cost(pilot, paths);
+        if (product < least) {
+            least = product;
             variance = own;
             plan->path_count = paths;
         }
     }
     double before = plan->spread;
-    double growth = CLAMPED(sqrt(variance / WANTED_VARIANCE), 1, MOST_RADIUS_GROWTH);
-    set_spread(plan, &pilot->work.camera, before * growth);
+    set_spread(plan, &pilot->work.camera, before * radius_growth(variance));
     variance *= before * before / ((double)plan->spread * plan->spread);
+    plan->steady_samples =
+        (uint32_t)CLAMPED(STEADY_SAMPLES * (forecast.rest + variance), plan->steady_samples, 256);
     double product = (forecast.rest + variance) * sample_cost(pilot, plan->path_count);
     return product > 0 ? forecast.plain / product : 0;
 }

@@ -36,7 +36,7 @@ holds report.json '.warnings == [] and ([.devices[].audited_samples] | add) == .
 OPENCL_LAYERS=$FAULT_LAYER FAULT=fail FAULT_LASTING=1 FAULT_DEVICE=0 FAULT_CALL=clEnqueueNDRangeKernel FAULT_NTH=12 \
     equals "failover"
 holds report.json '.devices[0].status == "failed"'
-OPENCL_LAYERS=$FAULT_LAYER FAULT=skip FAULT_NTH=9 equals "a kernel that the driver skips" --devices 0
+OPENCL_LAYERS=$FAULT_LAYER FAULT=skip FAULT_LOG=strikes FAULT_NTH=9 equals "a kernel that the driver skips" --devices 0
 said 'cut short'
 expect 0 "${picture[@]}" --spp 5 -o early.pfm --checkpoint job.film
 equals "resumed" --checkpoint job.film --resume

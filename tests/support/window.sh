@@ -38,7 +38,7 @@ close_viewer() {
     xdotool key Escape
     status=0
     wait "$viewer" || status=$?
-    [[ $status == "$1" ]] || fail "the viewer ended with status $status"
+    [[ $status == "$1" ]] || fail "the viewer ended with status $status: $(<viewer.err)"
 }
 
 titled() {

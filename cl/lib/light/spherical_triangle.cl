@@ -7,9 +7,8 @@
 
 // Of the squared distance. A smaller triangle is sampled as well by area, which is quicker.
 #define LEAST_NEAR_AREA 0.1f
-// In steradians. Outside these, floats are too coarse for the construction.
-#define LEAST_SOLID_ANGLE 0x1p-8f
-#define MOST_SOLID_ANGLE 6.2f
+// Floats are too coarse for the construction where the corners' directions are nearly in one plane.
+#define LEAST_VOLUME 0x1p-7f
 
 typedef struct {
     float3 offset;     // From the point to the first corner.
@@ -32,9 +31,11 @@ INLINE void spherical_triangle_from(float3 point, const Surface *surface, Spheri
     float3 b = seen->b = normalized(seen->offset + edge1);
     float3 c = seen->c = normalized(seen->offset + edge2);
     seen->volume = magnitude(dot3(a, cross3(b, c)));
+    if (seen->volume < LEAST_VOLUME)
+        return;
     // Van Oosterom and Strackee, "The Solid Angle of a Plane Triangle", 1983.
-    float angle = 2.0f * arc_tangent2(seen->volume, 1.0f + dot3(a, b) + dot3(a, c) + dot3(b, c));
-    seen->solid_angle = angle > LEAST_SOLID_ANGLE && angle < MOST_SOLID_ANGLE ? angle : 0.0f;
+    seen->solid_angle =
+        2.0f * arc_tangent2(seen->volume, 1.0f + dot3(a, b) + dot3(a, c) + dot3(b, c));
 }
 
 // Not of unit length.

@@ -52,7 +52,10 @@ INLINE void leave_photon(const Scene *scene, const PathVertex *vertex, LightPath
     // Only a share of the light stops at a blended surface, but it is lit by all.
     float coverage = max_of(surface_coverage(scene, vertex->material, surface), 0x1p-12f);
     float factor = divide(range_falloff(light->range, squared(light->length)), coverage);
-    uint history = light->history | (vertex->behind ? PHOTON_IS_BEHIND : 0);
+    float3 to_camera = scene->viewpoint.xyz - surface->position * scene->viewpoint.w;
+    bool is_far_side = (dot3(to_camera, surface->normal) < 0.0f) != vertex->behind;
+    uint history = light->history | (vertex->behind ? PHOTON_IS_BEHIND : 0) |
+                   (is_far_side ? PHOTON_IS_FAR : 0);
     own[place].position = (float4)(surface->position, light->density);
     own[place].direction = (float4)(-light->path.ray.direction, (float)(int)history);
     own[place].flux = (float4)(light->emission.flux * light->path.throughput * factor,

@@ -7,6 +7,9 @@
 //
 // The radius grows with the distance from the camera, so there are grids of four levels to an
 // octave. A lookup takes the finest whose cells are wider than its disc.
+//
+// Photons that land on a face's far side, as the camera has it, get buckets of their own. Otherwise
+// those inside a lampshade would crowd out the few on its outside.
 #pragma once
 
 #include "lib/photon/weights.cl"
@@ -22,6 +25,7 @@
 #define PHOTON_BOUNCES_MASK 0xffffU
 #define PHOTON_IS_FIRST 0x10000U  // All its events since x1 were delta.
 #define PHOTON_IS_BEHIND 0x20000U // It has arrived at the back of its triangle.
+#define PHOTON_IS_FAR 0x40000U    // And not on the camera's side of it.
 
 typedef struct {
     float4 position;  // And `density` of photon/weights.cl.
@@ -77,21 +81,23 @@ INLINE int3 cell_at(float3 position, float scale)
                   cell_along(position.z * scale));
 }
 
-// Neighbours in space or level never share a bucket, so a lookup finds no photon twice.
-INLINE __global Bucket *bucket_of(const PhotonMap *map, int3 cell, uint level)
+// Neighbours in space, level or side never share a bucket, so no photon is found twice.
+INLINE __global Bucket *bucket_of(const PhotonMap *map, int3 cell, uint level, bool is_far_side)
 {
     uint3 bits = as_uint3(cell);
     uint hash = mix_bits((bits.x >> 1) * 0x9e3779b1U + (bits.y >> 1) * 0x7feb352dU +
                          (bits.z >> 1) * 0x846ca68bU + level * 0x2c1b3c6dU + map->key);
     uint parities = (bits.x & 1) | (bits.y & 1) << 1 | (bits.z & 1) << 2;
-    uint place = hash << 4 | (level & 1) << 3 | parities;
+    uint place = (hash ^ (is_far_side ? 1 : 0)) << 4 | (level & 1) << 3 | parities;
     return &map->buckets[place & map->bucket_mask];
 }
 
 // A slot keeps the highest entry that it is offered, and passes the others on.
 INLINE void bucket_insert(__global Bucket *bucket, uint entry)
 {
-    atomic_inc(&bucket->count);
+    bool may_be_full = atomic_inc(&bucket->count) >= BUCKET_SLOTS;
+    if (may_be_full && entry < atomic_max(&bucket->slots[BUCKET_SLOTS - 1], 0))
+        return;
     for (uint slot = 0; slot < BUCKET_SLOTS && entry; slot++)
         entry = min(entry, atomic_max(&bucket->slots[slot], entry));
 }
@@ -106,8 +112,10 @@ INLINE void photon_map_insert(const PhotonMap *map, const Scene *scene, const Ca
     uint first = grid_level(merge_radius(scene, spread, distance - reach));
     uint last = min(grid_level(merge_radius(scene, spread, distance + reach)), first + 1);
     uint entry = max(random >> PHOTON_INDEX_BITS, 1U) << PHOTON_INDEX_BITS | index;
+    bool is_far_side = (uint)(int)map->photons[index].direction.w & PHOTON_IS_FAR;
     for (uint level = first; level <= (camera->orthographic ? first : last); level++)
-        bucket_insert(bucket_of(map, cell_at(position, cells_per_length(level)), level), entry);
+        bucket_insert(
+            bucket_of(map, cell_at(position, cells_per_length(level)), level, is_far_side), entry);
 }
 
 #define MOST_NEIGHBOURS (8 * BUCKET_SLOTS)
@@ -119,7 +127,8 @@ typedef struct {
 } Neighbours;
 
 // Finds the photons within `radius` of the point along each axis, in a fixed order.
-INLINE void photon_map_find(const PhotonMap *map, float3 point, float radius, Neighbours *found)
+INLINE void photon_map_find(const PhotonMap *map, float3 point, float radius, bool is_far_side,
+                            Neighbours *found)
 {
     uint level = grid_level(radius), count = 0;
     float scale = cells_per_length(level);
@@ -131,7 +140,7 @@ INLINE void photon_map_find(const PhotonMap *map, float3 point, float radius, Ne
         if (corner & ~spans)
             continue;
         int3 cell = first + (int3)(corner & 1, corner >> 1 & 1, corner >> 2);
-        __global const Bucket *bucket = bucket_of(map, cell, level);
+        __global const Bucket *bucket = bucket_of(map, cell, level, is_far_side);
         uint listed = min(bucket->count, (uint)BUCKET_SLOTS);
         found->multiples[corner] = max_of((float)(int)bucket->count * (1.0f / BUCKET_SLOTS), 1.0f);
         for (uint slot = 0; slot < listed; slot++) {

@@ -109,10 +109,11 @@ INLINE bool sees_photon(const Scene *scene, const Lookup *lookup, __global const
 // Light that leaks through a wall shows where it is brighter than what belongs there. So the
 // brightest photon is tested, and if it is hidden, the sum is made again without it.
 INLINE float3 merge_at(const Scene *scene, const FrameConstants *frame, const PhotonMap *map,
-                       const Lookup *lookup)
+                       const Lookup *lookup, bool is_far_side)
 {
     Neighbours found;
-    photon_map_find(map, lookup->vertex->point.surface.position, lookup->radius, &found);
+    photon_map_find(map, lookup->vertex->point.surface.position, lookup->radius, is_far_side,
+                    &found);
     for (uint tests = 0; tests < MOST_WALL_TESTS; tests++) {
         float3 sum = 0.0f;
         float most = 0.0f;
@@ -195,7 +196,10 @@ INLINE float3 merge_sample(const Scene *scene, const FrameConstants *frame, cons
                              .path = &path,
                              .radius = merge_radius(scene, spread, distance),
                              .bounces_left = frame->bounces + path.free_events - bounce};
-            float3 light = merge_at(scene, frame, map, &lookup);
+            uint sides = bounce || (vertex.material->flags & MATERIAL_TRANSMITS) ? 2 : 1;
+            float3 light = 0.0f;
+            for (uint side = 0; side < sides; side++)
+                light += merge_at(scene, frame, map, &lookup, side);
             radiance += frame->photon_use == PHOTONS_PROBE ? light : clamped_light(frame, light, 2);
         }
         if (!scatter_toward_merge(scene, frame, sampler, bounce, &vertex, here.solid, &path))

@@ -31,7 +31,8 @@ INLINE void scene_use_photons(Scene *scene, const FrameConstants *frame,
 // and Zwicker, "Progressive Photon Mapping: A Probabilistic Approach", 2011).
 INLINE float merge_spread(const Scene *scene, uint sample)
 {
-    return scene->photon_plan->spread * power(1.0f + (float)(int)(sample / 8), -1.0f / 6.0f);
+    __global const PhotonPlan *plan = scene->photon_plan;
+    return plan->spread * power(1.0f + (float)(int)(sample / plan->steady_samples), -1.0f / 6.0f);
 }
 
 INLINE float view_distance(const CameraFrame *camera, float3 position)

@@ -231,7 +231,8 @@ static void choose_kind_chances(const SceneHeader *header, const Cluster kinds[S
 
 PhotonPlan photon_plan_targets(const PackedScene *packed, Importance *importance)
 {
-    PhotonPlan plan = {.trust = 1, .lamps_in_solids = importance->lamps_in_solids};
+    PhotonPlan plan = {
+        .trust = 1, .steady_samples = 8, .lamps_in_solids = importance->lamps_in_solids};
     if (bounds_is_empty(packed->bounds) || !(bounds_radius(packed->bounds) > 0))
         return plan;
     vec3_store(plan.scene_center, bounds_center(packed->bounds));
