@@ -107,6 +107,7 @@ PackedScene *packed_scene_snapshot(PackedScene *packed)
         return NULL;
     *snapshot = (PackedScene){.references = 1,
                               .environment_peak = packed->environment_peak,
+                              .local_intensity = packed->local_intensity,
                               .header = packed->header,
                               .features = packed->features,
                               .origin = packed->origin,

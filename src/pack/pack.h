@@ -24,7 +24,8 @@ typedef struct {
     // The share of the environment's light in its brightest texel, times their number. That of an
     // even one is at most pi / 2.
     float environment_peak;
-    SceneHeader header; // Without the sections' places: see packed_scene_header.
+    double local_intensity; // Of all local lights. Those in the light tree are shares of it.
+    SceneHeader header;     // Without the sections' places: see packed_scene_header.
     uint32_t features;
     Vec3 origin; // packed = (scene - origin) * scale
     double scale;

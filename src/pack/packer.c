@@ -83,7 +83,7 @@ static bool has_changed(const Packer *packer)
     return !before || packed_scene_has_changed_sections(now) ||
            !IS_SAME(now->header, before->header) || !IS_SAME(now->origin, before->origin) ||
            !IS_SAME(now->bounds, before->bounds) || now->scale != before->scale ||
-           now->features != before->features;
+           now->features != before->features || now->local_intensity != before->local_intensity;
 }
 
 static bool publish(Packer *packer, Error *error)

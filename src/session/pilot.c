@@ -5,8 +5,6 @@
 #include "session/pilot_photons.h"
 #include "session/pilot_trial.h"
 
-// The noisiest pixels are left out of the absolute error, as one rare path would decide it.
-#define OUTLIERS 4
 // Of the error without portals. The relative one has to pay for the time that they take.
 #define MOST_RELATIVE_ERROR 0.8
 #define MOST_ABSOLUTE_ERROR 1.05
@@ -35,9 +33,7 @@ static Score score_trial(const Trial trials[PORTAL_USES], uint32_t first, uint32
             score.light += pixel.mean / sqrt(square);
         }
     }
-    sort_doubles(variances, count);
-    for (size_t i = 0; i + OUTLIERS < count; i++)
-        score.absolute += variances[i];
+    score.absolute = sum_without_outliers(variances, count);
     return score;
 }
 

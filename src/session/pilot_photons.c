@@ -23,12 +23,15 @@
 #define LEAST_VARIANCE 4
 
 // In the path tracer's time for a sample: looking photons up for it, and a light path. That takes
-// 1.2 on a CPU and 2.1 on a GPU.
+// 1.2 on a CPU and 2.1 on a GPU in a closed room, where the survey's paths have so many hits.
 #define LOOKUP_COST 0.45
 #define LIGHT_PATH_COST 1.6
+#define HITS_IN_A_ROOM 3
+#define HITS_PER_START 0.5 // What a sample costs before it hits anything.
 // Photons are biased, so they must be clearly better, or bring at least this share of the light.
-#define LEAST_GAIN 1.5
-#define LEAST_UNREACHABLE 0.0005
+// The gain is that without the worst fireflies, and so is less than the real one.
+#define LEAST_GAIN 1.25
+#define LEAST_UNREACHABLE 0.0002
 
 static bool has_small_lights(const PackedScene *scene)
 {
@@ -107,44 +110,54 @@ static void find_scales(const Trial *trial, double scales[PILOT_PIXELS])
 // of one sample.
 static double relative_variance(const Trial *trial, uint32_t samples, const double *scales)
 {
-    double sum = 0;
+    double variances[PILOT_PIXELS];
     for (size_t i = 0; i < trial->count; i++)
-        sum += scales[i] > 0 ? trial->pixels[i].variance / scales[i] : 0;
-    return sum * samples / (double)trial->count;
+        variances[i] = scales[i] > 0 ? trial->pixels[i].variance / scales[i] : 0;
+    return sum_without_outliers(variances, trial->count) * samples / (double)trial->count;
 }
 
 typedef struct {
     double plain;       // The variance without photons.
     double photons;     // That of merging, with the plan's light paths.
     double rest;        // That of what the path tracer still does beside it.
-    double unreachable; // The light that only photons find.
+    double unreachable; // The light that hardly any path from the camera finds.
+    double path_cost;   // Of a light path, in samples of the whole image.
 } Forecast;
 
 static Forecast make_forecast(const Trial *plain, PhotonTrials *trials)
 {
     find_scales(&trials->merged, trials->scales);
-    double rare = 0, count = (double)plain->count;
+    double moments[PILOT_PIXELS] = {0}, count = (double)plain->count;
     Forecast forecast = {0};
     for (size_t i = 0; i < plain->count; i++) {
         const double *figures = trials->probe.colors[i];
         double scale = trials->scales[i];
         if (scale > 0) {
-            rare += figures[0] / (scale * count);
+            moments[i] = figures[0] / (scale * count);
             forecast.unreachable += figures[1] / (sqrt(scale) * count);
             forecast.photons += figures[2] / (scale * count);
         }
     }
     double merged = relative_variance(&trials->merged, TRIAL_SAMPLES, trials->scales);
-    forecast.plain = fmax(relative_variance(plain, PILOT_SAMPLES, trials->scales), rare);
+    forecast.plain = fmax(relative_variance(plain, PILOT_SAMPLES, trials->scales),
+                          sum_without_outliers(moments, plain->count));
     // The two trials are noisy, so their difference is not trusted to be small.
     forecast.photons = fmin(forecast.photons, merged);
     forecast.rest = fmax(merged - forecast.photons, 0.1 * merged);
     return forecast;
 }
 
-static double sample_cost(const Pilot *pilot, uint32_t light_paths)
+static double light_path_cost(const Pilot *pilot, const Importance *importance)
 {
-    return 1 + LOOKUP_COST + LIGHT_PATH_COST * light_paths / (double)pilot->image_pixels;
+    double hits = fmin(importance->mean_hits, HITS_IN_A_ROOM);
+    double in_samples =
+        LIGHT_PATH_COST * (HITS_PER_START + HITS_IN_A_ROOM) / (HITS_PER_START + hits);
+    return in_samples / (double)pilot->image_pixels;
+}
+
+static double sample_cost(Forecast forecast, uint32_t light_paths)
+{
+    return 1 + LOOKUP_COST + forecast.path_cost * light_paths;
 }
 
 static double radius_growth(double variance)
@@ -162,7 +175,7 @@ static double tune_plan(const Pilot *pilot, Forecast forecast, PhotonPlan *plan)
          paths <= CLAMPED(2 * planned, 8 * LEAST_LIGHT_PATHS, MOST_LIGHT_PATHS); paths *= 2) {
         double own = forecast.photons * planned / paths;
         // A wider radius has its bias, so only the root of its gain in area counts.
-        double product = (forecast.rest + own / radius_growth(own)) * sample_cost(pilot, paths);
+        double product = (forecast.rest + own / radius_growth(own)) * sample_cost(forecast, paths);
         if (product < least) {
             least = product;
             variance = own;
@@ -174,7 +187,7 @@ static double tune_plan(const Pilot *pilot, Forecast forecast, PhotonPlan *plan)
     variance *= before * before / ((double)plan->spread * plan->spread);
     plan->steady_samples =
         (uint32_t)CLAMPED(STEADY_SAMPLES * (forecast.rest + variance), plan->steady_samples, 256);
-    double product = (forecast.rest + variance) * sample_cost(pilot, plan->path_count);
+    double product = (forecast.rest + variance) * sample_cost(forecast, plan->path_count);
     return product > 0 ? forecast.plain / product : 0;
 }
 
@@ -211,9 +224,15 @@ static void decide(const Pilot *pilot, PhotonPlan plan, Forecast forecast, Pilot
         .add_light = forecast.unreachable > LEAST_UNREACHABLE};
 }
 
-// With `is_likely`, the path tracer may be wrong without looking noisy.
-static bool try_photons(const Pilot *pilot, const PhotonPlan *plan, bool is_likely, Trial *trial,
-                        PhotonTrials *trials, PilotFindings *findings, Error *error)
+// Then the path tracer may be wrong without looking noisy.
+static bool photons_are_likely(const Pilot *pilot, const Importance *importance)
+{
+    return pilot->caustics == CAUSTICS_ON || importance->is_dark ||
+           importance->caustic_share > LEAST_CAUSTIC_SHARE;
+}
+
+static bool try_photons(const Pilot *pilot, const PhotonPlan *plan, const Importance *importance,
+                        Trial *trial, PhotonTrials *trials, PilotFindings *findings, Error *error)
 {
     TrialOrder order = trial_order(findings);
     if (!trial->count && !trial_run(pilot, order, trial, &findings->state, error))
@@ -221,12 +240,16 @@ static bool try_photons(const Pilot *pilot, const PhotonPlan *plan, bool is_like
     if (findings->state != FRAME_DONE)
         return true;
     find_scales(trial, trials->scales);
-    if (!is_likely && relative_variance(trial, PILOT_SAMPLES, trials->scales) < LEAST_VARIANCE)
+    if (!photons_are_likely(pilot, importance) &&
+        relative_variance(trial, PILOT_SAMPLES, trials->scales) < LEAST_VARIANCE)
         return true;
     if (!run_photon_trials(pilot, plan, trials, findings, error))
         return false;
-    if (findings->state == FRAME_DONE)
-        decide(pilot, *plan, make_forecast(trial, trials), findings);
+    if (findings->state != FRAME_DONE)
+        return true;
+    Forecast forecast = make_forecast(trial, trials);
+    forecast.path_cost = light_path_cost(pilot, importance);
+    decide(pilot, *plan, forecast, findings);
     if (findings->photons.light_paths)
         *trial = trials->merged;
     return true;
@@ -242,16 +265,14 @@ bool pilot_may_want_photons(const Pilot *pilot)
 bool pilot_choose_photons(const Pilot *pilot, Importance *importance, Trial *trial,
                           PilotFindings *findings, Error *error)
 {
-    bool is_likely = pilot->caustics == CAUSTICS_ON || importance->is_dark ||
-                     importance->caustic_share > LEAST_CAUSTIC_SHARE;
-    if (importance->view_distance == 0 ||
-        (!is_likely && importance->indirect_share <= LEAST_INDIRECT_SHARE))
+    if (importance->view_distance == 0 || (!photons_are_likely(pilot, importance) &&
+                                           importance->indirect_share <= LEAST_INDIRECT_SHARE))
         return true;
     PhotonPlan plan = make_plan(pilot, importance);
     if (!plan.target_count)
         return true;
     PhotonTrials *trials = NEW(PhotonTrials);
-    bool ok = trials ? try_photons(pilot, &plan, is_likely, trial, trials, findings, error)
+    bool ok = trials ? try_photons(pilot, &plan, importance, trial, trials, findings, error)
                      : FAIL_MEMORY(error);
     free(trials);
     return ok;

@@ -85,3 +85,13 @@ double trial_darkest(const Trial *trial)
     sort_doubles(lit, count);
     return count ? fmin(0.1 * lit[count * 9 / 10], 0.5 * lit[count / 2]) : 0;
 }
+
+double sum_without_outliers(double *figures, size_t count)
+{
+    const size_t outliers = 4;
+    double sum = 0;
+    sort_doubles(figures, count);
+    for (size_t i = 0; i + outliers < count; i++)
+        sum += figures[i];
+    return sum;
+}

@@ -37,3 +37,6 @@ static inline TrialOrder trial_order(const PilotFindings *findings)
                         .source_chances = findings->source_chances,
                         .portal_use = findings->portal_use};
 }
+
+// Sorts the pixels' figures. The few largest are left out, as one rare path would decide the sum.
+double sum_without_outliers(double *figures, size_t count);

@@ -19,6 +19,12 @@ attempt "$TESSERA" render "$cases/point-solid.gltf" "${view[@]}" -o off.pfm --ca
 holds report.json '.photons == null'
 near "the path tracer alone" "$(mean off.pfm)" "0 0 0" 0.002
 
+# A caustic of a map's sun counts however small it is in the picture.
+convert -size 2048x1024 xc:black -fill white -draw 'point 400,240' sun.pfm
+expect 0 "$TESSERA" render "$TESSERA_TESTS/data/cases/liquid-in-glass/overlap.gltf" --eye 8,6,12 --ground --env sun.pfm \
+    --size 640x360 --crop 0,0,2,2 --spp 1 -o sun.png --report report.json
+holds report.json '.photons.reason == "missing-light"'
+
 export POCL_DEVICES="basic basic"
 picture=("$TESSERA" render "$medley" --caustics on --size 48x32 --spp 12 --report report.json)
 expect 0 "${picture[@]}" -o expected.pfm --devices 0

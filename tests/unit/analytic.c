@@ -1,4 +1,5 @@
 // Whole renders of scenes whose answer is known in closed form.
+#include "pack/photons/importance.h"
 #include "support/rendering.h"
 
 static double floor_under(PunctualLight light)
@@ -304,7 +305,24 @@ TEST(the_cornell_box_matches_its_authors_reference)
     scene_file_free(&file);
 }
 
-RUN_TESTS(CASE(directional_light), CASE(point_and_spot_lights),
+// The light tree holds shares, which say nothing of a lamp beside the sky.
+TEST(the_survey_weighs_a_lamp_against_the_sky_by_the_light_that_each_brings)
+{
+    Scene *scene = white_floor();
+    scene->environment.color = ALL(1);
+    REQUIRE(LIST_PUSH(scene->lights, point_light((Vec3){0, 2, 0}, 4 * M_PI / 3)));
+    PackedScene *packed = pack_and_destroy(scene);
+    RenderSpec spec = floor_spec(1);
+    CameraFrame camera = pack_camera(packed, &spec.camera, 1, spec.rig);
+    Importance importance;
+    REQUIRE(importance_survey(packed, &camera, 1, &importance));
+    CHECK_NEAR(importance.source_shares[SOURCE_LOCAL], 0.25, 0.04);
+    free(importance.vertices);
+    packed_scene_release(packed);
+}
+
+RUN_TESTS(CASE(the_survey_weighs_a_lamp_against_the_sky_by_the_light_that_each_brings),
+          CASE(directional_light), CASE(point_and_spot_lights),
           CASE(area_light_from_its_front_only),
           CASE(a_wide_lamp_close_by_is_sampled_evenly_in_direction),
           CASE(lamps_below_a_floor_take_few_of_its_samples),

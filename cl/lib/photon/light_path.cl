@@ -165,11 +165,13 @@ INLINE bool light_path_step(const Scene *scene, const FrameConstants *frame, uin
             !survives_roulette(path, event, random_roulette(&random)))
             return false;
     }
-    if (event == 0)
+    if (event == 0) {
         light->density =
             density_against_path_tracer(scene, &light->emission, surface->position, reverse_pdf);
-    else if (reverse_pdf > 0.0f)
+        light->history |= reverse_pdf > 0.0f ? 0 : PHOTON_IS_CAUSTIC;
+    } else if (reverse_pdf > 0.0f) {
         light->history &= ~PHOTON_IS_FIRST;
+    }
     // Merging takes a bounce too, except at a solid.
     uint spare = HAS_FEATURE(FEATURE_SOLIDS) && frame->rounds > frame->bounces ? 1 : 0;
     return (light->history & PHOTON_BOUNCES_MASK) < frame->bounces + spare;

@@ -23,9 +23,10 @@
 
 // In a photon's `history`, above the number of its bounces.
 #define PHOTON_BOUNCES_MASK 0xffffU
-#define PHOTON_IS_FIRST 0x10000U  // All its events since x1 were delta.
-#define PHOTON_IS_BEHIND 0x20000U // It has arrived at the back of its triangle.
-#define PHOTON_IS_FAR 0x40000U    // And not on the camera's side of it.
+#define PHOTON_IS_FIRST 0x10000U   // All its events since x1 were delta.
+#define PHOTON_IS_BEHIND 0x20000U  // It has arrived at the back of its triangle.
+#define PHOTON_IS_FAR 0x40000U     // And not on the camera's side of it.
+#define PHOTON_IS_CAUSTIC 0x80000U // Its event at x1 was delta.
 
 typedef struct {
     float4 position;  // And `density` of photon/weights.cl.

@@ -34,13 +34,13 @@ typedef struct {
 
 // A probe gives, for the mean of the channels:
 //   x  the second moment that the path tracer alone would have from its rare paths;
-//   y  the light that it cannot find at all;
+//   y  the light of caustics that are rarer still, or that it cannot find at all;
 //   z  the variance of merging.
 // `light` is that of all the photons that one stands for, and `single` that of one, without the
 // kernel. Found by the path tracer, it would be `ratio` times as bright.
-INLINE float3 probe_figures(float light, float single, float ratio, float density)
+INLINE float3 probe_figures(float light, float single, float ratio, uint history)
 {
-    bool is_unreachable = density >= FAR_AWAY;
+    bool is_unreachable = (history & PHOTON_IS_CAUSTIC) && ratio > RAREST_RATIO;
     float moment = ratio > RARE_RATIO ? light * single * min_of(ratio, RAREST_RATIO) : 0.0f;
     return (float3)(moment, is_unreachable ? light : 0.0f,
                     squared(light * (1.0f - path_tracing_weight(ratio))));
@@ -82,7 +82,7 @@ INLINE float3 merge_photon(const Scene *scene, const FrameConstants *frame, cons
     // Epanechnikov's kernel.
     float3 light = single * (2.0f * (1.0f - divide(distance2, most2)) * multiple);
     if (frame->photon_use == PHOTONS_PROBE)
-        return probe_figures(mean_component(light), mean_component(single), ratio, position.w);
+        return probe_figures(mean_component(light), mean_component(single), ratio, history);
     return light * (1.0f - path_tracing_weight(ratio));
 }
 

@@ -149,6 +149,9 @@ static bool pack_local_lights(Lights *lights, const Packing *packing,
         }
         for (size_t i = 0; i < lights->point_lights.count; i++)
             add_point_light(&list, &lights->point_lights.items[i]);
+        packing->packed->local_intensity = 0;
+        for (size_t i = 0; i < list.count; i++)
+            packing->packed->local_intensity += list.emitters[i].intensity;
         ok = light_tree_build(list.emitters, list.count, nodes, list.lights);
     }
     free(list.emitters);

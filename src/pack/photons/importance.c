@@ -24,6 +24,7 @@
 typedef struct {
     FirstVertex vertices[MOST_STEPS];
     size_t count;
+    uint32_t hits;
     double light[SOURCE_KINDS], view_distance;
     Vec3 lamp; // A point of one, if `has_lamp`.
     bool has_lamp;
@@ -164,6 +165,7 @@ static void trace_path(const Surveyor *self, uint32_t number)
         HostHit hit = packed_scene_trace(self->packed, ray);
         if (hit.distance == INFINITY)
             return;
+        record->hits++;
         vertex.position = vec3_advance(ray.origin, ray.direction, hit.distance);
         vertex.normal = hit.normal;
         vertex.material = material_of(self->packed, hit);
@@ -209,6 +211,7 @@ static void sum_records(const PathRecord *records, Importance *importance)
             importance->source_shares[kind] += record->light[kind];
             total += record->light[kind];
         }
+        importance->mean_hits += (double)record->hits / PATHS;
         if (record->view_distance > 0)
             distances[seen++] = record->view_distance;
         for (size_t i = 0; i < record->count; i++) {

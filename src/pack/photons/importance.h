@@ -21,6 +21,7 @@ typedef struct {
     double indirect_share, caustic_share, source_shares[SOURCE_KINDS];
     double view_distance; // The median, of what the camera sees.
     double view_width;    // At that distance.
+    double mean_hits;     // Of a path.
     bool is_dark;         // No path has found any light.
     bool lamps_in_solids;
 } Importance;

@@ -104,7 +104,8 @@ static void sample_local(const PackedScene *packed, Vec3 point, uint32_t key,
         share = squared(saturated((float)cosine * light->cone_scale + light->cone_offset));
         share = light->range > 0 && sample->distance > light->range ? 0 : share;
     }
-    sample->irradiance = chance > 0 ? leaf->intensity * share / (distance2 * chance) : 0;
+    double intensity = leaf->intensity * packed->local_intensity;
+    sample->irradiance = chance > 0 ? intensity * share / (distance2 * chance) : 0;
 }
 
 HostLightSample host_light_sample(const PackedScene *packed, Vec3 point, uint32_t key)
