@@ -21,7 +21,7 @@ near "the path tracer alone" "$(mean off.pfm)" "0 0 0" 0.002
 
 # A caustic of a map's sun counts however small it is in the picture.
 convert -size 2048x1024 xc:black -fill white -draw 'point 400,240' sun.pfm
-expect 0 "$TESSERA" render "$TESSERA_TESTS/data/cases/liquid-in-glass/overlap.gltf" --eye 8,6,12 --ground --env sun.pfm \
+expect 0 "$TESSERA" render "$TESSERA_TESTS/data/cases/liquid-in-glass/overlap.gltf" --eye 8,6,12 --ground --env sun.pfm --env-strength 1e5 \
     --size 640x360 --crop 0,0,2,2 --spp 1 -o sun.png --report report.json
 holds report.json '.photons.reason == "missing-light"'
 
