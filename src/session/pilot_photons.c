@@ -160,11 +160,6 @@ static double sample_cost(Forecast forecast, uint32_t light_paths)
     return 1 + LOOKUP_COST + forecast.path_cost * light_paths;
 }
 
-static double radius_growth(double variance)
-{
-    return CLAMPED(sqrt(variance / WANTED_VARIANCE), 1, MOST_RADIUS_GROWTH);
-}
-
 // Sets the light paths that give the least variance times cost, and then the radius. Returns the
 // gain over the path tracer alone.
 static double tune_plan(const Pilot *pilot, Forecast forecast, PhotonPlan *plan)
@@ -174,8 +169,8 @@ static double tune_plan(const Pilot *pilot, Forecast forecast, PhotonPlan *plan)
     for (uint32_t paths = MAX_OF(planned / 4, LEAST_LIGHT_PATHS);
          paths <= CLAMPED(2 * planned, 8 * LEAST_LIGHT_PATHS, MOST_LIGHT_PATHS); paths *= 2) {
         double own = forecast.photons * planned / paths;
-        // A wider radius has its bias, so only the root of its gain in area counts.
-        double product = (forecast.rest + own / radius_growth(own)) * sample_cost(forecast, paths);
+        // A wider radius only turns noise into blotches, so it is no reason for fewer paths.
+        double product = (forecast.rest + own) * sample_cost(forecast, paths);
         if (product < least) {
             least = product;
             variance = own;
@@ -183,7 +178,8 @@ static double tune_plan(const Pilot *pilot, Forecast forecast, PhotonPlan *plan)
         }
     }
     double before = plan->spread;
-    set_spread(plan, &pilot->work.camera, before * radius_growth(variance));
+    double growth = CLAMPED(sqrt(variance / WANTED_VARIANCE), 1, MOST_RADIUS_GROWTH);
+    set_spread(plan, &pilot->work.camera, before * growth);
     variance *= before * before / ((double)plan->spread * plan->spread);
     plan->steady_samples =
         (uint32_t)CLAMPED(STEADY_SAMPLES * (forecast.rest + variance), plan->steady_samples, 256);
