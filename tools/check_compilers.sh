@@ -11,7 +11,7 @@ most_tracing_registers=84
 install_packages "${vendor_packages[@]}"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-options=(-cl-std=CL1.2 -w -DFEATURES=FEATURE_ALL)
+options=(-cl-std=CL1.2 -w -DFEATURES=FEATURE_COMMON)
 
 # build_for_amd TARGET KERNELS
 build_for_amd() {

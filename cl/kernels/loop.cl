@@ -2,13 +2,14 @@
 // pool of paths going, so that their rays can be traced together, and replaces each that ends.
 #define SIMD_WIDTH 8
 #include "kernels/checksum.cl"
-#include "lib/cpu/shade_pool.cl"
 #include "lib/cpu/traverse_wide.cl"
 #include "lib/film/loop_check.cl"
 #include "lib/photon/merged.cl"
 
 #define TRAVERSE traverse_wide
 #include "lib/cpu/sample_queue.cl"
+#include "lib/cpu/shade_pool.cl"
+#include "lib/integrator/shaft.cl"
 
 INLINE void start_sample(PoolEntry *entry, SampleQueue *queue, const FrameConstants *frame,
                          const Batch *batch, __global const PhotonPlan *photon_plan)
@@ -39,18 +40,20 @@ INLINE bool finish_sample(PoolEntry *entry, const FrameConstants *frame, __globa
     return true;
 }
 
-INLINE void start_paths(const FrameConstants *frame, PoolEntry *pool, const SlotList *started)
+INLINE void start_paths(const Scene *scene, const FrameConstants *frame, PoolEntry *pool,
+                        const SlotList *started)
 {
     draw_for(pool, started, true);
     for (uint place = 0; place < started->count; place++) {
         uint slot = started->items[place];
         PoolEntry *entry = &pool[slot];
-        Pixel pixel = entry->pixel;
-        Ray ray = camera_ray(frame, entry->samples.random, pixel.x, pixel.y, pixel.eye);
         Path path;
-        path_start(&path, ray, slot);
+        path_start_at_camera(&path, frame, entry->samples.random, entry->pixel,
+                             entry->sampler.sample, slot);
         path_enter_camera_media(&path, &frame->camera);
         path_copy(&entry->path, &path);
+        if (has_media(scene) && entry->has_ray)
+            entry->radiance += sample_shaft(scene, frame, entry->sampler, path);
     }
 }
 
@@ -58,7 +61,8 @@ INLINE bool goes_on(const Scene *scene, PoolEntry *entry, Traversal *traversal, 
 {
     bool after_non_delta = is_shadow || entry->path.pdf > 0.0f;
     float3 *throughput = is_shadow ? &entry->shadow.light : &entry->tint;
-    return trace_goes_on(scene, &traversal->query, &traversal->closest, &entry->tie, is_shadow,
+    return trace_goes_on(scene, &traversal->query, &traversal->closest, &entry->tie,
+                         is_shadow ? &entry->shadow_flight : &entry->flight, is_shadow,
                          after_non_delta, throughput);
 }
 
@@ -70,11 +74,10 @@ INLINE uint trace_pool(const Scene *scene, const FrameConstants *frame, PoolEntr
     uint count = 0;
     for (uint slot = 0; slot < POOL_SIZE; slot++) {
         PoolEntry *entry = &pool[slot];
-        Ray ray = entry->path.ray;
         traversals[RAY_OF(slot)].query =
-            query_start(ray, ray_limit(frame, ray, entry->bounce), false);
+            start_path_trace(scene, frame, &entry->path, entry->bounce, &entry->flight);
         tie_reset(&entry->tie);
-        if (HAS_FEATURE(FEATURE_PANES))
+        if (HAS_FEATURE(FEATURE_PANES | FEATURE_MEDIA))
             entry->tint = 1.0f;
         wanted[count] = RAY_OF(slot);
         count += entry->has_ray;
@@ -93,7 +96,7 @@ INLINE uint trace_pool(const Scene *scene, const FrameConstants *frame, PoolEntr
         for (uint i = 0; i < traced; i++) {
             const Traversal *traversal = &traversals[wanted[i]];
             wanted[unsettled] = wanted[i];
-            unsettled += HAS_FEATURE(FEATURE_PANES) | traversal->query.has_passed |
+            unsettled += HAS_FEATURE(FEATURE_PANES | FEATURE_MEDIA) | traversal->query.has_passed |
                          (as_int(traversal->closest.next_distance) <= traversal->max_distance);
         }
         count = 0;
@@ -138,7 +141,7 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
                 start_sample(entry, &queue, &frame, &batch, photon_plan);
             append_if(&started, idle.items[place], entry->in_use);
         }
-        start_paths(&frame, pool, &started);
+        start_paths(&scene, &frame, pool, &started);
         uint traced = trace_pool(&scene, &frame, pool, traversals);
         rays += traced;
         is_busy = traced || started.count;

@@ -69,7 +69,7 @@ __kernel void bounce_rays(BENCH_PARAMETERS)
     stored[1] = 0.0f;
     if (as_uint(hit.z) == NO_INDEX)
         return;
-    Surface surface = surface_at(&scene, as_uint(hit.w), as_uint(hit.z), hit.xy);
+    Surface surface = surface_at(&scene, as_uint(hit.w), as_uint(hit.z), hit.xy, 0.0f);
     float3 facing = dot3(ray.direction, surface.normal) > 0.0f ? -surface.normal : surface.normal;
     Basis basis = basis_around(facing);
     uint key = ray_key(ray);

@@ -10,6 +10,7 @@
 #define TRAVERSE traverse_binary
 #include "lib/film/first_hit.cl"
 #include "lib/integrator/hard_hit.cl"
+#include "lib/integrator/shaft.cl"
 #include "lib/photon/merged.cl"
 
 #define WAVEFRONT_PARAMETERS                                                                       \
@@ -84,22 +85,30 @@ count_arrays(__global uint *count)
     *count = WAVEFRONT_ARRAYS;
 }
 
+// Otherwise a path's first ray has only its camera fields.
+#define TRACING_CHANGES_PATHS HAS_FEATURE(FEATURE_PANES | FEATURE_MEDIA)
+
 // A path of a pixel that does not exist has no slot.
 __kernel void start_paths(WAVEFRONT_PARAMETERS)
 {
+    Scene scene = SCENE_FROM_PARAMETERS;
+    scene_begin_frame(&scene, &frame);
     FOR_EACH_BELOW (slot, batch.pixel_count * batch.sample_count) {
         uint index = batch.first_pixel + slot / batch.sample_count,
              sample = slot % batch.sample_count;
         Pixel pixel = unit_pixel(&frame, tiles, index);
         Sampler sampler = sampler_start(frame.seed, pixel.x, pixel.y, batch.first_sample + sample);
         SamplePairs random = sampler_draw(sampler, camera_stage(0));
-        Ray ray = camera_ray(&frame, random, pixel.x, pixel.y, pixel.eye);
         Path path;
         bool is_traced = pixel.exists && frame.photon_use != PHOTONS_PROBE;
-        path_start(&path, ray, is_traced ? slot : NO_INDEX);
+        path_start_at_camera(&path, &frame, random, pixel, sampler.sample,
+                             is_traced ? slot : NO_INDEX);
         path_store(&path, PATH_AT(0, slot), 0, CAMERA_ARRAYS);
-        float3 merged = merged_radiance(&frame, photon_plan, index, sample, batch.sample_count);
-        ELEMENT(ARRAY_RADIANCE, slot) = (float4)(merged, as_float(sampler.pixel_key));
+        path_enter_camera_media(&path, &frame.camera);
+        float3 radiance = merged_radiance(&frame, photon_plan, index, sample, batch.sample_count);
+        if (is_traced)
+            radiance += sample_shaft(&scene, &frame, sampler, path);
+        ELEMENT(ARRAY_RADIANCE, slot) = (float4)(radiance, as_float(sampler.pixel_key));
     }
     report_if_cut_short(tally, &frame);
 }
@@ -109,30 +118,47 @@ INLINE bool meets_solids(const Scene *scene, const FrameConstants *frame, const 
 {
     if (!HAS_FEATURE(FEATURE_SOLIDS) || hit.triangle == NO_INDEX)
         return false;
-    bool is_inside = bounce ? is_in_medium(path->media) : frame->camera.in_media;
     bool outlasts_rounds = bounce == frame->bounces && path->free_events;
-    uint flags = scene_material(scene, scene_triangle(scene, hit.triangle).material)->flags;
-    return is_inside || outlasts_rounds || (flags & MATERIAL_SOLID);
+    return is_in_medium(path->media) || outlasts_rounds ||
+           (!is_collision(&hit) && (hit_material(scene, &hit)->flags & MATERIAL_SOLID));
 }
 
-// Only panes change a path here. Without them, the compiler drops the loads that are not used.
+INLINE void load_for_tracing(const FrameConstants *frame, StateAddress address, uint bounce,
+                             bool is_whole, Path *path)
+{
+    path_load(path, address, bounce && is_whole ? PATH_ARRAYS : CAMERA_ARRAYS);
+    if (!bounce)
+        path_enter_camera_media(path, &frame->camera);
+}
+
+INLINE void add_radiance(__global float4 *sum, float3 light)
+{
+    float4 before = *sum;
+    *sum = (float4)(before.xyz + light, before.w);
+}
+
+// The compiler drops the loads that are not used.
 __kernel TRACING void trace_rays(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
     FOR_EACH_BELOW (index, queue_length(counters, &batch, bounce)) {
         Path path;
-        path_load(&path, PATH_AT(bounce, index), CAMERA_ARRAYS);
+        load_for_tracing(&frame, PATH_AT(bounce, index), bounce,
+                         HAS_FEATURE(FEATURE_MEDIA | FEATURE_HIDING), &path);
         if (path.slot == NO_INDEX)
             continue;
-        RayQuery query = query_start(path.ray, ray_limit(&frame, path.ray, bounce), false);
+        Flight flight;
+        RayQuery query = start_path_trace(&scene, &frame, &path, bounce, &flight);
         float3 tint = 1.0f;
-        Hit hit = trace_ray(&scene, &query, path.pdf > 0.0f, &tint);
+        Hit hit = trace_ray(&scene, &query, &flight, path.pdf > 0.0f, &tint);
         // The rest of the path is read only now, so that it takes no registers meanwhile.
-        path_load(&path, PATH_AT(bounce, index), bounce ? PATH_ARRAYS : CAMERA_ARRAYS);
-        path.throughput *= tint;
-        if (HAS_FEATURE(FEATURE_PANES) &&
-            (!bounce || tint.x != 1.0f || tint.y != 1.0f || tint.z != 1.0f))
+        load_for_tracing(&frame, PATH_AT(bounce, index), bounce, true, &path);
+        float3 emitted = end_path_trace(&scene, &frame, &path, bounce, &flight, tint);
+        if (HAS_FEATURE(FEATURE_MEDIA) && max_component(emitted) != 0.0f)
+            add_radiance(&ELEMENT(ARRAY_RADIANCE, path.slot), emitted);
+        if (TRACING_CHANGES_PATHS &&
+            (!bounce || has_media(&scene) || tint.x != 1.0f || tint.y != 1.0f || tint.z != 1.0f))
             path_store(&path, PATH_AT(bounce, index), CAMERA_ONLY_ARRAYS, PATH_ARRAYS);
         bool is_hard =
             may_be_tied(&query, &hit) || meets_solids(&scene, &frame, &path, hit, bounce);
@@ -151,7 +177,7 @@ __kernel void shade_hits(WAVEFRONT_PARAMETERS)
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
     scene_use_photons(&scene, &frame, photon_plan);
-    bool is_stored_whole = bounce || HAS_FEATURE(FEATURE_PANES);
+    bool is_stored_whole = bounce || TRACING_CHANGES_PATHS;
     uint hard_hits = COUNTER(COUNTER_HARD_HITS, bounce);
     uint first_plain = (hard_hits + HARD_ALIGNMENT - 1) / HARD_ALIGNMENT * HARD_ALIGNMENT;
     FOR_EACH_BELOW (item, first_plain + queue_length(counters, &batch, bounce)) {
@@ -169,6 +195,7 @@ __kernel void shade_hits(WAVEFRONT_PARAMETERS)
             continue;
         hit.instance &= ~HARD_HIT;
         hit.distance = entry.y;
+        hit.time = path.ray.time;
         hit.next_distance = is_hard ? entry.z : FAR_AWAY;
         float4 before = ELEMENT(ARRAY_RADIANCE, path.slot);
         float3 radiance = before.xyz;
@@ -177,7 +204,7 @@ __kernel void shade_hits(WAVEFRONT_PARAMETERS)
 
         PathStep step;
         if (HAS_FEATURE(FEATURE_SOLIDS) && (is_hard || SHADES_ALL_AS_HARD)) {
-            if (bounce == 0)
+            if (!is_stored_whole)
                 path_enter_camera_media(&path, &frame.camera);
             scene.has_solids = true;
             uint rays =
@@ -186,9 +213,8 @@ __kernel void shade_hits(WAVEFRONT_PARAMETERS)
                 atomic_add(&tally->rays, rays);
         } else {
             Contact contact = NO_CONTACT;
-            if (is_hard)
-                hit = finish_trace(&scene, query_start(path.ray, FAR_AWAY, false), hit, true, false,
-                                   &path.throughput, &contact);
+            if (!HAS_FEATURE(FEATURE_SOLIDS) && is_hard)
+                hit = settle_tie(&scene, path_query(&scene, &frame, &path, bounce), hit, &contact);
             scene.has_solids = false;
             path.media = NO_INDEX;
             path_step(&scene, &frame, sampler, bounce, hit, contact, &path, &step);
@@ -215,13 +241,8 @@ __kernel TRACING void trace_shadows(WAVEFRONT_PARAMETERS)
     FOR_EACH_BELOW (index, COUNTER(COUNTER_SHADOWS, bounce)) {
         ShadowRay shadow;
         shadow_ray_load(&shadow, SHADOW_RAY_AT(index), SHADOW_RAY_ARRAYS);
-        RayQuery query = query_start(shadow.ray, shadow.limit, true);
-        Hit blocker = trace_ray(&scene, &query, true, &shadow.light);
-        if (blocker.triangle != NO_INDEX)
-            continue;
-        __global float4 *radiance = &ELEMENT(ARRAY_RADIANCE, shadow.slot);
-        float4 before = *radiance;
-        *radiance = (float4)(before.xyz + shadow.light, before.w);
+        if (trace_shadow(&scene, &shadow))
+            add_radiance(&ELEMENT(ARRAY_RADIANCE, shadow.slot), shadow.light);
     }
     report_if_cut_short(tally, &frame);
 }

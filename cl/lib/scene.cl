@@ -35,6 +35,11 @@ typedef struct {
         .has_solids = HAS_FEATURE(FEATURE_SOLIDS)                                                  \
     }
 
+INLINE bool has_media(const Scene *scene)
+{
+    return HAS_FEATURE(FEATURE_MEDIA) && scene->header.has_media;
+}
+
 INLINE ScenePage scene_address(const Scene *scene, uint first_word, ulong offset_bytes)
 {
 #ifdef PAGE_BYTES

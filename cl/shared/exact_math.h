@@ -9,6 +9,7 @@
 
 #define PI 3.14159265f
 #define INVERSE_PI 0.318309886f
+#define LN_2 0.693147181f
 #define ONE_BELOW_ONE 0x1.fffffep-1f
 #define FAR_AWAY 0x1p100f // Stands in for infinity, on which min and max are undefined.
 #define FLOAT_SIGN 0x80000000U
@@ -196,7 +197,7 @@ INLINE float exponential2(float x)
 {
     float bounded = clamp_to(x, -100.0f, 127.0f);
     int32_t whole = floor_to_int(bounded + 0.5f);
-    float r = (bounded - (float)whole) * 0.693147181f;
+    float r = (bounded - (float)whole) * LN_2;
     float tail = 4.16666667e-2f + r * (8.33333333e-3f + r * (1.38888889e-3f + r * 1.98412698e-4f));
     float series = 1.0f + r * (1.0f + r * (0.5f + r * (1.66666667e-1f + r * tail)));
     return x > -100.0f ? series * power_of_two(whole) : 0.0f;
@@ -212,6 +213,11 @@ INLINE float logarithm2(float x)
     float series =
         1.0f + s2 * (3.33333333e-1f + s2 * (0.2f + s2 * (1.42857143e-1f + s2 * 0.1111f)));
     return (float)((int32_t)(shifted >> 23) - 127) + s * series * 2.88539008f;
+}
+
+INLINE float exponential(float x)
+{
+    return exponential2(x * (1.0f / LN_2));
 }
 
 INLINE float power(float base, float exponent)

@@ -6,9 +6,19 @@
 #define MAX_BOUNCES 1024
 // Beyond the limit on bounces: the most events that do not count against it.
 #define MOST_FREE_EVENTS 36
+// In dense media, over a whole path. They count as no events at all.
+#define MOST_WALK_STEPS 1024
+
+typedef enum { FILTER_BOX, FILTER_TENT, FILTER_GAUSSIAN, FILTER_BLACKMAN_HARRIS } PixelFilter;
+
+// What is added to a camera's vectors at one end of the shutter's time.
+typedef struct {
+    float position[3], forward[3], right[3], up[3];
+} CameraMotion;
 
 // For a point (x, y) of the image, both from -1 to 1 and y up, a perspective ray runs from
-// `position` along forward + x right + y up. An orthographic one starts there instead.
+// `position` along forward + x right + y up. An orthographic one starts there instead. For a
+// panorama, x and y times the lengths of `right` and `up` are a longitude and a latitude.
 typedef struct {
     float position[3];
     uint32_t orthographic;
@@ -24,8 +34,15 @@ typedef struct {
     float near_plane, far_plane; // Distances along `forward`. Zero: none.
     uint32_t in_media;           // Whether the next field is set.
     uint32_t media[4];           // The solids that it is inside, the smallest first.
+    float shift[2];              // Added to x and y.
+    uint32_t panorama;
+    uint32_t filter;     // A PixelFilter.
+    float filter_radius; // In pixels.
+    uint32_t moves;
+    uint32_t padding[2];
+    CameraMotion motion[2]; // When the shutter opens, and when it closes.
 } CameraFrame;
-ASSERT_SIZE(CameraFrame, 96);
+ASSERT_SIZE(CameraFrame, 224);
 
 // How far sampling trusts the scene's portals. Cautious use leaves scattered rays alone, and at
 // most doubles the variance of the light samples that pass through no portal.
@@ -50,9 +67,9 @@ typedef struct {
     float footprint;                    // The share of a pixel's width that its samples cover.
     uint32_t photon_use;                // PHOTONS_
     float source_chances[SOURCE_KINDS]; // In place of those of the scene's header.
-    uint32_t padding;
+    uint32_t shares_time;               // The scene moves, and there are photons.
 } FrameConstants;
-ASSERT_SIZE(FrameConstants, 176);
+ASSERT_SIZE(FrameConstants, 304);
 
 // A rectangle of one eye's image. Those at the right and bottom edges are smaller than the rest.
 typedef struct {

@@ -28,6 +28,11 @@ enum {
     SECTION_TABLES,          // float, see tables.h
     SECTION_ENVIRONMENT,     // Four floats a texel: radiance, and density over the unit square
     SECTION_ENVIRONMENT_CDF, // float: height + 1 for the rows, then width + 1 for each row
+    SECTION_GRIDS,           // Grid
+    SECTION_BRICKS,          // Brick
+    SECTION_VOXELS,          // uint16_t: BRICK_VOXELS for each brick that is not uniform
+    SECTION_MOTION_KEYS,     // MotionKey: MOTION_STEPS + 1 for each instance that moves
+    SECTION_VERTEX_MOTIONS,  // VertexMotion
     SECTION_COUNT
 };
 
@@ -46,7 +51,12 @@ enum {
 #define FEATURE_FIRST_HITS 2048U
 #define FEATURE_SOLIDS 4096U
 #define FEATURE_DEEP_TEXTURES 8192U
-#define FEATURE_ALL 16383U
+#define FEATURE_COMMON 16383U      // All above. Those below make the kernels much slower to build.
+#define FEATURE_LAMP_SHAPES 16384U // A radius, an angle or a profile.
+#define FEATURE_HIDING 32768U
+#define FEATURE_MEDIA 65536U // Needs FEATURE_SOLIDS.
+#define FEATURE_MOTION 131072U
+#define FEATURE_ALL 262143U
 
 typedef struct ALIGNED {
     float position[3];
@@ -88,16 +98,39 @@ INLINE uint32_t solid_resized(uint32_t solid, int32_t change)
     return (uint32_t)size << SOLID_MATERIAL_BITS | solid_material(solid);
 }
 
+// The kinds of ray that an object or a light may be hidden from. Shadow rays share theirs with rays
+// from wide lobes and from the lamps, so that all agree on what blocks light.
+#define RAYS_CAMERA 1U
+#define RAYS_SHADOW 2U
+#define RAYS_REFLECTION 4U // From a mirror, glass or a narrow lobe.
+
+// Time runs from -1, when the shutter opens, to 1. At 0 all is where the other records have it.
+#define MOTION_STEPS 8
+
+typedef struct ALIGNED {
+    float to_world[3][4];
+} MotionKey;
+
+// From a vertex to where it is when the shutter opens, and when it closes.
+typedef struct ALIGNED {
+    float offsets[2][4];
+} VertexMotion;
+
 // Instance 0 is the world: every mesh that is placed once, already transformed.
 typedef struct ALIGNED {
     float to_world[3][4];
     float to_object[3][4];
-    int32_t size_offset;   // What the transform adds to the size of a solid.
-    uint32_t light_offset; // Added to an emissive triangle's index, gives its light.
-    float handedness;      // -1 where the transform mirrors.
-    uint32_t object; // Its place among the scene's objects; for instance 0, how many it holds.
+    int32_t size_offset; // What the transform adds to the size of a solid.
+    // Added to an emissive triangle's index, gives its light. For MATERIAL_BULB it is the light.
+    uint32_t light_offset;
+    float handedness;     // -1 where the transform mirrors.
+    uint32_t object;      // Its place among the scene's objects; for instance 0, how many it holds.
+    uint32_t hidden_from; // RAYS_ bits.
+    uint32_t motion;      // 1 + its first MotionKey, or zero.
+    uint32_t deforms;
+    uint32_t vertex_motion_offset; // Added to a vertex's index, gives its VertexMotion.
 } Instance;
-ASSERT_SIZE(Instance, 112);
+ASSERT_SIZE(Instance, 128);
 
 // A placement that has become part of the world. They are in the order of their vertices.
 typedef struct {
@@ -159,6 +192,9 @@ enum {
 
 #define MATERIAL_SHARP 256U // Only mirrors and refracts, so light samples are of no use.
 #define MATERIAL_TRANSMITS 512U
+#define MATERIAL_BOUNDARY 1024U // No surface at all: it only bounds its medium.
+#define MATERIAL_MEDIUM 2048U   // Its inside scatters, emits or varies.
+#define MATERIAL_BULB 4096U     // Stands for the sphere of a point light with a radius.
 // Those with which a hit may not count.
 #define MATERIAL_SEE_THROUGH (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND | MATERIAL_CULLED)
 
@@ -177,6 +213,18 @@ typedef struct ALIGNED {
 } MaterialValues;
 ASSERT_SIZE(MaterialValues, 144);
 
+// The inside of a solid, beside its absorption. A grid's density is a factor on all three.
+typedef struct ALIGNED {
+    float scattering[3]; // For each unit of length.
+    float anisotropy;    // The mean cosine of scattering.
+    float emission[3];   // Radiance for each unit of length.
+    uint32_t grid;       // 1 + its index, or zero.
+    // Packing turns these into a solid with diffuse transmission, and its medium.
+    float subsurface_color[3], subsurface;
+    float subsurface_radius[3];
+    float padding;
+} MediumValues;
+
 // What every hit reads comes first, in one cache line.
 typedef struct ALIGNED {
     uint32_t flags;
@@ -186,8 +234,31 @@ typedef struct ALIGNED {
     MaterialValues values;
     float absorption[3]; // Halvings of light per unit of length inside.
     uint32_t textures[SLOT_COUNT];
+    MediumValues medium;
 } Material;
-ASSERT_SIZE(Material, 256);
+ASSERT_SIZE(Material, 320);
+
+// A brick spans this many cells along each axis, and holds the voxels at all their corners.
+#define BRICK_CELLS 8
+#define BRICK_EDGE (BRICK_CELLS + 1)
+#define BRICK_VOXELS (BRICK_EDGE * BRICK_EDGE * BRICK_EDGE)
+
+// Its voxels, with x changing fastest, run from `least` to `most`. If those are equal it has none.
+typedef struct ALIGNED {
+    float least, most;
+    uint32_t place; // Among the bricks of its grid that have voxels.
+    uint32_t padding;
+} Brick;
+
+// A field of density, which is zero outside its bricks.
+typedef struct ALIGNED {
+    float to_bricks[3][4]; // From the packed space.
+    uint32_t size[3];      // In bricks.
+    uint32_t first_brick, first_place;
+    float least_rate; // Of collisions for each unit of length and density, so that emission shows.
+    uint32_t padding[2];
+} Grid;
+ASSERT_SIZE(Grid, 80);
 
 enum { LIGHT_TRIANGLE, LIGHT_POINT, LIGHT_DIRECTIONAL };
 
@@ -203,10 +274,20 @@ typedef struct ALIGNED {
     float intensity[3];
     float cone_scale;
     float cone_offset;
-    uint32_t instance, triangle;
-    uint32_t trail; // The way from the light tree's root to here, a bit a level, lowest first.
+    union {
+        uint32_t instance;
+        float radius;      // Of a point light.
+        float cone_height; // Of a directional light's disc: 1 - cos(half its angle).
+    };
+    union {
+        uint32_t triangle;
+        uint32_t profile; // Of a point light: 1 + a texture, by azimuth and angle to `direction`.
+    };
+    uint32_t trail;  // The way from the light tree's root to here, a bit a level, lowest first.
+    float across[3]; // Where the profile's azimuth is zero.
+    uint32_t hidden_from; // RAYS_ bits.
 } Light;
-ASSERT_SIZE(Light, 64);
+ASSERT_SIZE(Light, 80);
 
 // Bounds on where a group of lights is, where it shines and how strongly. Siblings are adjacent.
 typedef struct ALIGNED {
@@ -250,6 +331,9 @@ typedef struct {
     uint32_t portal_count;
     float room_low[3], room_high[3]; // Where the portals are used.
     float stray_chance;              // Of sampling the environment there as if it had none.
-    uint32_t padding[2];
+    uint32_t has_media;
+    uint32_t fog; // 1 + the material whose medium fills this box outside all solids, or zero.
+    float fog_low[3], fog_high[3];
+    uint32_t padding;
 } SceneHeader;
-ASSERT_SIZE(SceneHeader, 160);
+ASSERT_SIZE(SceneHeader, 208);

@@ -103,22 +103,6 @@ static bool push_mesh(Scene *scene)
     return false;
 }
 
-// Each gets an image of its own.
-static bool push_texture(Scene *scene)
-{
-    if (!LIST_RESERVE(scene->textures, scene->textures.count + 1))
-        return false;
-    Texture texture = PLAIN_TEXTURE;
-    texture.image = (uint32_t)scene->images.count;
-    SceneImage image = {.shared = shared_create()};
-    if (!image.shared || !LIST_PUSH(scene->images, image)) {
-        scene_image_free(&image);
-        return false;
-    }
-    scene->textures.items[scene->textures.count++] = texture;
-    return true;
-}
-
 static bool push_camera(Scene *scene, const char *name)
 {
     Camera camera = camera_default();
@@ -136,7 +120,7 @@ static bool push_default(Scene *scene, TesseraKind kind, const char *name)
     case TESSERA_MATERIAL:
         return LIST_PUSH(scene->materials, material_default());
     case TESSERA_TEXTURE:
-        return push_texture(scene);
+        return scene_add_texture(scene, PLAIN_TEXTURE, &(TextureImage){0}) != NO_INDEX;
     case TESSERA_LIGHT:
         return LIST_PUSH(scene->lights, light_default());
     case TESSERA_CAMERA:

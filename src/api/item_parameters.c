@@ -8,6 +8,8 @@ static TesseraKind kind_named(const Parameter *parameter)
 {
     if (parameter->type == PARAMETER_MESH)
         return TESSERA_MESH;
+    if (parameter->type == PARAMETER_OBJECT)
+        return TESSERA_OBJECT;
     return parameter->type == PARAMETER_TEXTURE ? TESSERA_TEXTURE : 0;
 }
 

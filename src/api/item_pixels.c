@@ -1,5 +1,6 @@
-// A texture's image and the environment's map, from arrays.
+// A texture's image and the environment's map, from arrays; and a light's profile.
 #include "api/item.h"
+#include "import/ies.h"
 #include "shared/exact_math.h"
 
 #define LONGEST_EDGE (1 << 20) // See image_check_size.
@@ -127,6 +128,34 @@ bool tessera_scene_set_pixels(TesseraScene *scene, TesseraId id, const TesseraPi
     Item item;
     bool ok = item_resolve(content, id, &item, &own);
     if (ok && !set_pixels(content, item, pixels, &own))
+        ok = item_blame(content, item, &own);
+    return boundary_report(ok, &own, error);
+}
+
+static bool read_profile(Scene *scene, SceneLight *light, const char *path, Error *error)
+{
+    uint32_t profile;
+    double candela;
+    if (light->directional || light->shape != AREA_NONE)
+        return FAIL(error, STATUS_USAGE, "only a point or a spot light has a profile");
+    if (!ies_load(path, &(ImportOptions){0}, scene, &profile, &candela, error))
+        return false;
+    light->profile = profile;
+    light->intensity = vec3_all(candela);
+    scene->is_edited = true;
+    return true;
+}
+
+bool tessera_scene_read_profile(TesseraScene *scene, TesseraId light, const char *path,
+                                TesseraError *error)
+{
+    Error own;
+    if (!NEED(scene, &own) || !NEED(path, &own))
+        return boundary_report(false, &own, error);
+    Scene *content = public_scene_content(scene);
+    Item item;
+    bool ok = item_resolve_as(content, light, TESSERA_LIGHT, &item, &own);
+    if (ok && !read_profile(content, item.data, path, &own))
         ok = item_blame(content, item, &own);
     return boundary_report(ok, &own, error);
 }

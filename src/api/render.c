@@ -6,7 +6,7 @@
 
 #define PROGRESS_INTERVAL_NS (50 * NS_PER_MS)
 
-// The size and the stereo settings are not the camera's.
+// A TesseraCamera says nothing of the size, the eyes, the shift or the filter.
 static bool use_camera(Settings *settings, const ViewRequest *camera, Error *error)
 {
     if (camera->name && camera->name[0] && !settings_set(settings, "camera", camera->name, error))
@@ -18,6 +18,12 @@ static bool use_camera(Settings *settings, const ViewRequest *camera, Error *err
     view.stereo = settings->view.stereo;
     view.eye_distance = settings->view.eye_distance;
     view.convergence = settings->view.convergence;
+    view.has_shift = settings->view.has_shift;
+    memcpy(view.shift, settings->view.shift, sizeof view.shift);
+    view.panorama = settings->view.panorama;
+    view.has_filter = settings->view.has_filter;
+    view.filter = settings->view.filter;
+    view.filter_radius = settings->view.filter_radius;
     settings->view = view;
     return true;
 }

@@ -80,7 +80,7 @@ static inline int64_t poll_interval_ns(int64_t drain_ns)
 // Which time of its animation a scene shows. Another process can make the same scene from it.
 typedef struct {
     bool is_frame; // Otherwise the scene is as it was read.
-    double seconds;
+    double seconds, shutter_seconds;
 } Pose;
 
 #define MOST_FETCHED_BYTES (4 * MEBIBYTE)

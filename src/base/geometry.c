@@ -86,3 +86,48 @@ Transform transform_blend(const Transform *from, const Transform *to, double amo
     return (Transform){blend(from->x, to->x, amount), blend(from->y, to->y, amount),
                        blend(from->z, to->z, amount), blend(from->origin, to->origin, amount)};
 }
+
+// Of its linear part, by Denman and Beavers's iteration. False if that does not converge.
+static bool transform_root(Transform *transform)
+{
+    Transform root = *transform, partner = TRANSFORM_IDENTITY;
+    for (int step = 0; step < 40; step++) {
+        Transform inverse_root, inverse_partner;
+        if (!transform_invert(&root, &inverse_root) ||
+            !transform_invert(&partner, &inverse_partner))
+            return false;
+        Transform next = transform_blend(&root, &inverse_partner, 0.5);
+        partner = transform_blend(&partner, &inverse_root, 0.5);
+        double change = vec3_length(vec3_subtract(next.x, root.x)) +
+                        vec3_length(vec3_subtract(next.y, root.y)) +
+                        vec3_length(vec3_subtract(next.z, root.z));
+        root = next;
+        if (change < 1e-10) {
+            *transform = root;
+            return true;
+        }
+    }
+    return false;
+}
+
+Transform transform_interpolate(const Transform *from, const Transform *to, double amount)
+{
+    const int most_roots = 16;
+    Transform blend = transform_blend(from, to, amount), result = *from, step;
+    if (!(amount > 0 && amount < 1) || !transform_invert(from, &step))
+        return blend;
+    step = transform_compose(to, &step);
+    step.origin = (Vec3){0, 0, 0};
+    // Each bit of the amount stands for a root of the whole step.
+    for (int roots = 0; roots < most_roots && amount > 0; roots++) {
+        if (!transform_root(&step))
+            return blend;
+        amount *= 2;
+        if (amount >= 1) {
+            result = transform_compose(&step, &result);
+            amount -= 1;
+        }
+    }
+    result.origin = blend.origin;
+    return result;
+}

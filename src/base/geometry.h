@@ -49,6 +49,21 @@ static inline Vec3 vec3_advance(Vec3 from, Vec3 direction, double distance)
     return vec3_add(from, vec3_scale(direction, distance));
 }
 
+static inline Vec3 vec3_multiply(Vec3 a, Vec3 b)
+{
+    return (Vec3){a.x * b.x, a.y * b.y, a.z * b.z};
+}
+
+static inline Vec3 vec3_all(double value)
+{
+    return (Vec3){value, value, value};
+}
+
+static inline double vec3_largest(Vec3 v)
+{
+    return fmax(fmax(v.x, v.y), v.z);
+}
+
 static inline double vec3_dot(Vec3 a, Vec3 b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;
@@ -69,6 +84,16 @@ static inline Vec3 vec3_normalize(Vec3 v)
 {
     double length = vec3_length(v);
     return length > 0 && isfinite(length) ? vec3_scale(v, 1 / length) : (Vec3){0, 0, 0};
+}
+
+// Of unit length, perpendicular to `axis`, and as near to `hint` as that allows.
+static inline Vec3 vec3_across(Vec3 axis, Vec3 hint)
+{
+    Vec3 across = vec3_cross(vec3_cross(axis, hint), axis);
+    if (!(vec3_length(across) > 1e-6 * vec3_length(hint)))
+        across = vec3_cross(
+            vec3_cross(axis, fabs(axis.x) < 0.9 ? (Vec3){1, 0, 0} : (Vec3){0, 0, 1}), axis);
+    return vec3_normalize(across);
 }
 
 // On the front side, and twice as long as the area.
@@ -107,6 +132,14 @@ static inline Bounds bounds_grown(Bounds bounds, double margin)
 static inline bool bounds_is_empty(Bounds bounds)
 {
     return !(bounds.low.x <= bounds.high.x);
+}
+
+static inline void bounds_include_all(Bounds *bounds, Bounds other)
+{
+    if (!bounds_is_empty(other)) {
+        bounds_include(bounds, other.low);
+        bounds_include(bounds, other.high);
+    }
 }
 
 static inline Vec3 bounds_center(Bounds bounds)
@@ -156,6 +189,10 @@ Transform transform_from_matrix(const double m[16]);
 
 // Element by element; an `amount` of 1 gives `to`.
 Transform transform_blend(const Transform *from, const Transform *to, double amount);
+
+// Turns and stretches evenly from one to the other, while the origin moves along a line. Where
+// there is no one way to turn, as through a half turn, it blends.
+Transform transform_interpolate(const Transform *from, const Transform *to, double amount);
 
 double transform_determinant(const Transform *transform);
 

@@ -25,7 +25,7 @@ typedef struct {
 } Bvh;
 
 typedef struct {
-    const ChunkedArray *vertices, *triangles;
+    const ChunkedArray *vertices, *triangles, *motions;
     const Material *materials;
 } BvhGeometry;
 

@@ -40,6 +40,19 @@ static const void *node_at(const Walk *walk, uint32_t index)
     return stored_node(walk->forest.layout, walk->forest.nodes, index);
 }
 
+// Grows the box of a triangle with these corners by where they move to.
+static Box swept_box(const RefitItems *items, uint32_t index, const Lanes corners[3], Box box)
+{
+    const Triangle *triangle = CHUNKED_ITEM(items->geometry->triangles, Triangle, index);
+    for (int corner = 0; corner < 3; corner++) {
+        uint32_t place = triangle->vertex[corner] + items->deformation.offset;
+        const VertexMotion *motion = CHUNKED_ITEM(items->geometry->motions, VertexMotion, place);
+        for (int end = 0; end < 2; end++)
+            box = box_with_point(box, corners[corner] + lanes_load3(motion->offsets[end]));
+    }
+    return box;
+}
+
 static Box refit_leaf(Walk *walk, uint32_t leaf)
 {
     Box all = box_empty();
@@ -53,6 +66,8 @@ static Box refit_leaf(Walk *walk, uint32_t leaf)
         triangle.id = layout_triangle_id(walk->items.geometry, index);
         bvh_load_corners(walk->items.geometry, index, triangle.corners);
         Box box = bvh_triangle_box(triangle.corners);
+        if (walk->items.deformation.exists)
+            box = swept_box(&walk->items, index, triangle.corners, box);
         box = bvh_leaf_box(box, box_longest_edge(box));
         walk->item_area += box_area(box);
         all = box_union(all, box);

@@ -3,10 +3,17 @@
 
 #include "bvh/stored.h"
 
-// One of these is set.
+// The boxes of deforming triangles hold them for all the time that the shutter is open.
+typedef struct {
+    bool exists;
+    uint32_t offset; // Added to a vertex's index, gives its VertexMotion.
+} BvhDeformation;
+
+// One of the first two is set.
 typedef struct {
     const BvhGeometry *geometry; // For a tree that was built refittable.
     const Box *instance_boxes;
+    BvhDeformation deformation;
 } RefitItems;
 
 typedef struct {

@@ -16,6 +16,7 @@ static const struct {
     [LIMIT_TEXTURE_PIXELS] = {.name = "texture-pixels", .value = (uint64_t)1 << 32},
     [LIMIT_FILE_BYTES] = {.name = "file-bytes", .value = (uint64_t)1 << 34},
     [LIMIT_EMITTERS] = {.name = "emitters", .value = 1000000},
+    [LIMIT_VOXELS] = {.name = "voxels", .value = (uint64_t)1 << 33},
 };
 
 const char *import_limit_name(Limit limit)
@@ -55,9 +56,13 @@ static bool read_by_format(const Importer *importer)
         return import_ply(importer);
     if (path_has_extension(importer->plain_path, "stl"))
         return import_stl(importer);
-    return FAIL(
-        importer->error, STATUS_INPUT,
-        "unknown scene format; use .gltf, .glb, .obj, .ply or .stl, or one of those with .gz");
+    if (path_has_extension(importer->plain_path, "pbrt"))
+        return import_pbrt(importer);
+    if (path_has_extension(importer->plain_path, "nvdb"))
+        return import_nanovdb(importer);
+    return FAIL(importer->error, STATUS_INPUT,
+                "unknown scene format; use .gltf, .glb, .pbrt, .obj, .ply, .stl or .nvdb, or one "
+                "of those with .gz");
 }
 
 bool import_read_file(const char *path, const ImportOptions *options, Buffer *content, Error *error)

@@ -12,6 +12,7 @@ typedef enum {
     LIMIT_TEXTURE_PIXELS, // Of all a scene's images.
     LIMIT_FILE_BYTES,     // Of one file, and of one compressed part of it once unpacked.
     LIMIT_EMITTERS,       // Emissive triangles that instances add. Each is a light of its own.
+    LIMIT_VOXELS,         // In the box around one grid.
     LIMIT_COUNT
 } Limit;
 

@@ -16,6 +16,8 @@ typedef struct {
 } Importer;
 
 bool import_gltf(const Importer *importer);
+bool import_nanovdb(const Importer *importer);
+bool import_pbrt(const Importer *importer);
 bool import_obj(const Importer *importer);
 bool import_ply(const Importer *importer);
 bool import_stl(const Importer *importer);

@@ -213,6 +213,23 @@ typedef struct {
 TESSERA_API bool tessera_scene_set_pixels(TesseraScene *scene, TesseraId id,
                                           const TesseraPixels *pixels, TesseraError *error);
 
+// Densities, from an array or from a file.
+typedef struct {
+    size_t size;
+    uint32_t counts[3];      // Of cells along x, y and z. They fill the cube from 0 to 1.
+    const float *densities;  // One for each, with x changing fastest.
+    const char *path;        // Or a NanoVDB file, whose grid lies where the file puts it.
+    const double *transform; // Sixteen by columns, to place either in the scene; or NULL.
+} TesseraGrid;
+
+// Makes a material's medium vary with a copy of these densities. With none, it is even again.
+TESSERA_API bool tessera_scene_set_grid(TesseraScene *scene, TesseraId material,
+                                        const TesseraGrid *grid, TesseraError *error);
+
+// Gives a point or spot light the "intensity" and the "profile_texture" of an IES file.
+TESSERA_API bool tessera_scene_read_profile(TesseraScene *scene, TesseraId light, const char *path,
+                                            TesseraError *error);
+
 // Renderers
 
 typedef struct {

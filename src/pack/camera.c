@@ -72,7 +72,8 @@ bool packed_scene_media_at(const PackedScene *packed, Vec3 position, uint32_t sm
         const Material *material =
             PACKED_ITEM(packed, Material, SECTION_MATERIALS, solid_material(candidate->solid));
         if (candidate->votes >= LEAST_VOTES ||
-            (candidate->upward_votes == UPWARD_RAYS && material->values.ior < DENSEST_LIQUID))
+            (candidate->upward_votes == UPWARD_RAYS && material->values.ior < DENSEST_LIQUID &&
+             !(material->flags & MATERIAL_BOUNDARY)))
             media[i] = candidate->solid;
     }
     qsort(media, MOST_SOLIDS, sizeof *media, compare_solids);
@@ -80,21 +81,45 @@ bool packed_scene_media_at(const PackedScene *packed, Vec3 position, uint32_t sm
     return media[0] != NO_INDEX;
 }
 
+// How the camera's vectors change from one pose to another. `half` is the image's size.
+static CameraMotion motion_between(const PackedScene *packed, CameraPose from, CameraPose to,
+                                   const double half[2])
+{
+    Vec3 right = vec3_subtract(vec3_cross(to.forward, to.up), vec3_cross(from.forward, from.up));
+    CameraMotion motion;
+    vec3_store(motion.position,
+               vec3_scale(vec3_subtract(to.position, from.position), packed->scale));
+    vec3_store(motion.forward, vec3_subtract(to.forward, from.forward));
+    vec3_store(motion.right, vec3_scale(right, half[0]));
+    vec3_store(motion.up, vec3_scale(vec3_subtract(to.up, from.up), half[1]));
+    return motion;
+}
+
 CameraFrame pack_camera(const PackedScene *packed, const Camera *camera, double aspect,
                         StereoRig rig)
 {
-    double half_height = camera->half_height * (camera->orthographic ? packed->scale : 1);
-    double half_width = half_height * aspect;
-    CameraFrame frame = {.orthographic = camera->orthographic,
+    bool is_orthographic = camera->orthographic && !camera->panorama;
+    double half_height =
+        camera->panorama ? M_PI_2 : camera->half_height * (is_orthographic ? packed->scale : 1);
+    double half_width = camera->panorama ? M_PI : half_height * aspect;
+    CameraFrame frame = {.orthographic = is_orthographic,
                          .focus_distance = (float)(camera->focus_distance * packed->scale),
                          .lens_radius = (float)(camera->lens_radius * packed->scale),
                          .near_plane = (float)fmin(camera->near_plane * packed->scale, 1e20),
-                         .far_plane = (float)fmin(camera->far_plane * packed->scale, 1e20)};
+                         .far_plane = (float)fmin(camera->far_plane * packed->scale, 1e20),
+                         .shift = {(float)(2 * camera->shift[0]), (float)(2 * camera->shift[1])},
+                         .panorama = camera->panorama,
+                         .filter = camera->filter,
+                         .filter_radius = (float)camera->filter_radius,
+                         .moves = camera->moves};
     Vec3 position = packed_point(packed, camera->position);
     vec3_store(frame.position, position);
     vec3_store(frame.forward, camera->forward);
     vec3_store(frame.right, vec3_scale(camera_right(camera), half_width));
     vec3_store(frame.up, vec3_scale(camera->up, half_height));
+    for (int end = 0; camera->moves && end < 2; end++)
+        frame.motion[end] = motion_between(packed, camera_pose(camera), camera->shutter_poses[end],
+                                           (double[2]){half_width, half_height});
     if (rig.eye_distance != 0) {
         frame.eye_offset = (float)(0.5 * rig.eye_distance * packed->scale / half_width);
         frame.eye_skew = (float)(0.5 * rig.eye_distance / rig.convergence / half_width);

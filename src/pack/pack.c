@@ -1,3 +1,4 @@
+#include "pack/expansion.h"
 #include "pack/materials/materials.h"
 
 double normalizing_scale(double size)
@@ -15,6 +16,14 @@ Transform transform_from_rows(const float rows[3][4])
     return (Transform){.x = columns[0], .y = columns[1], .z = columns[2], .origin = columns[3]};
 }
 
+void transform_to_rows(const Transform *transform, float rows[3][4])
+{
+    const Vec3 columns[4] = {transform->x, transform->y, transform->z, transform->origin};
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 4; column++)
+            rows[row][column] = (float)vec3_component(columns[column], row);
+}
+
 void packed_triangle_corners(const PackedScene *packed, uint32_t instance, uint32_t triangle,
                              Vec3 corners[3])
 {
@@ -29,7 +38,7 @@ void packed_triangle_corners(const PackedScene *packed, uint32_t instance, uint3
 
 uint32_t pack_features(const Scene *scene)
 {
-    uint32_t features = 0;
+    uint32_t features = expansion_features(scene);
     for (size_t i = 0; i < scene->materials.count; i++)
         features |= material_features(&scene->materials.items[i]);
     for (size_t i = 0; i < scene->images.count; i++)
@@ -67,7 +76,12 @@ void packed_scene_init(PackedScene *packed)
                    [SECTION_TEXELS] = CHUNKED_ARRAY_OF(uint8_t[4]),
                    [SECTION_TABLES] = CHUNKED_ARRAY_OF(float),
                    [SECTION_ENVIRONMENT] = CHUNKED_ARRAY_OF(float[4]),
-                   [SECTION_ENVIRONMENT_CDF] = CHUNKED_ARRAY_OF(float)},
+                   [SECTION_ENVIRONMENT_CDF] = CHUNKED_ARRAY_OF(float),
+                   [SECTION_GRIDS] = CHUNKED_ARRAY_OF(Grid),
+                   [SECTION_BRICKS] = CHUNKED_ARRAY_OF(Brick),
+                   [SECTION_VOXELS] = CHUNKED_ARRAY_OF(uint16_t),
+                   [SECTION_MOTION_KEYS] = CHUNKED_ARRAY_OF(MotionKey),
+                   [SECTION_VERTEX_MOTIONS] = CHUNKED_ARRAY_OF(VertexMotion)},
         .trees = {[LAYOUT_BINARY] = {[SECTION_NODES] = CHUNKED_ARRAY_OF(BinaryNode),
                                      [SECTION_LEAVES] = CHUNKED_ARRAY_OF(LeafTriangle),
                                      [SECTION_ROOTS] = CHUNKED_ARRAY_OF(uint32_t)},

@@ -1,14 +1,18 @@
 #include "pack/packer.h"
 
+#include "pack/expansion.h"
 #include "pack/geometry/subdivision.h"
 #include "pack/lights/lights.h"
+#include "pack/materials/media.h"
 
 struct Packer {
     unsigned layouts;
     PackedScene packed;
     PackedScene *latest; // The last snapshot of that.
+    Expansion expansion;
     Subdivision subdivision;
     Materials materials;
+    Media media;
     Tables tables;
     Geometry geometry;
     EnvironmentLight environment;
@@ -28,8 +32,10 @@ static void free_state(Packer *packer)
 {
     packed_scene_free_sections(&packer->packed);
     packed_scene_release(packer->latest);
+    expansion_free(&packer->expansion);
     subdivision_free(&packer->subdivision);
     materials_free(&packer->materials);
+    media_free(&packer->media);
     tables_free(&packer->tables);
     geometry_free(&packer->geometry);
     lights_free(&packer->lights);
@@ -54,7 +60,9 @@ void packer_destroy(Packer *packer)
 static bool run_steps(Packer *packer, const Scene *scene, Error *error)
 {
     Packing packing = {.scene = scene, .packed = &packer->packed, .layouts = packer->layouts};
-    if (scene->materials.count > SOLID_MATERIAL_MASK)
+    if (!expansion_update(&packer->expansion, &packing, error))
+        return false;
+    if (packing.scene->materials.count > SOLID_MATERIAL_MASK)
         return FAIL(error, STATUS_INPUT, "the scene has over %u materials", SOLID_MATERIAL_MASK);
     packer->packed.features = pack_features(scene);
     if (!subdivision_update(&packer->subdivision, &packing))
@@ -65,6 +73,8 @@ static bool run_steps(Packer *packer, const Scene *scene, Error *error)
         return FAIL_MEMORY(error);
     if (!geometry_update(&packer->geometry, &packing, &packer->materials.changes, error))
         return false;
+    if (!media_update(&packer->media, &packing))
+        return FAIL_MEMORY(error);
     if (!tables_update(&packer->tables, &packing))
         return FAIL_MEMORY(error);
     if (!environment_update(&packer->environment, &packing))

@@ -99,5 +99,6 @@ static inline const Material *packed_material(const PackedScene *packed, const T
 double normalizing_scale(double size);
 
 Transform transform_from_rows(const float rows[3][4]);
+void transform_to_rows(const Transform *transform, float rows[3][4]);
 void packed_triangle_corners(const PackedScene *packed, uint32_t instance, uint32_t triangle,
                              Vec3 corners[3]);

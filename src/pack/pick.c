@@ -75,6 +75,8 @@ static bool stops_ray(const Picker *picker, const Closest *hit, double u, double
     uint32_t flags = packed_material(picker->packed, triangle)->flags;
     if (picker->kind == RAY_FOR_SOLIDS)
         return flags & MATERIAL_SOLID;
+    if (flags & MATERIAL_BOUNDARY)
+        return picker->kind == RAY_FOR_ANYTHING;
     float coverage = packed_coverage(picker->packed, triangle, u, v);
     if (picker->kind != RAY_OF_LIGHT)
         return coverage > (picker->kind == RAY_OF_CAMERA ? 0.5f : 0) &&
@@ -158,6 +160,8 @@ static void descend(const Picker *picker, uint32_t child)
     uint32_t index = child & CHILD_INDEX;
     if (child >= CHILD_INSTANCE) {
         const Instance *instance = PACKED_ITEM(picker->packed, Instance, SECTION_INSTANCES, index);
+        if (instance->hidden_from & (picker->kind == RAY_OF_LIGHT ? RAYS_SHADOW : RAYS_CAMERA))
+            return;
         Transform to_object = transform_from_rows(instance->to_object);
         Picker inside = *picker;
         inside.instance = index;

@@ -13,11 +13,14 @@ HostRay survey_camera_ray(const CameraFrame *camera, uint32_t n)
 {
     uint32_t cell = (n * 40503U + GRID_EDGE * (GRID_EDGE + 1) / 2) % (GRID_EDGE * GRID_EDGE);
     uint32_t column = cell % GRID_EDGE, row = cell / GRID_EDGE;
+    double x = (column + 0.5) * 2 / GRID_EDGE - 1 + camera->shift[0];
+    double y = (row + 0.5) * 2 / GRID_EDGE - 1 + camera->shift[1];
     Vec3 on_plane =
-        vec3_add(vec3_scale(vec3_load(camera->right), (column + 0.5) * 2 / GRID_EDGE - 1),
-                 vec3_scale(vec3_load(camera->up), (row + 0.5) * 2 / GRID_EDGE - 1));
+        vec3_add(vec3_scale(vec3_load(camera->right), x), vec3_scale(vec3_load(camera->up), y));
     HostRay ray = {.origin = vec3_load(camera->position), .direction = vec3_load(camera->forward)};
-    if (camera->orthographic)
+    if (camera->panorama)
+        ray.direction = survey_direction(n);
+    else if (camera->orthographic)
         ray.origin = vec3_add(ray.origin, on_plane);
     else
         ray.direction = vec3_add(ray.direction, on_plane);

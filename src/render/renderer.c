@@ -225,6 +225,8 @@ static FrameConstants frame_constants(const FrameJob *job, const Tiling *tiling,
                             .portal_use = job->portal_use,
                             .photon_use = job->photon_use,
                             .source_chances = {chances.of[0], chances.of[1], chances.of[2]},
+                            .shares_time = job->photon_use != PHOTONS_OFF &&
+                                           (scene->features & FEATURE_MOTION),
                             .footprint = job->is_pilot ? 0 : 1,
                             .clamp = job->clamp > 0 ? job->clamp : FAR_AWAY,
                             .tile_width = tiling->tile_width,

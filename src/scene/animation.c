@@ -202,7 +202,7 @@ static void move_items(Scene *scene, const Transform *worlds)
     }
     for (size_t i = 0; i < animation->lights.count; i++) {
         NodeBinding binding = animation->lights.items[i];
-        PunctualLight *light = &scene->lights.items[binding.item];
+        SceneLight *light = &scene->lights.items[binding.item];
         light_set_transform(light, &worlds[binding.node]);
         if (root)
             light_move(light, root);

@@ -16,6 +16,8 @@ void scene_move(Scene *scene, const Transform *rigid)
         light_move(&scene->lights.items[i], rigid);
     for (size_t i = 0; i < scene->cameras.count; i++)
         camera_move(&scene->cameras.items[i], rigid);
+    for (size_t i = 0; i < scene->grids.count; i++)
+        scene->grids.items[i].to_world = transform_compose(rigid, &scene->grids.items[i].to_world);
     scene_reset_viewpoint(scene);
     ScenePose *pose = &scene->pose;
     pose->root = pose->has_root ? transform_compose(rigid, &pose->root) : *rigid;
@@ -26,8 +28,8 @@ void scene_cull_back_faces(Scene *scene)
 {
     for (size_t i = 0; i < scene->materials.count; i++) {
         Material *material = &scene->materials.items[i];
-        if (!(material->flags & (MATERIAL_DOUBLE_SIDED | MATERIAL_SOLID)) &&
-            !material_emits(material))
+        if (!(material->flags & (MATERIAL_DOUBLE_SIDED | MATERIAL_SOLID | MATERIAL_BOUNDARY)) &&
+            material->medium.subsurface == 0 && !material_emits(material))
             material->flags |= MATERIAL_CULLED;
     }
 }

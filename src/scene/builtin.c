@@ -1,6 +1,7 @@
 #include "scene/builtin.h"
 
 #include "scene/shapes.h"
+#include "scene/sky.h"
 #include "shared/exact_math.h"
 
 #define MOSAIC_RINGS 44
@@ -155,16 +156,12 @@ static Vec3 studio_radiance(Vec3 direction)
 bool builtin_lighting_create(Environment *environment, Error *error)
 {
     const uint32_t width = 256, height = 128;
-    *environment = (Environment){.color = {1, 1, 1}};
+    environment->color = vec3_all(1);
     if (!float_image_create(&environment->map, width, height, error))
         return false;
-    for (uint32_t y = 0; y < height; y++) {
-        SineCosine theta = sine_cosine_of_turns(((float)y + 0.5f) / (float)(2 * height));
-        for (uint32_t x = 0; x < width; x++) {
-            SineCosine phi = sine_cosine_of_turns(((float)x + 0.5f) / (float)width - 0.5f);
-            Vec3 direction = {theta.sine * phi.sine, theta.cosine, -theta.sine * phi.cosine};
-            vec3_store(float_image_pixel(&environment->map, x, y), studio_radiance(direction));
-        }
-    }
+    for (uint32_t y = 0; y < height; y++)
+        for (uint32_t x = 0; x < width; x++)
+            vec3_store(float_image_pixel(&environment->map, x, y),
+                       studio_radiance(map_direction(&environment->map, x, y)));
     return true;
 }

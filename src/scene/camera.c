@@ -39,6 +39,12 @@ void camera_move(Camera *camera, const Transform *rigid)
     camera->position = transform_point(rigid, camera->position);
     camera->forward = transform_vector(rigid, camera->forward);
     camera->up = transform_vector(rigid, camera->up);
+    for (int end = 0; camera->moves && end < 2; end++) {
+        CameraPose *pose = &camera->shutter_poses[end];
+        *pose = (CameraPose){.position = transform_point(rigid, pose->position),
+                             .forward = transform_vector(rigid, pose->forward),
+                             .up = transform_vector(rigid, pose->up)};
+    }
 }
 
 Vec3 camera_default_direction(Bounds bounds)

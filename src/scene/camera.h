@@ -3,6 +3,11 @@
 
 #include "base/error.h"
 #include "base/geometry.h"
+#include "shared/frame_types.h"
+
+typedef struct {
+    Vec3 position, forward, up;
+} CameraPose;
 
 typedef struct {
     char name[128], node_name[128]; // Either picks it.
@@ -14,6 +19,12 @@ typedef struct {
     double lens_radius;           // Zero: everything is sharp.
     double near_plane, far_plane; // As authored, along `forward`. Zero: none.
     double focus_distance;        // Also where a viewer's orbit is centred; 0 if unknown.
+    bool panorama;                // It sees all round, and has no other projection.
+    double shift[2];              // Of the image to the right and up, in its width and height.
+    PixelFilter filter;
+    double filter_radius; // In pixels.
+    bool moves;
+    CameraPose shutter_poses[2]; // When the shutter opens and closes, if it moves.
 } Camera;
 
 #define CAMERA_DEFAULT_FOV_DEGREES 40.0
@@ -29,6 +40,11 @@ bool camera_set_transform(Camera *camera, const Transform *transform);
 
 // By a rotation and a translation.
 void camera_move(Camera *camera, const Transform *rigid);
+
+static inline CameraPose camera_pose(const Camera *camera)
+{
+    return (CameraPose){.position = camera->position, .forward = camera->forward, .up = camera->up};
+}
 
 static inline Vec3 camera_right(const Camera *camera)
 {

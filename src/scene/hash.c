@@ -56,11 +56,12 @@ static uint64_t pixels_hash(Shared *shared, const void *pixels, uint32_t width, 
 static void add_object(uint64_t *hash, const Object *object)
 {
     add_word(hash, object->hidden);
-    if (object->hidden)
-        return;
+    // A hidden one may be the pose of another.
     add_word(hash, object->mesh);
-    add_word(hash, object->instanced);
     ADD(hash, object->transform);
+    add_word(hash, object->instanced);
+    add_word(hash, object->hidden_from);
+    ADD(hash, object->shutter_poses);
 }
 
 static void add_material(uint64_t *hash, const Material *material)
@@ -70,6 +71,7 @@ static void add_material(uint64_t *hash, const Material *material)
     ADD(hash, material->alpha_cutoff);
     add_bytes(hash, &material->values, offsetof(MaterialValues, padding));
     ADD(hash, material->absorption);
+    add_bytes(hash, &material->medium, offsetof(MediumValues, padding));
     for (int slot = 0; slot < SLOT_COUNT; slot++)
         if (material->texture_mask >> slot & 1)
             add_word(hash, material->textures[slot]);
@@ -91,7 +93,7 @@ static void add_image(uint64_t *hash, const SceneImage *image)
                                (size_t)4 << pixels->format));
 }
 
-static void add_light(uint64_t *hash, const PunctualLight *light)
+static void add_light(uint64_t *hash, const SceneLight *light)
 {
     add_word(hash, light->hidden);
     if (light->hidden)
@@ -103,6 +105,26 @@ static void add_light(uint64_t *hash, const PunctualLight *light)
     ADD(hash, light->range);
     ADD(hash, light->cos_inner);
     ADD(hash, light->cos_outer);
+    add_word(hash, light->shape);
+    ADD(hash, light->across);
+    ADD(hash, light->size);
+    ADD(hash, light->radius);
+    ADD(hash, light->angle);
+    ADD(hash, light->temperature);
+    add_word(hash, light->profile);
+    add_word(hash, light->is_seen);
+}
+
+static void add_grid(uint64_t *hash, const SceneGrid *grid)
+{
+    uint64_t own = cached_hash(grid->shared);
+    if (!own) {
+        ADD(&own, grid->size);
+        ADD_LIST(&own, grid->bricks);
+        ADD_LIST(&own, grid->voxels);
+    }
+    add_word(hash, cache_hash(grid->shared, own));
+    ADD(hash, grid->to_world);
 }
 
 static void add_camera(uint64_t *hash, const Camera *camera)
@@ -115,6 +137,10 @@ static void add_camera(uint64_t *hash, const Camera *camera)
     ADD(hash, camera->aspect);
     ADD(hash, camera->lens_radius);
     ADD(hash, camera->focus_distance);
+    add_word(hash, camera->panorama);
+    ADD(hash, camera->shift);
+    add_word(hash, camera->moves);
+    ADD(hash, camera->shutter_poses);
 }
 
 static void add_environment(uint64_t *hash, const Environment *environment)
@@ -124,6 +150,14 @@ static void add_environment(uint64_t *hash, const Environment *environment)
                                3 * sizeof(float)));
     ADD(hash, environment->color);
     ADD(hash, environment->rotation_turns);
+    const Sky *sky = &environment->sky;
+    const Fog *fog = &environment->fog;
+    const double numbers[] = {sky->exists,    sky->azimuth,    sky->elevation,
+                              sky->turbidity, fog->anisotropy, fog->has_bounds};
+    ADD(hash, numbers);
+    ADD(hash, fog->scattering);
+    ADD(hash, fog->absorption);
+    ADD(hash, fog->bounds);
 }
 
 static void add_mesh(uint64_t *hash, const Mesh *mesh)
@@ -159,6 +193,7 @@ uint64_t scene_content_hash(const Scene *scene)
     ADD_EACH(&hash, scene->materials, add_material);
     ADD_EACH(&hash, scene->textures, add_texture);
     ADD_EACH(&hash, scene->images, add_image);
+    ADD_EACH(&hash, scene->grids, add_grid);
     ADD_EACH(&hash, scene->lights, add_light);
     ADD_EACH(&hash, scene->cameras, add_camera);
     add_environment(&hash, &scene->environment);

@@ -1,6 +1,7 @@
 // A table for each kind of item. A new parameter is a row here, and one in
 // docs/building-scenes.md. Names are public, so none may change or go.
 #include "scene/parameters_convert.h"
+#include "scene/sky.h"
 
 #define UNBOUNDED 1e30
 // As a float, which is a little more, so that callers may pass either.
@@ -17,6 +18,10 @@
 #define FIELD(how, item, field) .accessor = &(how), .argument = offsetof(item, field)
 #define VALUE(field) FIELD(access_floats, Material, values.field)
 #define MATERIAL_FLAG(flag) FLAG, .accessor = &access_material_flag, .argument = (flag)
+#define MEDIUM(field) FIELD(access_floats, Material, medium.field)
+#define HIDDEN_FROM(rays) FLAG, .accessor = &access_hidden_from, .argument = (rays)
+#define REFERENCE(kind, item, field)                                                               \
+    .type = (kind), .count = 1, FIELD(access_reference, item, field)
 #define TEXTURE(slot)                                                                              \
     .type = PARAMETER_TEXTURE, .count = 1, .accessor = &access_material_texture, .argument = (slot)
 
@@ -27,6 +32,11 @@ static const Parameter object_rows[] = {
     {"transform", SIGNED(16), .accessor = &access_object_transform},
     {"hidden", FLAG, .accessor = &access_object_hidden},
     {"instanced", FLAG, FIELD(access_bool, Object, instanced)},
+    {"hidden_from_camera", HIDDEN_FROM(RAYS_CAMERA)},
+    {"hidden_from_shadows", HIDDEN_FROM(RAYS_SHADOW)},
+    {"hidden_from_reflections", HIDDEN_FROM(RAYS_REFLECTION)},
+    {"shutter_open", REFERENCE(PARAMETER_OBJECT, Object, shutter_poses[0])},
+    {"shutter_close", REFERENCE(PARAMETER_OBJECT, Object, shutter_poses[1])},
 };
 
 const ParameterTable object_parameters = {.noun = "object", ROWS(Object, object_rows)};
@@ -69,6 +79,13 @@ static const Parameter material_rows[] = {
     {"iridescence_ior", NUMBERS(1, 1, 100), VALUE(film_ior)},
     {"iridescence_thickness_minimum", NUMBERS(1, 0, 1e5), VALUE(film_thinnest_nm)},
     {"iridescence_thickness_maximum", NUMBERS(1, 0, 1e5), VALUE(film_thickest_nm)},
+    {"scattering", NUMBERS(3, 0, UNBOUNDED), MEDIUM(scattering)},
+    {"scattering_anisotropy", NUMBERS(1, -0.99, 0.99), MEDIUM(anisotropy)},
+    {"volume_emission", NUMBERS(3, 0, UNBOUNDED), MEDIUM(emission)},
+    {"volume_only", MATERIAL_FLAG(MATERIAL_BOUNDARY)},
+    {"subsurface", FRACTIONS(1), MEDIUM(subsurface)},
+    {"subsurface_color", FRACTIONS(3), MEDIUM(subsurface_color)},
+    {"subsurface_radius", NUMBERS(3, 0, UNBOUNDED), MEDIUM(subsurface_radius)},
     {"base_color_texture", TEXTURE(SLOT_BASE_COLOR)},
     {"alpha_texture", TEXTURE(SLOT_ALPHA)},
     {"metallic_roughness_texture", TEXTURE(SLOT_METALLIC_ROUGHNESS)},
@@ -131,20 +148,29 @@ static bool needs_spot(const void *item, Error *error)
 }
 
 static const Parameter light_rows[] = {
-    {"type", CHOICE(LIGHT_TYPE_DIRECTIONAL, "0 (point), 1 (spot) or 2 (directional)"),
+    {"type",
+     CHOICE(LIGHT_TYPE_SPHERE,
+            "0 (point), 1 (spot), 2 (directional), 3 (rectangle), 4 (disc) or 5 (sphere)"),
      .accessor = &access_light_type},
-    {"position", SIGNED(3), FIELD(access_doubles, PunctualLight, position)},
+    {"position", SIGNED(3), FIELD(access_doubles, SceneLight, position)},
     {"direction", SIGNED(3), .accessor = &access_light_direction},
-    {"intensity", NUMBERS(3, 0, UNBOUNDED), FIELD(access_doubles, PunctualLight, intensity)},
-    {"range", NUMBERS(1, 0, UNBOUNDED), FIELD(access_doubles, PunctualLight, range)},
+    {"intensity", NUMBERS(3, 0, UNBOUNDED), FIELD(access_doubles, SceneLight, intensity)},
+    {"range", NUMBERS(1, 0, UNBOUNDED), FIELD(access_doubles, SceneLight, range)},
     {"inner_cone_angle", NUMBERS(1, 0, RIGHT_ANGLE),
-     FIELD(access_cone_angle, PunctualLight, cos_inner), .applies = needs_spot},
+     FIELD(access_cone_angle, SceneLight, cos_inner), .applies = needs_spot},
     {"outer_cone_angle", NUMBERS(1, 0, RIGHT_ANGLE),
-     FIELD(access_cone_angle, PunctualLight, cos_outer), .applies = needs_spot},
-    {"hidden", FLAG, FIELD(access_bool, PunctualLight, hidden)},
+     FIELD(access_cone_angle, SceneLight, cos_outer), .applies = needs_spot},
+    {"hidden", FLAG, FIELD(access_bool, SceneLight, hidden)},
+    {"radius", NUMBERS(1, 0, UNBOUNDED), FIELD(access_doubles, SceneLight, radius)},
+    {"size", NUMBERS(2, 0, UNBOUNDED), FIELD(access_doubles, SceneLight, size)},
+    {"angle", NUMBERS(1, 0, 2 * RIGHT_ANGLE), FIELD(access_doubles, SceneLight, angle)},
+    {"across", SIGNED(3), FIELD(access_doubles, SceneLight, across)},
+    {"temperature", NUMBERS(1, 0, 40000), FIELD(access_doubles, SceneLight, temperature)},
+    {"profile_texture", REFERENCE(PARAMETER_TEXTURE, SceneLight, profile)},
+    {"visible", FLAG, FIELD(access_bool, SceneLight, is_seen)},
 };
 
-const ParameterTable light_parameters = {.noun = "light", ROWS(PunctualLight, light_rows)};
+const ParameterTable light_parameters = {.noun = "light", ROWS(SceneLight, light_rows)};
 
 static bool needs_perspective(const void *item, Error *error)
 {
@@ -170,6 +196,9 @@ static const Parameter camera_rows[] = {
     {"aspect_ratio", NUMBERS(1, 0, 1e6), FIELD(access_doubles, Camera, aspect)},
     {"lens_radius", NUMBERS(1, 0, UNBOUNDED), FIELD(access_doubles, Camera, lens_radius)},
     {"focus_distance", NUMBERS(1, 0, UNBOUNDED), FIELD(access_doubles, Camera, focus_distance)},
+    {"shift", NUMBERS(2, -100, 100), FIELD(access_doubles, Camera, shift)},
+    {"panorama", FLAG, FIELD(access_bool, Camera, panorama)},
+    {"shutter_poses", SIGNED(18), .accessor = &access_camera_poses},
 };
 
 const ParameterTable camera_parameters = {.noun = "camera", ROWS(Camera, camera_rows)};
@@ -177,6 +206,17 @@ const ParameterTable camera_parameters = {.noun = "camera", ROWS(Camera, camera_
 static const Parameter environment_rows[] = {
     {"color", NUMBERS(3, 0, UNBOUNDED), FIELD(access_doubles, Environment, color)},
     {"rotation", SIGNED(1), .accessor = &access_environment_rotation},
+    {"sky", FLAG, FIELD(access_bool, Environment, sky.exists)},
+    {"sun_azimuth", NUMBERS(1, -100, 100), FIELD(access_doubles, Environment, sky.azimuth)},
+    {"sun_elevation", NUMBERS(1, 0, RIGHT_ANGLE),
+     FIELD(access_doubles, Environment, sky.elevation)},
+    {"turbidity", NUMBERS(1, LEAST_TURBIDITY, MOST_TURBIDITY),
+     FIELD(access_doubles, Environment, sky.turbidity)},
+    {"fog_scattering", NUMBERS(3, 0, UNBOUNDED),
+     FIELD(access_doubles, Environment, fog.scattering)},
+    {"fog_absorption", NUMBERS(3, 0, UNBOUNDED),
+     FIELD(access_doubles, Environment, fog.absorption)},
+    {"fog_anisotropy", NUMBERS(1, -0.99, 0.99), FIELD(access_doubles, Environment, fog.anisotropy)},
 };
 
 const ParameterTable environment_parameters = {.noun = "environment",

@@ -4,7 +4,7 @@
 
 #include "scene/scene.h"
 
-#define MOST_PARAMETER_VALUES 16
+#define MOST_PARAMETER_VALUES 18
 
 typedef struct Parameter Parameter;
 
@@ -21,6 +21,7 @@ typedef enum {
     PARAMETER_CHOICE,  // A whole number.
     PARAMETER_MESH,    // An index into the scene's list, or NO_INDEX. The caller checks it.
     PARAMETER_TEXTURE, // The same.
+    PARAMETER_OBJECT,
 } ParameterType;
 
 struct Parameter {
@@ -49,7 +50,7 @@ extern const ParameterTable object_parameters, mesh_parameters, material_paramet
 
 // What new items start as.
 Object object_default(void);
-PunctualLight light_default(void);
+SceneLight light_default(void);
 Camera camera_default(void);
 
 // On failure it is NULL, and the message suggests the nearest name.

@@ -89,7 +89,7 @@ bool parameter_set(const ParameterTable *table, const Parameter *parameter, void
         Object object;
         Material material;
         Texture texture;
-        PunctualLight light;
+        SceneLight light;
         Camera camera;
         Environment environment;
     } changed;

@@ -98,6 +98,17 @@ SETTER(set_bool)
     *(bool *)field_to_set(parameter, item) = *values != 0;
 }
 
+GETTER(get_reference)
+{
+    *values = *(const uint32_t *)field_of(parameter, item) - 1;
+}
+
+SETTER(set_reference)
+{
+    *(uint32_t *)field_to_set(parameter, item) = (uint32_t)*values + 1;
+}
+
+const ParameterAccessor access_reference = {.get = get_reference, .set = set_reference};
 const ParameterAccessor access_floats = {.get = get_floats, .set = set_floats};
 const ParameterAccessor access_doubles = {.get = get_doubles, .set = set_doubles};
 const ParameterAccessor access_byte = {.get = get_byte, .set = set_byte};
@@ -175,6 +186,18 @@ static bool check_transform(const Parameter *parameter, const double *values, Er
     return true;
 }
 
+GETTER(get_hidden_from)
+{
+    *values = (((const Object *)item)->hidden_from & parameter->argument) != 0;
+}
+
+SETTER(set_hidden_from)
+{
+    uint8_t *rays = &((Object *)item)->hidden_from;
+    *rays = (uint8_t)(*values != 0 ? *rays | parameter->argument : *rays & ~parameter->argument);
+}
+
+const ParameterAccessor access_hidden_from = {.get = get_hidden_from, .set = set_hidden_from};
 const ParameterAccessor access_object_mesh = {.get = get_mesh, .set = set_mesh};
 const ParameterAccessor access_object_hidden = {.get = get_hidden, .set = set_hidden};
 const ParameterAccessor access_object_transform = {
@@ -320,16 +343,21 @@ static double cone_cosine(double angle)
     return sine_cosine(min_of((float)angle, 0.5f * PI)).cosine;
 }
 
-PunctualLight light_default(void)
+SceneLight light_default(void)
 {
-    return (PunctualLight){
-        .direction = {0, 0, -1}, .intensity = {1, 1, 1}, .cos_inner = -1, .cos_outer = -1};
+    return (SceneLight){.direction = {0, 0, -1},
+                        .intensity = {1, 1, 1},
+                        .cos_inner = -1,
+                        .cos_outer = -1,
+                        .size = {1, 1}};
 }
 
-int light_type(const PunctualLight *light)
+int light_type(const SceneLight *light)
 {
     if (light->directional)
         return LIGHT_TYPE_DIRECTIONAL;
+    if (light->shape != AREA_NONE)
+        return LIGHT_TYPE_DIRECTIONAL + (int)light->shape;
     return light->cos_outer > -1 ? LIGHT_TYPE_SPOT : LIGHT_TYPE_POINT;
 }
 
@@ -340,23 +368,26 @@ GETTER(get_light_type)
 
 SETTER(set_light_type)
 {
-    PunctualLight *light = item;
+    SceneLight *light = item;
     int type = (int)*values;
     if (type == light_type(light))
         return;
     light->directional = type == LIGHT_TYPE_DIRECTIONAL;
+    light->shape = (AreaShape)MAX_OF(type - LIGHT_TYPE_DIRECTIONAL, AREA_NONE);
+    if (type >= LIGHT_TYPE_DISC && light->radius == 0)
+        light->radius = 0.5;
     light->cos_inner = type == LIGHT_TYPE_SPOT ? cone_cosine(0) : -1;
     light->cos_outer = type == LIGHT_TYPE_SPOT ? cone_cosine(M_PI / 4) : -1;
 }
 
 GETTER(get_direction)
 {
-    write_vector(values, ((const PunctualLight *)item)->direction);
+    write_vector(values, ((const SceneLight *)item)->direction);
 }
 
 SETTER(set_direction)
 {
-    ((PunctualLight *)item)->direction = vec3_normalize(read_vector(values));
+    ((SceneLight *)item)->direction = vec3_normalize(read_vector(values));
 }
 
 GETTER(get_cone_angle)
@@ -421,6 +452,30 @@ SETTER(set_yfov)
     ((Camera *)item)->half_height = camera_half_height_from_fov(*values * 180 / M_PI);
 }
 
+// All zeroes stands for a camera that keeps still.
+GETTER(get_camera_poses)
+{
+    const Camera *camera = item;
+    for (int end = 0; end < 2; end++, values += 9) {
+        CameraPose pose = camera->moves ? camera->shutter_poses[end] : (CameraPose){0};
+        write_vector(values, pose.position);
+        write_vector(values + 3, pose.forward);
+        write_vector(values + 6, pose.up);
+    }
+}
+
+SETTER(set_camera_poses)
+{
+    Camera *camera = item;
+    camera->moves = true;
+    for (int end = 0; end < 2; end++, values += 9) {
+        Camera posed = {.position = read_vector(values)};
+        camera->moves &= camera_aim(&posed, read_vector(values + 3), read_vector(values + 6));
+        camera->shutter_poses[end] = camera_pose(&posed);
+    }
+}
+
+const ParameterAccessor access_camera_poses = {.get = get_camera_poses, .set = set_camera_poses};
 const ParameterAccessor access_camera_type = {.get = get_camera_type, .set = set_camera_type};
 const ParameterAccessor access_camera_orientation = {
     .get = get_orientation, .set = set_orientation, .check = check_direction};

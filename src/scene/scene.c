@@ -5,7 +5,10 @@
 
 Scene *scene_create(void)
 {
-    return NEW(Scene);
+    Scene *scene = NEW(Scene);
+    if (scene)
+        scene->environment.sky = DEFAULT_SKY;
+    return scene;
 }
 
 void mesh_free(Mesh *mesh)
@@ -15,6 +18,7 @@ void mesh_free(Mesh *mesh)
         free(mesh->residuals.items);
         free(mesh->extras.items);
         free(mesh->triangles.items);
+        free(mesh->motions.items);
     }
     *mesh = (Mesh){0};
 }
@@ -116,6 +120,8 @@ void scene_release_arrays(Scene *scene)
         mesh_free(&scene->meshes.items[i]);
     for (size_t i = 0; i < scene->images.count; i++)
         scene_image_free(&scene->images.items[i]);
+    for (size_t i = 0; i < scene->grids.count; i++)
+        scene_grid_free(&scene->grids.items[i]);
     environment_free_map(&scene->environment);
 }
 
@@ -136,21 +142,24 @@ void scene_destroy(Scene *scene)
     free(scene->materials.items);
     free(scene->textures.items);
     free(scene->images.items);
+    free(scene->grids.items);
     free(scene->lights.items);
     free(scene->cameras.items);
     free(scene);
 }
 
-void light_set_transform(PunctualLight *light, const Transform *transform)
+void light_set_transform(SceneLight *light, const Transform *transform)
 {
     light->position = transform->origin;
     light->direction = vec3_normalize(vec3_scale(transform->z, -1));
+    light->across = vec3_normalize(transform->x);
 }
 
-void light_move(PunctualLight *light, const Transform *rigid)
+void light_move(SceneLight *light, const Transform *rigid)
 {
     light->position = transform_point(rigid, light->position);
     light->direction = transform_vector(rigid, light->direction);
+    light->across = transform_vector(rigid, light->across);
 }
 
 bool mesh_set_position(Mesh *mesh, size_t vertex, Vec3 position)
@@ -196,6 +205,20 @@ bool mesh_complete_extras(Mesh *mesh)
     return true;
 }
 
+uint32_t scene_add_texture(Scene *scene, Texture texture, TextureImage *pixels)
+{
+    SceneImage image = {.pixels = *pixels, .shared = shared_create()};
+    *pixels = (TextureImage){0};
+    texture.image = (uint32_t)scene->images.count;
+    if (!image.shared || !LIST_RESERVE(scene->textures, scene->textures.count + 1) ||
+        !LIST_PUSH(scene->images, image)) {
+        scene_image_free(&image);
+        return NO_INDEX;
+    }
+    scene->textures.items[scene->textures.count] = texture;
+    return (uint32_t)scene->textures.count++;
+}
+
 Material material_default(void)
 {
     return (Material){.values = {.base_color = {1, 1, 1},
@@ -212,6 +235,8 @@ Material material_default(void)
                                  .film_thinnest_nm = 100,
                                  .film_thickest_nm = 400,
                                  .anisotropy_direction = {1, 0}},
+                      .medium = {.subsurface_color = {0.8f, 0.8f, 0.8f},
+                                 .subsurface_radius = {0.01f, 0.01f, 0.01f}},
                       .alpha_cutoff = 0.5f};
 }
 
@@ -228,7 +253,38 @@ Material material_plastic(Vec3 color, double roughness)
 bool material_emits(const Material *material)
 {
     const float *emission = material->values.emission;
-    return emission[0] > 0 || emission[1] > 0 || emission[2] > 0;
+    return (emission[0] > 0 || emission[1] > 0 || emission[2] > 0) &&
+           !(material->flags & MATERIAL_BOUNDARY);
+}
+
+Material material_boundary(void)
+{
+    Material material = material_default();
+    material.flags = MATERIAL_BOUNDARY;
+    return material;
+}
+
+// Both are van de Hulst's fit, as Kulla and Conty give it in "Revisiting Physically Based Shading
+// at Imageworks", 2017.
+double single_scattering_albedo(double brightness, double anisotropy)
+{
+    double s = 4.09712 + 4.20863 * brightness -
+               sqrt(9.59217 + 41.6808 * brightness + 17.7126 * brightness * brightness);
+    return CLAMPED((1 - s * s) / (1 - anisotropy * s * s), 0, 1);
+}
+
+double multiple_scattering_albedo(double single, double anisotropy)
+{
+    double s = sqrt((1 - single) / (1 - single * anisotropy));
+    return (1 - s) * (1 - 0.139 * s) / (1 + 1.17 * s);
+}
+
+void material_set_medium(Material *material, Vec3 scattering, Vec3 absorption)
+{
+    for (int c = 0; c < 3; c++) {
+        material->medium.scattering[c] = (float)fmin(vec3_component(scattering, c), 1e30);
+        material->absorption[c] = (float)fmin(vec3_component(absorption, c) / M_LN2, 1e30);
+    }
 }
 
 void scene_drop_missing_textures(Scene *scene)
@@ -335,11 +391,8 @@ bool scene_summarize(const Scene *scene, SceneSummary *summary)
         summary->emissive_triangles += meshes[object->mesh].emissive_triangles;
         summary->brightest = fmax(summary->brightest, meshes[object->mesh].brightest);
         summary->emission += placed_emission(&meshes[object->mesh], &object->transform);
-        Bounds placed = transform_bounds(&object->transform, meshes[object->mesh].bounds);
-        if (!bounds_is_empty(placed)) {
-            bounds_include(&summary->bounds, placed.low);
-            bounds_include(&summary->bounds, placed.high);
-        }
+        bounds_include_all(&summary->bounds,
+                           transform_bounds(&object->transform, meshes[object->mesh].bounds));
     }
     free(meshes);
     return true;

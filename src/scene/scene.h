@@ -8,6 +8,7 @@
 #include "base/shared.h"
 #include "image/image.h"
 #include "scene/camera.h"
+#include "scene/grid.h"
 #include "shared/scene_types.h"
 
 // What rounding to floats has taken from a position. It matters far from the origin.
@@ -21,6 +22,7 @@ typedef struct {
     LIST(Residual) residuals; // For the vertices, up to the last that has one.
     LIST(VertexExtra) extras; // Empty, or one for each vertex.
     LIST(Triangle) triangles;
+    LIST(VertexMotion) motions; // Empty, or one for each vertex. Only packing makes them.
     Shared *shared;
 } Mesh;
 
@@ -32,25 +34,79 @@ typedef struct {
 typedef struct {
     uint32_t mesh;
     Transform transform;
-    bool hidden;    // It counts as absent, and `mesh` may then be NO_INDEX.
-    bool instanced; // Even if it is its mesh's only object, so that moving it is always cheap.
+    bool hidden;         // It counts as absent, and `mesh` may then be NO_INDEX.
+    bool instanced;      // Even if it is its mesh's only object, so that moving it is always cheap.
+    uint8_t hidden_from; // RAYS_ bits.
+    // 1 + the objects whose transforms it has when the shutter opens and closes, or zero. It
+    // deforms to their meshes if those have as many vertices.
+    uint32_t shutter_poses[2];
+    uint32_t
+        bulb; // For packing: 1 + the place among the point lights of the one that it stands for.
 } Object;
 
-// KHR_lights_punctual: candela for point and spot lights, lux for directional ones.
+static inline bool object_moves(const Object *object)
+{
+    return object->shutter_poses[0] || object->shutter_poses[1];
+}
+
+typedef enum { AREA_NONE, AREA_RECTANGLE, AREA_DISC, AREA_SPHERE } AreaShape;
+
+// As in KHR_lights_punctual: candela for point and spot lights, lux for directional ones. Area
+// lights have nits, as emissive materials do. No light casts a shadow.
 typedef struct {
     bool directional;
     bool hidden;
     Vec3 position, direction, intensity;
     double range;                // Zero: unlimited.
     double cos_inner, cos_outer; // Both -1 unless it is a spot light.
-} PunctualLight;
+    AreaShape shape;
+    Vec3 across;        // Roughly: along a rectangle's width, or where a profile's azimuth is zero.
+    double size[2];     // Of a rectangle.
+    double radius;      // Of a disc or a sphere, or of a point or spot light.
+    double angle;       // The width of a directional light in the sky, in radians.
+    double temperature; // Its colour is multiplied by that of a black body. Zero: none.
+    uint32_t profile;   // 1 + a texture of a point or spot light's intensity, or zero.
+    bool is_seen;       // By the camera, if it has a size.
+} SceneLight;
+
+// Of a clear day. Angles are in radians, and the azimuth runs from -z toward +x.
+typedef struct {
+    bool exists;
+    double azimuth, elevation, turbidity;
+} Sky;
+
+#define DEFAULT_SKY ((Sky){.azimuth = 1.25 * M_PI, .elevation = M_PI * 2 / 9, .turbidity = 3})
+
+// The medium outside all solids.
+typedef struct {
+    Vec3 scattering, absorption; // For each unit of length.
+    double anisotropy;
+    bool has_bounds; // Otherwise it fills the box around the scene.
+    Bounds bounds;
+} Fog;
+
+static inline bool fog_exists(const Fog *fog)
+{
+    return vec3_largest(fog->scattering) + vec3_largest(fog->absorption) > 0;
+}
 
 typedef struct {
     FloatImage map; // Latitude-longitude; without pixels, the light is the same all round.
     Vec3 color;     // That light's radiance, or a factor on the map.
     double rotation_turns;
     Shared *shared; // Of the map.
+    Sky sky;        // In place of the map, with its sun. The factor and the rotation apply to both.
+    Fog fog;
 } Environment;
+
+// What a file asks for, where the user has not. Zero: nothing.
+typedef struct {
+    uint32_t width, height, samples;
+    bool has_bounces, has_lighting;
+    uint32_t bounces;
+    PixelFilter filter;
+    double filter_radius;
+} ScenePreferences;
 
 // Where the search for a room's portals starts: the first camera, as authored or posed. It is kept
 // apart from that camera, so that editing a camera needs no new search.
@@ -99,7 +155,8 @@ typedef struct {
     LIST(Material) materials;
     LIST(Texture) textures;
     LIST(SceneImage) images;
-    LIST(PunctualLight) lights;
+    LIST(SceneGrid) grids;
+    LIST(SceneLight) lights;
     LIST(Camera) cameras;
     Viewpoint viewpoint;
     Viewpoint anchor;     // Precision is highest around it: the eye, when the scene was set up.
@@ -111,6 +168,7 @@ typedef struct {
     Names unsupported;         // Names of the file's features that were left out.
     size_t authored_materials; // Not counting a default that the importer added.
     Environment environment;
+    ScenePreferences preferences;
     uint64_t content_hash; // Of the files that it was read from.
     bool is_edited;        // Since it was read, so that hash no longer identifies it.
 } Scene;
@@ -119,7 +177,7 @@ typedef struct {
 Scene *scene_create(void);
 void scene_destroy(Scene *scene);
 
-// Frees the meshes, the images and the environment's map.
+// Frees the meshes, the images, the grids and the environment's map.
 void scene_release_arrays(Scene *scene);
 
 // "" for an item that has none. Cameras hold their own names. It lasts until the item is renamed.
@@ -140,10 +198,10 @@ void environment_free_map(Environment *environment);
 void mesh_free(Mesh *mesh);
 
 // Puts it at the transform's origin, shining along its -z.
-void light_set_transform(PunctualLight *light, const Transform *transform);
+void light_set_transform(SceneLight *light, const Transform *transform);
 
 // By a rotation and a translation.
-void light_move(PunctualLight *light, const Transform *rigid);
+void light_move(SceneLight *light, const Transform *rigid);
 
 static inline Vec3 mesh_position(const Mesh *mesh, size_t vertex)
 {
@@ -172,6 +230,9 @@ bool mesh_complete_extras(Mesh *mesh);
 // Of the first image, repeating, with the first coordinates as they are.
 #define PLAIN_TEXTURE ((Texture){.uv_transform = {{1, 0, 0}, {0, 1, 0}}})
 
+// Takes over the image, even on failure, and returns the texture's index or NO_INDEX.
+uint32_t scene_add_texture(Scene *scene, Texture texture, TextureImage *pixels);
+
 // glTF's default: a white, rough metal.
 Material material_default(void);
 
@@ -179,6 +240,16 @@ Material material_default(void);
 Material material_plastic(Vec3 color, double roughness);
 
 bool material_emits(const Material *material);
+
+// Makes it the invisible bounds of its medium.
+Material material_boundary(void);
+
+// The share of collisions that scatter, for a thick medium to look this bright; and the reverse.
+double single_scattering_albedo(double brightness, double anisotropy);
+double multiple_scattering_albedo(double single, double anisotropy);
+
+// Sets the coefficients of its medium, for each unit of length.
+void material_set_medium(Material *material, Vec3 scattering, Vec3 absorption);
 
 // Takes textures whose image has no pixels out of the materials.
 void scene_drop_missing_textures(Scene *scene);

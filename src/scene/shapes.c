@@ -5,6 +5,15 @@
 // A point of a surface, for u and v from 0 to 1. Its front is the side of dP/du x dP/dv.
 typedef Vertex (*SurfaceFunction)(float u, float v);
 
+// Takes over the mesh.
+static uint32_t add_mesh(Scene *scene, Mesh *mesh, bool is_whole)
+{
+    if (is_whole && LIST_PUSH(scene->meshes, *mesh))
+        return (uint32_t)scene->meshes.count - 1;
+    mesh_free(mesh);
+    return NO_INDEX;
+}
+
 static uint32_t add_grid(Scene *scene, uint32_t material, uint32_t columns, uint32_t rows,
                          SurfaceFunction surface)
 {
@@ -23,10 +32,7 @@ static uint32_t add_grid(Scene *scene, uint32_t material, uint32_t columns, uint
                      LIST_PUSH(mesh.triangles, (Triangle){{here, above + 1, above}, material});
         }
     }
-    if (ok && LIST_PUSH(scene->meshes, mesh))
-        return (uint32_t)scene->meshes.count - 1;
-    mesh_free(&mesh);
-    return NO_INDEX;
+    return add_mesh(scene, &mesh, ok);
 }
 
 static Vertex square_point(float u, float v)
@@ -83,6 +89,44 @@ uint32_t shape_add_sphere(Scene *scene, uint32_t material, uint32_t segments)
     return add_grid(scene, material, segments, segments / 2, sphere_point);
 }
 
+// Cut by halving its outline, which gives a few large triangles and no slivers.
+uint32_t shape_add_disc(Scene *scene, uint32_t material, uint32_t sides)
+{
+    Mesh mesh = {0};
+    float radius =
+        square_root(2 * PI / ((float)sides * sine_cosine_of_turns(1 / (float)sides).sine));
+    bool ok = material != NO_INDEX;
+    for (uint32_t i = 0; ok && i < sides; i++) {
+        SineCosine angle = sine_cosine_of_turns((float)i / (float)sides);
+        ok = LIST_PUSH(mesh.vertices,
+                       (Vertex){.position = {radius * angle.sine, 0, radius * angle.cosine}});
+    }
+    for (uint32_t step = 1; 2 * step < sides; step *= 2)
+        for (uint32_t i = 0; ok && i < sides; i += 2 * step)
+            ok = LIST_PUSH(mesh.triangles,
+                           (Triangle){{i, i + step, (i + 2 * step) % sides}, material});
+    return add_mesh(scene, &mesh, ok);
+}
+
+uint32_t shape_add_cube(Scene *scene, uint32_t material)
+{
+    static const uint32_t faces[6][4] = {{0, 4, 6, 2}, {1, 3, 7, 5}, {0, 1, 5, 4},
+                                         {2, 6, 7, 3}, {0, 2, 3, 1}, {4, 5, 7, 6}};
+    Mesh mesh = {0};
+    bool ok = material != NO_INDEX;
+    for (int corner = 0; ok && corner < 8; corner++) {
+        Vertex vertex = {0};
+        vec3_store(vertex.position, bounds_corner((Bounds){.high = {1, 1, 1}}, corner));
+        ok = LIST_PUSH(mesh.vertices, vertex);
+    }
+    for (size_t i = 0; ok && i < 2 * COUNT_OF(faces); i++) {
+        const uint32_t *face = faces[i / 2];
+        ok = LIST_PUSH(mesh.triangles,
+                       (Triangle){{face[0], face[1 + i % 2], face[2 + i % 2]}, material});
+    }
+    return add_mesh(scene, &mesh, ok);
+}
+
 uint32_t shape_add_tile(Scene *scene, uint32_t material)
 {
     return add_grid(scene, material, 3, 3, tile_point);
@@ -107,4 +151,14 @@ bool scene_place(Scene *scene, uint32_t mesh, Vec3 position, double turns, Vec3 
     const double rotation[4] = {0, half.sine, 0, half.cosine};
     Object object = {.mesh = mesh, .transform = transform_from_parts(position, rotation, scale)};
     return mesh != NO_INDEX && LIST_PUSH(scene->objects, object);
+}
+
+bool scene_enclose_grid(Scene *scene, Material material)
+{
+    const SceneGrid *grid = &scene->grids.items[material.medium.grid - 1];
+    Vec3 size = scene_grid_bounds(grid).high;
+    Transform stretch = {.x = {size.x, 0, 0}, .y = {0, size.y, 0}, .z = {0, 0, size.z}};
+    Object box = {.mesh = shape_add_cube(scene, scene_add_material(scene, material)),
+                  .transform = transform_compose(&grid->to_world, &stretch)};
+    return box.mesh != NO_INDEX && LIST_PUSH(scene->objects, box);
 }

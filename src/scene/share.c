@@ -18,6 +18,8 @@ bool scene_seal(Scene *scene)
         ok &= seal(&scene->meshes.items[i].shared);
     for (size_t i = 0; i < scene->images.count; i++)
         ok &= seal(&scene->images.items[i].shared);
+    for (size_t i = 0; i < scene->grids.count; i++)
+        ok &= seal(&scene->grids.items[i].shared);
     return ok;
 }
 
@@ -34,12 +36,14 @@ bool scene_copy(Scene *copy, const Scene *source)
 {
     if (!RESERVE_LIKE(meshes) || !RESERVE_LIKE(objects) || !RESERVE_LIKE(materials) ||
         !RESERVE_LIKE(textures) || !RESERVE_LIKE(images) || !RESERVE_LIKE(lights) ||
-        !RESERVE_LIKE(cameras))
+        !RESERVE_LIKE(cameras) || !RESERVE_LIKE(grids))
         return false;
     for (size_t i = 0; i < source->meshes.count; i++)
         shared_retain(source->meshes.items[i].shared);
     for (size_t i = 0; i < source->images.count; i++)
         shared_retain(source->images.items[i].shared);
+    for (size_t i = 0; i < source->grids.count; i++)
+        shared_retain(source->grids.items[i].shared);
     shared_retain(source->environment.shared);
     animation_retain(source->animation);
     scene_release_arrays(copy);
@@ -49,9 +53,11 @@ bool scene_copy(Scene *copy, const Scene *source)
     COPY_LIST(materials);
     COPY_LIST(textures);
     COPY_LIST(images);
+    COPY_LIST(grids);
     COPY_LIST(lights);
     COPY_LIST(cameras);
     copy->environment = source->environment;
+    copy->preferences = source->preferences;
     copy->viewpoint = source->viewpoint;
     copy->anchor = source->anchor;
     copy->animation = source->animation;

@@ -42,6 +42,7 @@ static Vec3 scene_center(const Framing *framing)
 static bool place_camera(const Framing *framing, const ViewRequest *request, Camera *camera,
                          Error *error)
 {
+    camera->moves &= !request->has_eye && !request->has_target && !request->has_up;
     if (request->has_eye)
         camera->position = request->eye;
     Vec3 target = request->has_target ? request->target : scene_center(framing);
@@ -63,15 +64,30 @@ static bool place_camera(const Framing *framing, const ViewRequest *request, Cam
     return true;
 }
 
-static void choose_size(const ViewRequest *request, View *view)
+static void choose_size(const ScenePreferences *preferences, const ViewRequest *request, View *view)
 {
-    double aspect = view->camera.aspect > 0 ? view->camera.aspect : DEFAULT_ASPECT;
-    view->width = request->width;
-    view->height = request->height;
+    const Camera *camera = &view->camera;
+    double aspect = camera->panorama ? 2 : camera->aspect > 0 ? camera->aspect : DEFAULT_ASPECT;
+    bool is_preferred = !request->width && !request->panorama;
+    view->width = is_preferred ? preferences->width : request->width;
+    view->height = is_preferred ? preferences->height : request->height;
     if (!view->width) {
         view->width = (uint32_t)fmax(DEFAULT_LONG_EDGE * fmin(aspect, 1) + 0.5, 1);
         view->height = (uint32_t)fmax(DEFAULT_LONG_EDGE / fmax(aspect, 1) + 0.5, 1);
     }
+}
+
+static void choose_filter(const ScenePreferences *preferences, const ViewRequest *request,
+                          Camera *camera)
+{
+    static const double usual_radii[] = {[FILTER_BOX] = 0,
+                                         [FILTER_TENT] = 1,
+                                         [FILTER_GAUSSIAN] = 1.5,
+                                         [FILTER_BLACKMAN_HARRIS] = 1.5};
+    camera->filter = request->has_filter ? request->filter : preferences->filter;
+    camera->filter_radius = request->filter_radius > 0 ? request->filter_radius
+                            : request->has_filter      ? usual_radii[request->filter]
+                                                       : preferences->filter_radius;
 }
 
 static void choose_stereo(const ViewRequest *request, View *view)
@@ -108,13 +124,20 @@ bool view_choose(const Framing *framing, const ViewRequest *request, View *view,
         *camera = framing->cameras[0];
     if (request->fov_degrees > 0 || request->orthographic_height > 0) {
         camera->orthographic = request->orthographic_height > 0;
+        camera->panorama = false;
         camera->half_height = camera->orthographic
                                   ? request->orthographic_height / 2
                                   : camera_half_height_from_fov(request->fov_degrees);
     }
     if (request->has_lens_radius)
         camera->lens_radius = request->lens_radius;
-    choose_size(request, view);
+    if (request->has_shift)
+        memcpy(camera->shift, request->shift, sizeof camera->shift);
+    camera->panorama |= request->panorama;
+    if (camera->panorama && request->stereo)
+        return FAIL(error, STATUS_USAGE, "a panorama has only one eye, so it cannot have --stereo");
+    choose_size(&framing->preferences, request, view);
+    choose_filter(&framing->preferences, request, camera);
     if (!authored && !request->has_eye) {
         double half_height = camera->half_height;
         camera_aim(camera, camera_default_direction(framing->bounds), (Vec3){0, 1, 0});
@@ -127,9 +150,19 @@ bool view_choose(const Framing *framing, const ViewRequest *request, View *view,
     return choose_planes(request, camera, error);
 }
 
+static void orbit(Camera *camera, float turns)
+{
+    SineCosine half = sine_cosine_of_turns(turns / 2);
+    Transform turn = transform_from_parts(
+        (Vec3){0, 0, 0}, (double[4]){0, half.sine, 0, half.cosine}, (Vec3){1, 1, 1});
+    Vec3 pivot = vec3_advance(camera->position, camera->forward, camera->focus_distance);
+    turn.origin = vec3_subtract(pivot, transform_vector(&turn, pivot));
+    camera_move(camera, &turn);
+}
+
 // A camera that was not given moves back first, so that the scene fits from every side.
 void view_turn(const Framing *framing, const ViewRequest *request, uint32_t frame,
-               uint32_t frames_per_turn, View *view)
+               uint32_t frames_per_turn, double shutter, View *view)
 {
     Camera *camera = &view->camera;
     Bounds bounds = framing->bounds;
@@ -141,11 +174,11 @@ void view_turn(const Framing *framing, const ViewRequest *request, uint32_t fram
         camera_frame_bounds(camera, (Bounds){vec3_subtract(center, size), vec3_add(center, size)},
                             (double)view->width / view->height);
     }
-    SineCosine half =
-        sine_cosine_of_turns((float)(frame % frames_per_turn) / (float)(2 * frames_per_turn));
-    Transform turn = transform_from_parts(
-        (Vec3){0, 0, 0}, (double[4]){0, half.sine, 0, half.cosine}, (Vec3){1, 1, 1});
-    Vec3 pivot = vec3_advance(camera->position, camera->forward, camera->focus_distance);
-    turn.origin = vec3_subtract(pivot, transform_vector(&turn, pivot));
-    camera_move(camera, &turn);
+    orbit(camera, (float)(frame % frames_per_turn) / (float)frames_per_turn);
+    for (int end = 0; shutter > 0 && end < 2; end++) {
+        Camera moved = *camera;
+        orbit(&moved, (float)fmod((end - 0.5) * shutter / frames_per_turn, 1));
+        camera->shutter_poses[end] = camera_pose(&moved);
+        camera->moves = true;
+    }
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "image/picture.h"
-#include "scene/camera.h"
+#include "scene/scene.h"
 
 // What a camera set-up needs to know of a scene. It borrows the cameras.
 typedef struct {
     const Camera *cameras;
     size_t camera_count;
     Bounds bounds; // Without the ground.
+    ScenePreferences preferences;
 } Framing;
 
 // All zeroes asks for the scene's first camera, or one that frames it.
@@ -23,6 +24,9 @@ typedef struct {
     uint32_t width, height;       // Of one eye.
     StereoMode stereo;
     double eye_distance, convergence;
+    bool has_shift, has_filter, panorama;
+    double shift[2], filter_radius;
+    PixelFilter filter;
 } ViewRequest;
 
 typedef struct {
@@ -35,6 +39,6 @@ typedef struct {
 bool view_choose(const Framing *framing, const ViewRequest *request, View *view, Error *error);
 
 // For a turntable: turns the view that the request gave about the vertical through its point in
-// focus.
+// focus. The shutter is open for `shutter` frames.
 void view_turn(const Framing *framing, const ViewRequest *request, uint32_t frame,
-               uint32_t frames_per_turn, View *view);
+               uint32_t frames_per_turn, double shutter, View *view);

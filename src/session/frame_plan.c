@@ -32,7 +32,8 @@ bool frame_plan_view(const Settings *settings, const Framing *framing, bool turn
         return false;
     if (turns)
         view_turn(framing, &settings->view, frame,
-                  settings->turn_frames ? settings->turn_frames : settings->frames.end, view);
+                  settings->turn_frames ? settings->turn_frames : settings->frames.end,
+                  settings->shutter_frames, view);
     Region crop = shown_region(settings, view);
     if (crop.x + crop.width > view->width || crop.y + crop.height > view->height)
         return FAIL(error, STATUS_USAGE, "--crop reaches outside the image of %ux%u", view->width,

@@ -49,7 +49,8 @@ json_t *identity_of_scene(const Scene *scene, bool is_built_in, const Settings *
     static const char *const lightings[] = {[LIGHTING_DEFAULT] = "default",
                                             [LIGHTING_STUDIO] = "studio",
                                             [LIGHTING_COLOR] = "color",
-                                            [LIGHTING_FILE] = "file"};
+                                            [LIGHTING_FILE] = "file",
+                                            [LIGHTING_SKY] = "sky"};
     Lighting lighting = settings->lighting;
     const FloatImage *map = &scene->environment.map;
     uint64_t map_hash = lighting.kind == LIGHTING_FILE
@@ -58,7 +59,7 @@ json_t *identity_of_scene(const Scene *scene, bool is_built_in, const Settings *
     // clang-format off
     json_t *hashes = json_pack("{ss,s[ss,fff],s[]}",
         "scene", is_built_in ? "built-in" : hash_text(scene->content_hash).text,
-        "environment", lightings[lighting.kind], hash_text(map_hash).text,
+        "environment", lightings[settings_lighting_kind(settings)], hash_text(map_hash).text,
                        lighting.color.x, lighting.color.y, lighting.color.z,
         "choices");
     // clang-format on

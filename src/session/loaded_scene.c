@@ -1,49 +1,14 @@
 #include "session/loaded_scene.h"
 
 #include "base/text.h"
+#include "import/text/lines.h"
 #include "pack/pack.h"
 #include "scene/arrange.h"
 #include "scene/builtin.h"
 #include "scene/share.h"
 #include "session/identity.h"
+#include "session/lighting.h"
 #include "session/setting_table.h"
-
-// Irradiances that the emitters would give at the scene's distances: enough from a bright lamp, and
-// enough from surfaces that only glow, as glTF's do without an emissive strength.
-#define LEAST_LAMP_IRRADIANCE 0.02
-#define LEAST_GLOW_IRRADIANCE 0.5
-#define BRIGHTEST_GLOW 1.5
-
-// Indicator lights and glowing eyes are not meant to light a model.
-static bool emitters_light_scene(const LoadedScene *loaded)
-{
-    const SceneSummary *summary = &loaded->summary;
-    Vec3 camera = loaded->scene->cameras.items[0].position;
-    double distance = fmin(vec3_length(vec3_subtract(camera, bounds_center(summary->bounds))),
-                           bounds_radius(summary->bounds));
-    double least =
-        summary->brightest > BRIGHTEST_GLOW ? LEAST_LAMP_IRRADIANCE : LEAST_GLOW_IRRADIANCE;
-    return summary->emission > least * distance * distance;
-}
-
-static bool choose_environment(LoadedScene *loaded, const Settings *settings, Error *error)
-{
-    Scene *scene = loaded->scene;
-    Environment *environment = &scene->environment;
-    Lighting lighting = settings->lighting;
-    if (lighting.kind == LIGHTING_COLOR) {
-        environment->color = lighting.color;
-        return true;
-    }
-    if (lighting.kind == LIGHTING_FILE) {
-        environment->color = (Vec3){1, 1, 1};
-        return image_load_linear(lighting.path, import_limit(&settings->import, LIMIT_IMAGE_PIXELS),
-                                 &environment->map, error);
-    }
-    loaded->lit_as_authored = lighting.kind == LIGHTING_DEFAULT && scene->cameras.count &&
-                              (scene->lights.count || emitters_light_scene(loaded));
-    return loaded->lit_as_authored || builtin_lighting_create(environment, error);
-}
 
 static bool add_ground(LoadedScene *loaded)
 {
@@ -70,8 +35,46 @@ static void set_anchor(LoadedScene *loaded, const Settings *settings)
 // The first release left these scenes unlit, so their films must not mix with its.
 static bool is_newly_lit(const LoadedScene *loaded, const Settings *settings)
 {
-    return settings->lighting.kind == LIGHTING_DEFAULT && !loaded->lit_as_authored &&
+    return settings_lighting_kind(settings) == LIGHTING_DEFAULT && !loaded->lit_as_authored &&
            loaded->scene->cameras.count && loaded->summary.emissive_triangles;
+}
+
+// Zero unless it is a list of the kinds' names.
+static uint8_t ray_kinds_named(const char *list)
+{
+    static const char *const names[] = {"camera", "shadows", "reflections"};
+    static const uint8_t bits[] = {RAYS_CAMERA, RAYS_SHADOW, RAYS_REFLECTION};
+    uint8_t kinds = 0;
+    do {
+        Word word = {.text = list, .length = strcspn(list, ",")};
+        size_t i = 0;
+        while (i < COUNT_OF(names) && !word_is(word, names[i]))
+            i++;
+        if (i == COUNT_OF(names))
+            return 0;
+        kinds |= bits[i];
+        list += word.length;
+    } while (*list++);
+    return kinds;
+}
+
+static bool hide_objects(Scene *scene, const char *request, Error *error)
+{
+    const char *equals = strrchr(request, '=');
+    uint8_t kinds = equals ? ray_kinds_named(equals + 1) : 0;
+    size_t length = kinds ? (size_t)(equals - request) : strlen(request);
+    bool found = false;
+    for (size_t i = 0; i < scene->objects.count; i++) {
+        const char *name = scene_item_name(scene, ITEM_OBJECT, i);
+        if (strlen(name) == length && strncmp(name, request, length) == 0) {
+            scene->objects.items[i].hidden_from |=
+                kinds ? kinds : RAYS_CAMERA | RAYS_SHADOW | RAYS_REFLECTION;
+            found = true;
+        }
+    }
+    return found || FAIL(error, STATUS_USAGE,
+                         "expected the name of one of the scene's objects, "
+                         "and perhaps = and some of camera,shadows,reflections");
 }
 
 static bool set_up(LoadedScene *loaded, bool is_built_in, const Settings *settings, Error *error)
@@ -85,10 +88,11 @@ static bool set_up(LoadedScene *loaded, bool is_built_in, const Settings *settin
         scene_move(scene, &z_to_y);
     if (!scene_summarize(scene, &loaded->summary))
         return FAIL_MEMORY(error);
-    if (!choose_environment(loaded, settings, error))
+    if (!lighting_set_up(loaded, settings, error))
         return false;
-    scene->environment.color = vec3_scale(scene->environment.color, settings->environment_strength);
-    scene->environment.rotation_turns += settings->environment_degrees / 360;
+    for (size_t i = 0; i < settings->hidden.count; i++)
+        if (!hide_objects(scene, settings->hidden.items[i], error))
+            return FAIL_AT(error, "--hide \"%.200s\"", settings->hidden.items[i]);
     if (settings->ground && !add_ground(loaded))
         return FAIL_MEMORY(error);
     set_anchor(loaded, settings);
@@ -133,12 +137,16 @@ bool loaded_scene_read(LoadedScene *loaded, const char *path, const Settings *se
     WarningLog log = {.kept = json_array(), .next = notifier};
     // An animation is framed, and gets its ground, as it is at its start.
     Settings reading = *settings;
-    reading.import.posed |= settings->frames.end && !settings_turn_camera(settings);
+    reading.import.posed |= settings_play_animation(settings);
     reading.import.notifier = (Notifier){.warn = log_warning, .context = &log};
     *loaded = (LoadedScene){.ground = NO_INDEX};
     loaded->scene = path ? import_scene(path, &reading.import, error) : builtin_scene_create(error);
     bool ok = loaded->scene && set_up(loaded, !path, &reading, error) &&
               check_content(loaded, path, &reading.import.notifier, error);
+    if (ok && settings->shutter_frames > 0 && !settings->frames.end &&
+        loaded->scene->animation_seconds == 0)
+        notifier_warn(&reading.import.notifier,
+                      "--shutter has no effect, as the scene has no animation");
     loaded->warnings = log.kept;
     if (ok && !log.kept)
         return FAIL_MEMORY(error);
@@ -206,7 +214,8 @@ Framing loaded_scene_framing(const LoadedScene *loaded)
 {
     return (Framing){.cameras = loaded->scene->cameras.items,
                      .camera_count = loaded->scene->cameras.count,
-                     .bounds = loaded->summary.bounds};
+                     .bounds = loaded->summary.bounds,
+                     .preferences = loaded->scene->preferences};
 }
 
 bool loaded_scene_measure(const LoadedScene *loaded, DeviceMemory *memory, Error *error)

@@ -1,8 +1,10 @@
 #include "session/scene_source.h"
 
+#include "base/text.h"
 #include "pack/pick.h"
 #include "scene/animation.h"
 #include "scene/share.h"
+#include "scene/shutter.h"
 #include "session/identity.h"
 
 PreparedScene *prepared_scene_retain(PreparedScene *scene)
@@ -74,19 +76,38 @@ static bool fill(PreparedScene *prepared, SceneSource *source, const Scene *scen
     prepared->framing = (Framing){
         .cameras = memory_copy(scene->cameras.items, scene->cameras.count, sizeof(Camera)),
         .camera_count = scene->cameras.count,
-        .bounds = loaded->summary.bounds};
+        .bounds = loaded->summary.bounds,
+        .preferences = scene->preferences};
     prepared->identity = identity_of_version(
         loaded->identity, loaded->scene, prepared->pose.is_frame ? &prepared->pose.seconds : NULL);
+    if (prepared->pose.shutter_seconds > 0)
+        prepared->identity =
+            json_extended(prepared->identity,
+                          json_pack("{sf}", "shutter_seconds", prepared->pose.shutter_seconds));
     if (!prepared->framing.cameras || !prepared->identity)
         return FAIL_MEMORY(error);
     prepared->packed = packer_update(source->packer, scene, error);
     return prepared->packed != NULL;
 }
 
+static bool fill_blurred(PreparedScene *prepared, SceneSource *source, const Scene *scene,
+                         Error *error)
+{
+    Pose pose = prepared->pose;
+    const double ends[2] = {pose.seconds - pose.shutter_seconds / 2,
+                            pose.seconds + pose.shutter_seconds / 2};
+    Scene *blurred = scene_create();
+    bool ok = blurred ? scene_open_shutter(blurred, scene, ends, error) : FAIL_MEMORY(error);
+    ok = ok && fill(prepared, source, blurred, error);
+    scene_destroy(blurred);
+    return ok;
+}
+
 PreparedScene *scene_source_prepare(SceneSource *source, unsigned layouts, Pose pose, Error *error)
 {
     PreparedScene *latest = source->latest;
-    if (latest && latest->pose.is_frame == pose.is_frame && latest->pose.seconds == pose.seconds)
+    if (latest && latest->pose.is_frame == pose.is_frame && latest->pose.seconds == pose.seconds &&
+        latest->pose.shutter_seconds == pose.shutter_seconds)
         return prepared_scene_retain(latest);
     const Scene *scene =
         pose.is_frame ? pose_scene(source, pose.seconds, error) : source->loaded.scene;
@@ -101,7 +122,7 @@ PreparedScene *scene_source_prepare(SceneSource *source, unsigned layouts, Pose 
     }
     atomic_init(&prepared->references, 1);
     prepared->pose = pose;
-    if (!fill(prepared, source, scene, error)) {
+    if (!(pose.shutter_seconds > 0 ? fill_blurred : fill)(prepared, source, scene, error)) {
         prepared_scene_release(prepared);
         return NULL;
     }

@@ -258,9 +258,12 @@ static bool load_scene(void *context, Error *error)
     Sequence *self = context;
     const Settings *settings = self->settings;
     Pose pose = {.is_frame = self->is_animated};
-    if (pose.is_frame)
-        pose.seconds =
-            settings->import.pose_seconds + self->next_frame / settings->frames_per_second;
+    if (pose.is_frame) {
+        pose.seconds = settings->frames.end ? settings->import.pose_seconds +
+                                                  self->next_frame / settings->frames_per_second
+                                            : self->session->source.loaded.scene->pose.time.seconds;
+        pose.shutter_seconds = settings->shutter_frames / settings->frames_per_second;
+    }
     self->next_scene = session_pose_scene(self->session, pose, error);
     return self->next_scene != NULL;
 }

@@ -18,6 +18,9 @@ bool job_check_settings(const Settings *settings, Error *error)
         {settings->spp && settings->samples.end > settings->spp, "--samples goes beyond --spp"},
         {settings->resume && !settings->checkpoint_path && !settings->frames.end,
          "--resume needs --checkpoint or --frames"},
+        {!setting_has_default(setting_find("fps"), settings) && !settings->frames.end &&
+             settings->shutter_frames == 0,
+         "--fps needs --frames or --shutter"},
         {settings->frames.end - settings->frames.first > 1 && !has_outputs,
          "--frames needs --output, as only the last frame is kept in memory"},
         {settings->extra_layers && has_outputs && !outputs_include(settings, "exr") &&
@@ -36,6 +39,9 @@ static bool hand_over(Session *session, const Settings *settings, Viewport *view
         settings_free(&session->job);
         return false;
     }
+    Framing framing;
+    if (!viewport && session_framing(session, &framing))
+        settings_prefer(&session->job, &framing.preferences);
     monitor_lock(&session->monitor);
     session->viewport = viewport;
     session->cancelled = false;

@@ -138,5 +138,5 @@ bool session_framing(const Session *session, Framing *framing)
 bool session_is_animated(const Session *session, const Settings *job)
 {
     const Scene *scene = session->source.loaded.scene;
-    return job->frames.end && !settings_turn_camera(job) && scene && scene->animation_seconds > 0;
+    return settings_play_animation(job) && scene && scene->animation_seconds > 0;
 }

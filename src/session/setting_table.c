@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "scene/sky.h"
 #include "shared/frame_types.h"
 
 #define AT(member) offsetof(Settings, member)
@@ -109,6 +110,20 @@ static const Setting camera[] = {
     {.name = "far", .value_name = "DISTANCE", .type = &type_real, .field = AT(view.far_plane), .least = 1e-30, .most = 1e30,
      .users = RENDERERS,
      .help = "The camera sees nothing beyond this plane"},
+    {.name = "shift", .value_name = "X,Y", .type = &type_pair, .field = AT(view.shift), .present = AT(view.has_shift), .least = -100, .most = 100,
+     .users = RENDERERS,
+     .help = "Lens shift to the right and up, in widths and heights of the image"},
+    {.name = "panorama", .type = &type_flag, .field = AT(view.panorama),
+     .users = OFFLINE | FOR_BENCH,
+     .help = "See all round, in an equirectangular image"},
+    {.name = "filter", .value_name = "box|tent|gaussian|blackman-harris", .type = &type_choice, .field = AT(view.filter), .present = AT(view.has_filter),
+     .fallback_note = "box",
+     .users = RENDERERS,
+     .help = "Pixel filter"},
+    {.name = "filter-radius", .value_name = "PIXELS", .type = &type_real, .field = AT(view.filter_radius), .least = 0.01, .most = 100,
+     .fallback_note = "0.5 for the box, 1 for the tent, or else 1.5",
+     .users = RENDERERS,
+     .help = "Its reach"},
     {0},
 };
 
@@ -151,6 +166,9 @@ static const Setting scene[] = {
     {.name = "cull", .type = &type_flag, .field = AT(cull),
      .users = RENDERERS, .phase = PHASE_SCENE, .film = FILM_RECORDS_ALWAYS,
      .help = "Leave out single-sided faces that the camera is behind"},
+    {.name = "hide", .value_name = "OBJECT[=camera,shadows,reflections]", .type = &type_text_list, .field = AT(hidden),
+     .users = RENDERERS, .phase = PHASE_SCENE,
+     .help = "Hide the objects of this name, from all or some rays; may be repeated"},
     {.name = "confine", .type = &type_flag, .field = AT(import.confine),
      .users = READERS, .phase = PHASE_SCENE, .film = FILM_UNAFFECTED,
      .help = "Refuse a scene that names files outside its folder"},
@@ -161,7 +179,7 @@ static const Setting scene[] = {
 };
 
 static const Setting lighting[] = {
-    {.name = "env", .value_name = "FILE|R,G,B|studio|none", .type = &type_lighting, .field = AT(lighting),
+    {.name = "env", .value_name = "FILE|R,G,B|studio|sky|none", .type = &type_lighting, .field = AT(lighting),
      .fallback_note = "studio, unless the scene has a camera and lamps",
      .users = RENDERERS, .phase = PHASE_SCENE, .film = FILM_RECORDS_RESULT,
      .help = "Environment light, also seen as the background"},
@@ -172,6 +190,28 @@ static const Setting lighting[] = {
     {.name = "env-rotation", .value_name = "DEGREES", .type = &type_real, .field = AT(environment_degrees), .least = -1e6, .most = 1e6,
      .users = RENDERERS, .phase = PHASE_SCENE, .film = FILM_RECORDS_ALWAYS, .film_key = "environment",
      .help = "Turn the environment, anticlockwise as seen from above"},
+    {.name = "sun", .value_name = "AZIMUTH,ELEVATION", .type = &type_pair, .field = AT(sun_degrees), .present = AT(has_sun), .least = -360, .most = 360,
+     .fallback_note = "225,40",
+     .users = RENDERERS, .phase = PHASE_SCENE,
+     .help = "The sky's sun, in degrees; azimuth 0 is toward -Z and 90 toward +X"},
+    {.name = "turbidity", .value_name = "X", .type = &type_real, .field = AT(turbidity), .present = AT(has_turbidity), .least = LEAST_TURBIDITY, .most = MOST_TURBIDITY,
+     .fallback_note = "3",
+     .users = RENDERERS, .phase = PHASE_SCENE,
+     .help = "The sky's haze, from 2 to 10"},
+    {.name = "light", .value_name = "KIND,KEY=VALUE,...", .type = &type_light_list, .field = AT(lights),
+     .users = RENDERERS, .phase = PHASE_SCENE,
+     .help = "Add a point, spot, sun, rect, disc or sphere light; may be repeated"},
+    {.name = "fog", .value_name = "DENSITY", .type = &type_real, .field = AT(fog_density), .most = 1e20,
+     .users = RENDERERS, .phase = PHASE_SCENE,
+     .help = "Scattering air: collisions per scene unit"},
+    {.name = "fog-color", .value_name = "R,G,B", .type = &type_color, .field = AT(fog_color),
+     .fallback = "1,1,1", .needs = "fog",
+     .users = RENDERERS, .phase = PHASE_SCENE,
+     .help = "The share of the light that a collision scatters"},
+    {.name = "fog-anisotropy", .value_name = "G", .type = &type_real, .field = AT(fog_anisotropy), .least = -0.99, .most = 0.99,
+     .fallback = "0", .needs = "fog",
+     .users = RENDERERS, .phase = PHASE_SCENE,
+     .help = "Above 0 it scatters light onward, as mist does"},
     {0},
 };
 
@@ -235,9 +275,12 @@ static const Setting animation[] = {
      .users = OFFLINE, .film = FILM_RECORDS_RESULT,
      .help = "Frames A to B-1 of the animation, to numbered files"},
     {.name = "fps", .value_name = "RATE", .type = &type_real, .field = AT(frames_per_second), .least = 1e-3, .most = 1e6,
-     .fallback = "24", .needs = "frames",
+     .fallback = "24",
      .users = OFFLINE, .film = FILM_RECORDS_RESULT,
      .help = "Frames a second"},
+    {.name = "shutter", .value_name = "FRAMES", .type = &type_real, .field = AT(shutter_frames), .most = 1e6,
+     .users = OFFLINE,
+     .help = "Motion blur, centred on the time of the frame or of --pose, such as 0.5"},
     {.name = "turntable", .type = &type_flag, .field = AT(turntable),
      .fallback_note = "if it has no animation", .needs = "frames",
      .users = OFFLINE, .film = FILM_RECORDS_RESULT,

@@ -78,7 +78,8 @@ extern const SettingGroup setting_groups[];
 
 extern const SettingType type_flag, type_text, type_text_list, type_whole, type_real, type_choice,
     type_either, type_size, type_point, type_direction, type_range, type_crop, type_layers,
-    type_device_pair, type_lighting, type_exposure, type_limit;
+    type_device_pair, type_lighting, type_exposure, type_limit, type_pair, type_color,
+    type_light_list;
 
 // NULL if there is none.
 const Setting *setting_find(const char *name);

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "film/layers.h"
+#include "session/light_option.h"
 #include "session/setting_table.h"
 
 #define FIELD(type) ((type *)((char *)settings + setting->field))
@@ -112,6 +113,16 @@ const SettingType type_text_list = {.parse = parse_text_list,
                                     .repeats = true,
                                     .string_bytes = sizeof(Words)};
 
+PARSER(parse_light_list)
+{
+    return light_option_check(text, error) && parse_text_list(setting, text, settings, error);
+}
+
+const SettingType type_light_list = {.parse = parse_light_list,
+                                     .format = format_text_list,
+                                     .repeats = true,
+                                     .string_bytes = sizeof(Words)};
+
 PARSER(parse_device_pair)
 {
     const char *comma = strchr(text, ',');
@@ -200,6 +211,34 @@ FORMATTER(format_point)
 
 const SettingType type_point = {.parse = parse_point, .format = format_point};
 const SettingType type_direction = {.parse = parse_direction, .format = format_point};
+
+PARSER(parse_color)
+{
+    double v[3];
+    if (!parse_numbers(text, ',', v, 3) || fmin(fmin(v[0], v[1]), v[2]) < 0 ||
+        fmax(fmax(v[0], v[1]), v[2]) > 1)
+        return EXPECTED(error, "three numbers from 0 to 1, such as 0.9,0.8,0.6");
+    return parse_point(setting, text, settings, error);
+}
+
+const SettingType type_color = {.parse = parse_color, .format = format_point};
+
+PARSER(parse_pair)
+{
+    double *v = FIELD(double);
+    if (!parse_numbers(text, ',', v, 2) || fmin(v[0], v[1]) < setting->least ||
+        fmax(v[0], v[1]) > setting->most)
+        return EXPECTED(error, "%s: two numbers from %g to %g", setting->value_name, setting->least,
+                        setting->most);
+    return true;
+}
+
+FORMATTER(format_pair)
+{
+    return !place && format_numbers(&VALUE(double), 2, ",", text);
+}
+
+const SettingType type_pair = {.parse = parse_pair, .format = format_pair};
 
 PARSER(parse_size)
 {
@@ -387,12 +426,14 @@ PARSER(parse_lighting)
     bool is_in_range =
         fmin(fmin(color[0], color[1]), color[2]) >= 0 && color[0] + color[1] + color[2] <= 1e30;
     if (is_color ? !is_in_range : looks_like_color)
-        return EXPECTED(error, "a file, studio, none, or R,G,B with no negative part");
+        return EXPECTED(error, "a file, studio, sky, none, or R,G,B with no negative part");
     if (is_color)
         *FIELD(Lighting) =
             (Lighting){.kind = LIGHTING_COLOR, .color = {color[0], color[1], color[2]}};
     else if (strcmp(text, "studio") == 0)
         *FIELD(Lighting) = (Lighting){.kind = LIGHTING_STUDIO};
+    else if (strcmp(text, "sky") == 0)
+        *FIELD(Lighting) = (Lighting){.kind = LIGHTING_SKY};
     else
         *FIELD(Lighting) = (Lighting){.kind = LIGHTING_FILE, .path = text};
     return true;
@@ -405,7 +446,9 @@ FORMATTER(format_lighting)
         return false;
     if (lighting.kind == LIGHTING_COLOR)
         return format_vec3(lighting.color, text);
-    buffer_append_text(text, lighting.kind == LIGHTING_FILE ? lighting.path : "studio");
+    buffer_append_text(text, lighting.kind == LIGHTING_FILE  ? lighting.path
+                             : lighting.kind == LIGHTING_SKY ? "sky"
+                                                             : "studio");
     return true;
 }
 
@@ -446,8 +489,8 @@ PARSER(parse_limit)
             }
         }
     }
-    return EXPECTED(error, "triangles, instances, depth, image-pixels, texture-pixels or "
-                           "file-bytes, then = and a count");
+    return EXPECTED(error, "triangles, instances, emitters, depth, image-pixels, texture-pixels, "
+                           "voxels or file-bytes, then = and a count");
 }
 
 FORMATTER(format_limit)

@@ -46,7 +46,7 @@ void settings_free(Settings *settings)
         free(settings->given.items[i].text);
     free(settings->given.items);
     FOR_EACH_SETTING (setting)
-        if (setting->type == &type_text_list)
+        if (setting->type->repeats && setting->type->string_bytes)
             free(((Words *)((char *)settings + setting->field))->items);
     *settings = (Settings){0};
 }
@@ -121,6 +121,23 @@ bool settings_check_needs(const Settings *settings, Error *error)
             return FAIL(error, STATUS_USAGE, "--%s needs --%s", setting->name, setting->needs);
     }
     return true;
+}
+
+void settings_prefer(Settings *settings, const ScenePreferences *preferences)
+{
+    if (!settings->spp && !settings->samples.end && settings->seconds == 0 && settings->noise == 0)
+        settings->spp = MIN_OF(preferences->samples, MAX_SPP);
+    if (!settings->has_bounces && preferences->has_bounces) {
+        settings->bounces = preferences->bounces;
+        settings->has_bounces = true;
+    }
+}
+
+LightingKind settings_lighting_kind(const Settings *settings)
+{
+    bool describes_sky = settings->has_sun || settings->has_turbidity;
+    return settings->lighting.kind == LIGHTING_DEFAULT && describes_sky ? LIGHTING_SKY
+                                                                        : settings->lighting.kind;
 }
 
 uint32_t settings_total_samples(const Settings *settings)

@@ -16,7 +16,13 @@ typedef struct {
     uint32_t first, end;
 } IndexRange;
 
-typedef enum { LIGHTING_DEFAULT, LIGHTING_STUDIO, LIGHTING_COLOR, LIGHTING_FILE } LightingKind;
+typedef enum {
+    LIGHTING_DEFAULT,
+    LIGHTING_STUDIO,
+    LIGHTING_COLOR,
+    LIGHTING_FILE,
+    LIGHTING_SKY
+} LightingKind;
 
 typedef struct {
     LightingKind kind;
@@ -55,6 +61,12 @@ typedef struct {
     Lighting lighting;
     double environment_strength;
     double environment_degrees; // About +Y, anticlockwise from above.
+    double sun_degrees[2];      // Azimuth and elevation.
+    double turbidity;
+    bool has_sun, has_turbidity;
+    Words lights, hidden;
+    double fog_density, fog_anisotropy;
+    Vec3 fog_color;
 
     ToneSettings tone;
     bool denoise;
@@ -70,7 +82,7 @@ typedef struct {
     bool resume;
 
     IndexRange frames;
-    double frames_per_second;
+    double frames_per_second, shutter_frames;
     bool turntable;
     uint32_t turn_frames;
 
@@ -105,7 +117,13 @@ bool settings_unset(Settings *settings, const char *name, Error *error);
 // Fails if a setting is given without the one that it belongs to.
 bool settings_check_needs(const Settings *settings, Error *error);
 
+// Takes the samples and bounces that a scene asks for, unless they are given.
+void settings_prefer(Settings *settings, const ScenePreferences *preferences);
+
 // What follows from several settings.
+
+// Asking for a sun or a turbidity is asking for the sky.
+LightingKind settings_lighting_kind(const Settings *settings);
 
 // The samples of the finished image, and those of them that this run renders.
 uint32_t settings_total_samples(const Settings *settings);
@@ -116,6 +134,12 @@ int64_t settings_build_timeout_ns(const Settings *settings);
 static inline bool settings_turn_camera(const Settings *settings)
 {
     return settings->turntable || settings->turn_frames;
+}
+
+static inline bool settings_play_animation(const Settings *settings)
+{
+    return (settings->frames.end || settings->shutter_frames > 0) &&
+           !settings_turn_camera(settings);
 }
 
 // The bits of the film's layers, and the FEATURE_ bits that kernels need for them.

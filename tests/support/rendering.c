@@ -214,8 +214,9 @@ Rendering render_packed(const PackedScene *packed, RenderSpec spec)
         .seed = spec.seed};
     if (spec.photon_trust > 0)
         add_photons(packed, spec, &job);
-    renderer_set_scene(renderer, (SceneOrder){.packed = (PackedScene *)packed,
-                                              .job_features = with_all_features ? FEATURE_ALL : 0});
+    renderer_set_scene(renderer,
+                       (SceneOrder){.packed = (PackedScene *)packed,
+                                    .job_features = with_all_features ? FEATURE_COMMON : 0});
     CHECK_OK(job.film && renderer_start_frame(renderer, &job, &error), error);
     FrameState state = finish_frame(renderer).state;
     DeviceStatus status = renderer_device_status(renderer, 0);
@@ -275,18 +276,18 @@ Scene *white_floor(void)
     return scene;
 }
 
-PunctualLight point_light(Vec3 position, double candela)
+SceneLight point_light(Vec3 position, double candela)
 {
-    return (PunctualLight){.position = position,
-                           .direction = {0, -1, 0},
-                           .intensity = ALL(candela),
-                           .cos_inner = -1,
-                           .cos_outer = -1};
+    return (SceneLight){.position = position,
+                        .direction = {0, -1, 0},
+                        .intensity = ALL(candela),
+                        .cos_inner = -1,
+                        .cos_outer = -1};
 }
 
-PunctualLight sun(Vec3 direction, double lux)
+SceneLight sun(Vec3 direction, double lux)
 {
-    return (PunctualLight){.directional = true, .direction = direction, .intensity = ALL(lux)};
+    return (SceneLight){.directional = true, .direction = direction, .intensity = ALL(lux)};
 }
 
 double form_factor(double half_size, double height)

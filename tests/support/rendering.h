@@ -45,8 +45,8 @@ typedef struct {
 Scene *white_floor(void);
 RenderSpec floor_spec(uint32_t spp);
 
-PunctualLight point_light(Vec3 position, double candela);
-PunctualLight sun(Vec3 direction, double lux);
+SceneLight point_light(Vec3 position, double candela);
+SceneLight sun(Vec3 direction, double lux);
 
 // From now on all renderings use one kernel with every feature, which saves building one for each
 // scene.

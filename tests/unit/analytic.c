@@ -2,7 +2,7 @@
 #include "pack/photons/importance.h"
 #include "support/rendering.h"
 
-static double floor_under(PunctualLight light)
+static double floor_under(SceneLight light)
 {
     Scene *scene = white_floor();
     REQUIRE(LIST_PUSH(scene->lights, light));
@@ -19,7 +19,7 @@ TEST(directional_light)
 TEST(point_and_spot_lights)
 {
     CHECK_WITHIN_SHARE(floor_under(point_light((Vec3){0, 1, 0}, 1)), 1 / M_PI, 1e-5);
-    PunctualLight light = point_light((Vec3){3, 4, 0}, 100);
+    SceneLight light = point_light((Vec3){3, 4, 0}, 100);
     const double unlimited = 100 * 0.8 / 25 / M_PI;
     CHECK_WITHIN_SHARE(floor_under(light), unlimited, 1e-4);
     light.range = 10;

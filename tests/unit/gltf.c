@@ -182,8 +182,8 @@ TEST(extensions_and_poses_arrive_as_authored)
         import_everything((ImportOptions){.posed = true, .pose_seconds = 1, .variant = "antique"},
                           NULL, NULL, &error);
     CHECK_OK(scene, error);
-    REQUIRE(pack_features(scene) ==
-                (FEATURE_ALL & ~(FEATURE_CULLING | FEATURE_FIRST_HITS | FEATURE_DEEP_TEXTURES)) &&
+    REQUIRE(pack_features(scene) == (FEATURE_COMMON & ~(FEATURE_CULLING | FEATURE_FIRST_HITS |
+                                                        FEATURE_DEEP_TEXTURES)) &&
             !scene->unsupported.count);
     const Material *materials = scene->materials.items;
     REQUIRE(materials[2].values.dispersion == 4 &&

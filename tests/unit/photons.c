@@ -46,7 +46,7 @@ TEST(a_spot_light_is_focused_by_the_surface_of_water)
 {
     Scene *scene = dark_floor();
     add_box(scene, clear_glass(0), ALL(0), (Vec3){3, 6, 3}, 0);
-    PunctualLight spot = point_light((Vec3){0, 10, 0}, 100);
+    SceneLight spot = point_light((Vec3){0, 10, 0}, 100);
     spot.cos_inner = 0.99;
     spot.cos_outer = 0.98;
     REQUIRE(LIST_PUSH(scene->lights, spot));
@@ -60,7 +60,7 @@ TEST(a_mirror_shows_a_lamp_to_the_floor)
     Material mirror = material_plastic(ALL(1), 0);
     mirror.values.metallic = 1;
     add_square(scene, mirror, (Vec3){0, 6, 0}, 1, true);
-    PunctualLight spot = point_light((Vec3){0, 4, 0}, 64);
+    SceneLight spot = point_light((Vec3){0, 4, 0}, 64);
     spot.direction = (Vec3){0, 1, 0};
     spot.cos_inner = 0.9;
     spot.cos_outer = 0.8;
@@ -74,7 +74,7 @@ TEST(a_lamp_in_water_starts_its_light_in_that_medium)
     Material water = clear_glass(0);
     vec3_store(water.absorption, ALL(0.5));
     add_box(scene, water, (Vec3){0, 6, 0}, (Vec3){3, 2.5, 3}, 0);
-    PunctualLight spot = point_light((Vec3){0, 5.5, 0}, 100);
+    SceneLight spot = point_light((Vec3){0, 5.5, 0}, 100);
     spot.cos_inner = 0.98;
     spot.cos_outer = 0.97;
     REQUIRE(LIST_PUSH(scene->lights, spot));

@@ -208,7 +208,7 @@ static void edit_texture(Scene *scene, uint64_t *random)
 
 static void edit_light(Scene *scene, uint64_t *random)
 {
-    PunctualLight light = point_light(random_vector(random, -1.8, 1.8), 2);
+    SceneLight light = point_light(random_vector(random, -1.8, 1.8), 2);
     if (one_in(random, 3))
         light = sun(vec3_normalize((Vec3){light.position.x, light.position.y, -4}), 5);
     light.hidden = one_in(random, 4);
@@ -303,7 +303,7 @@ static Sums render(Backend *backend, PackedScene *packed)
                                      .layers = layers},
                        .tiling = tiling_create(shape, EDGE),
                        .unit = {.range = {0, 1, 0, 4}, .launch_paths = 1e6}};
-    SceneOrder scene = {.packed = packed, .job_features = FEATURE_ALL};
+    SceneOrder scene = {.packed = packed, .job_features = FEATURE_COMMON};
     Error error;
     CHECK_OK(backend->load(backend, &scene, &(Pace){0}, &error), error);
     CHECK_OK(backend->submit(backend, 0, &order, &error), error);

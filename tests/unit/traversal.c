@@ -86,7 +86,7 @@ TEST(trees_give_the_very_hit_of_brute_force)
         add_soup(scene, counts[i], &random);
         REQUIRE(scene_place(scene, 0, ALL(0), 0, ALL(1)));
         PackedScene *packed = pack_and_destroy(scene);
-        packed->header.padding[0] = counts[i];
+        packed->header.padding = counts[i];
         Question *rays = make_rays(packed, &random);
         Answer *all = ask(packed, "through_all", rays),
                *binary = ask(packed, "through_binary", rays);

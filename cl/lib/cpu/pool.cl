@@ -14,7 +14,8 @@ typedef struct {
     Path path;
     ShadowRay shadow;
     Tie tie;
-    float3 tint; // Of the panes that its ray has crossed.
+    float3 tint; // Of the panes and media that its ray has crossed.
+    Flight flight, shadow_flight;
     HitSamples samples;
     float3 radiance;
     Sampler sampler;

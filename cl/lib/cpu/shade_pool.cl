@@ -1,9 +1,10 @@
 // Shading for CPUs: the pool's paths go through each part of a step together, so that their random
-// numbers and samples of the sky fill the SIMD lanes.
+// numbers and samples of the sky fill the SIMD lanes. Define TRAVERSE before including this.
 #pragma once
 
 #include "lib/cpu/shading_order.cl"
 #include "lib/integrator/path.cl"
+#include "lib/integrator/trace.cl"
 
 #define MOST_GROUPS (POOL_SIZE / SIMD_WIDTH)
 
@@ -67,11 +68,11 @@ INLINE void sample_hits(const Scene *scene, const FrameConstants *frame, PoolEnt
         uint slot = hits->items[place];
         const Hit *hit = &traversals[RAY_OF(slot)].closest;
         HitSamples *samples = &pool[slot].samples;
-        hit_find_surface(scene, *hit, pool[slot].tie.contact, samples);
+        hit_find_surface(scene, pool[slot].path.ray, *hit, pool[slot].tie.contact, samples);
         samples->light.weight = 0.0f;
         samples->portal.inverse_pdf = 0.0f;
         bool is_last = is_at_bounce_limit(frame, &pool[slot].path, pool[slot].bounce);
-        LightChoice choice = hit_choose_light(scene, samples, is_last);
+        LightChoice choice = hit_choose_light(scene, &pool[slot].path, hit, samples, is_last);
         append_if(&for_sky, slot, choice == CHOOSE_SKY);
         append_if(&for_lamps, slot, choice == CHOOSE_LAMPS);
     }
@@ -91,15 +92,16 @@ INLINE void shade_hit(const Scene *scene, const FrameConstants *frame, PoolEntry
     path_reset(&path);
     path_copy(&path, &entry->path);
     PathStep step;
-    path_shade_surface(scene, frame, entry->sampler, entry->bounce,
-                       traversals[RAY_OF(slot)].closest.triangle, &entry->samples, &path, &step);
+    path_shade_hit(scene, frame, entry->sampler, entry->bounce,
+                   traversals[RAY_OF(slot)].closest.triangle, &entry->samples, &path, &step);
     path_copy(&entry->path, &path);
     shadow_ray_copy(&entry->shadow, &step.shadow);
-    entry->bounce++;
+    entry->bounce += !step.is_walk;
     entry->radiance += step.emitted;
     entry->has_ray = step.continues;
     entry->has_shadow_ray = step.has_shadow_ray;
-    traversals[SHADOW_RAY_OF(slot)].query = query_start(step.shadow.ray, step.shadow.limit, true);
+    traversals[SHADOW_RAY_OF(slot)].query =
+        start_shadow_trace(scene, &step.shadow, &entry->shadow_flight);
 }
 
 INLINE void shade_pool(const Scene *scene, const FrameConstants *frame, PoolEntry *pool,
@@ -108,9 +110,11 @@ INLINE void shade_pool(const Scene *scene, const FrameConstants *frame, PoolEntr
     SlotList misses, hits;
     order_for_shading(scene, pool, traversals, &misses, &hits);
     for (uint slot = 0; slot < POOL_SIZE; slot++) {
-        add_direct_light(&pool[slot], &traversals[SHADOW_RAY_OF(slot)]);
-        if (HAS_FEATURE(FEATURE_PANES))
-            pool[slot].path.throughput *= pool[slot].tint;
+        PoolEntry *entry = &pool[slot];
+        add_direct_light(entry, &traversals[SHADOW_RAY_OF(slot)]);
+        if (HAS_FEATURE(FEATURE_PANES | FEATURE_MEDIA))
+            entry->radiance += end_path_trace(scene, frame, &entry->path, entry->bounce,
+                                              &entry->flight, entry->tint);
     }
     shade_misses(scene, frame, pool, &misses);
     sample_hits(scene, frame, pool, traversals, &hits);

@@ -30,6 +30,10 @@ INLINE void order_for_shading(const Scene *scene, const PoolEntry *pool,
     }
     for (uint place = 0; place < hits.count; place++) {
         uint i = hits.items[place];
+        if (is_collision(&traversals[RAY_OF(i)].closest)) {
+            append_if(order, i, true);
+            continue;
+        }
         Triangle triangle = scene_triangle(scene, traversals[RAY_OF(i)].closest.triangle);
 #pragma unroll
         for (int corner = 0; corner < 3; corner++)

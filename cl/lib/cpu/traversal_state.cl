@@ -71,7 +71,8 @@ INLINE void traversal_change_instance(const Scene *scene, Traversal *traversal)
 {
     Ray ray = traversal->query.ray;
     traversal->instance = 0;
-    if (traversal->child != STACK_LEAVE_INSTANCE) {
+    if (traversal->child != STACK_LEAVE_INSTANCE &&
+        !is_hidden_from(scene, traversal->child & CHILD_INDEX, &traversal->query)) {
         traversal->instance = traversal->child & CHILD_INDEX;
         ray = ray_into_instance(scene, traversal->instance, ray);
         traversal_push(traversal, STACK_LEAVE_INSTANCE);

@@ -18,6 +18,23 @@ INLINE int4 signs_agree(const float4 edges[3])
     return (LANE_MIN(lowest, edges[2]) >= 0.0f) | (LANE_MAX(highest, edges[2]) <= 0.0f);
 }
 
+INLINE void load_deformed_packet(const Scene *scene, const Traversal *traversal,
+                                 __global const LeafPacket *packet, float4 x[3], float4 y[3],
+                                 float4 z[3])
+{
+    for (int lane = 0; lane < BVH_LEAF_SIZE; lane++) {
+        float3 xs, ys, zs;
+        load_deformed(scene, traversal->instance, packet->ids[lane], traversal->query.ray.time,
+                      &traversal->sheared, &xs, &ys, &zs);
+#pragma unroll
+        for (int corner = 0; corner < 3; corner++) {
+            x[corner] = (float4)(x[corner].yzw, component(xs, corner));
+            y[corner] = (float4)(y[corner].yzw, component(ys, corner));
+            z[corner] = (float4)(z[corner].yzw, component(zs, corner));
+        }
+    }
+}
+
 // The arithmetic of intersect_triangle, operation for operation, on four triangles at once.
 INLINE void intersect_packet(const Scene *scene, Traversal *traversal, PacketHits *hits)
 {
@@ -30,9 +47,17 @@ INLINE void intersect_packet(const Scene *scene, Traversal *traversal, PacketHit
     float4 x[3], y[3], z[3], rough[3], edges[3];
 #pragma unroll
     for (int corner = 0; corner < 3; corner++) {
-        z[corner] = zs[corner] - ray->origin.z;
-        x[corner] = fma((float4)(ray->shear.x), z[corner], xs[corner] - ray->origin.x);
-        y[corner] = fma((float4)(ray->shear.y), z[corner], ys[corner] - ray->origin.y);
+        x[corner] = xs[corner];
+        y[corner] = ys[corner];
+        z[corner] = zs[corner];
+    }
+    if (instance_deforms(scene, traversal->instance))
+        load_deformed_packet(scene, traversal, packet, x, y, z);
+#pragma unroll
+    for (int corner = 0; corner < 3; corner++) {
+        z[corner] -= ray->origin.z;
+        x[corner] = fma((float4)(ray->shear.x), z[corner], x[corner] - ray->origin.x);
+        y[corner] = fma((float4)(ray->shear.y), z[corner], y[corner] - ray->origin.y);
     }
 #pragma unroll
     for (int edge = 0; edge < 3; edge++) {

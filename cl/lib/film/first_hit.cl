@@ -45,7 +45,8 @@ INLINE float clear_share(const Scene *scene, Ray ray, Hit hit)
 {
     Surface surface = surface_of(scene, hit);
     __global const Material *material = scene_material(scene, surface.triangle.material);
-    float stopped = 1.0f;
+    float stopped =
+        HAS_FEATURE(FEATURE_MEDIA) && (material->flags & MATERIAL_BOUNDARY) ? 0.0f : 1.0f;
     if (acts_as_pane(material, false))
         stopped -= max_component(pane_transmittance(scene, material, ray, &hit));
     return 1.0f - stopped * surface_coverage(scene, material, &surface);
@@ -53,11 +54,11 @@ INLINE float clear_share(const Scene *scene, Ray ray, Hit hit)
 
 // Panes and blended surfaces are weighed and not left to chance, so that these layers have no
 // noise. Returns the surface by which half of the ray has been stopped, and sets `alpha`.
-INLINE Hit find_first_hit(const Scene *scene, Ray ray, float limit, float *alpha)
+INLINE Hit find_first_hit(const Scene *scene, RayQuery query, float *alpha)
 {
-    RayQuery query = query_start(ray, limit, false);
+    Ray ray = query.ray;
     query.stops_at_any_alpha = true;
-    Hit shown = no_hit_within(limit);
+    Hit shown = no_hit_within(query.limit);
     Tie tie;
     tie_reset(&tie);
     float clear = 1.0f;
@@ -80,6 +81,17 @@ INLINE Hit find_first_hit(const Scene *scene, Ray ray, float limit, float *alpha
     }
 }
 
+// Media are part of the alpha, and bring their noise.
+INLINE float alpha_among_media(const Scene *scene, RayQuery query, Media media)
+{
+    Flight flight;
+    float3 clear = 1.0f;
+    query.any_hit = true;
+    flight_start(scene, &flight, &query, media);
+    bool gets_through = trace_ray(scene, &query, &flight, false, &clear).triangle == NO_INDEX;
+    return gets_through ? 1.0f - mean_component(clear) : 1.0f;
+}
+
 INLINE void store_first_hits(const Scene *scene, const FrameConstants *frame, const Batch *batch,
                              Pixel pixel, __global UnitTally *tally, uint index)
 {
@@ -91,21 +103,29 @@ INLINE void store_first_hits(const Scene *scene, const FrameConstants *frame, co
     for (uint sample = batch->first_sample; sample < batch->first_sample + batch->sample_count;
          sample++) {
         Sampler sampler = sampler_start(frame->seed, pixel.x, pixel.y, sample);
-        Ray ray =
-            camera_ray(frame, sampler_draw(sampler, camera_stage(0)), pixel.x, pixel.y, pixel.eye);
+        Path path;
+        path_start_at_camera(&path, frame, sampler_draw(sampler, camera_stage(0)), pixel, sample,
+                             0);
+        path_enter_camera_media(&path, &frame->camera);
+        Ray ray = path.ray;
+        RayQuery query = path_query(scene, frame, &path, 0);
         float3 albedo = 0.0f, normal = 0.0f;
         float alpha;
-        Hit hit = find_first_hit(scene, ray, ray_limit(frame, ray, 0), &alpha);
+        Hit hit = find_first_hit(scene, query, &alpha);
+        if (has_media(scene) && alpha < 1.0f)
+            alpha = alpha_among_media(scene, query, path.media);
         add_to_layer(tally, frame, index, LAYER_ALPHA, 0, unit_steps(alpha));
         if (hit.triangle != NO_INDEX) {
-            Surface surface = surface_at(scene, hit.instance, hit.triangle, hit.barycentrics);
+            Surface surface = surface_of(scene, hit);
             LocalMaterial here =
                 material_at(scene, scene_material(scene, surface.triangle.material), &surface);
             albedo = here.base_color;
             normal = dot3(ray.direction, surface.normal) > 0.0f ? -here.normal : here.normal;
             // Depths and ids cannot be averaged, so they are those of the first sample.
             if (sample == 0) {
-                float depth = dot3(surface.position - ray.origin, LOAD3(frame->camera.forward));
+                float depth =
+                    dot3(surface.position - ray.origin,
+                         frame->camera.panorama ? ray.direction : LOAD3(frame->camera.forward));
                 depth = (depth + frame->camera.near_plane) * scene->header.length_unit;
                 add_to_layer(tally, frame, index, LAYER_DEPTH, 0,
                              as_uint(max_of(depth, 0x1p-126f)));

@@ -5,6 +5,7 @@
 
 typedef struct {
     float3 origin, direction;
+    float time;
 } Ray;
 
 typedef struct {
@@ -13,7 +14,16 @@ typedef struct {
     uint triangle;       // NO_INDEX for a miss.
     uint instance;
     float next_distance; // Of the nearest other hit, if that is within query_reach.
+    float time;          // That of the ray.
 } Hit;
+
+// In place of a hit's triangle: the ray has ended in a medium. See medium/flight.cl.
+#define COLLISION 0xfffffffeU
+
+INLINE bool is_collision(const Hit *hit)
+{
+    return HAS_FEATURE(FEATURE_MEDIA) && hit->triangle == COLLISION;
+}
 
 INLINE Hit no_hit_within(float distance)
 {
@@ -23,7 +33,7 @@ INLINE Hit no_hit_within(float distance)
                  .next_distance = 2.0f * FAR_AWAY};
 }
 
-// Without its distance.
+// Without its distance and time.
 INLINE float4 hit_packed(Hit hit)
 {
     return (float4)(hit.barycentrics, as_float(hit.triangle), as_float(hit.instance));
@@ -56,6 +66,7 @@ typedef struct {
     Ray ray;
     float limit;
     float tie_margin;
+    uint kind; // A RAYS_ bit, or zero if nothing is hidden from it.
     bool any_hit;
     bool stops_at_any_alpha; // Instead of by chance.
     bool has_passed;
@@ -68,6 +79,7 @@ INLINE RayQuery query_start(Ray ray, float limit, bool any_hit)
                       .limit = limit,
                       .tie_margin =
                           any_hit ? 0.0f : max_component(magnitude3(ray.origin)) * TIE_SHARE,
+                      .kind = any_hit ? RAYS_SHADOW : RAYS_CAMERA,
                       .any_hit = any_hit};
     return query;
 }

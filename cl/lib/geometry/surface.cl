@@ -1,8 +1,7 @@
 // The geometry at a point of a triangle, in world space.
 #pragma once
 
-#include "lib/math/transform.cl"
-#include "lib/scene.cl"
+#include "lib/geometry/motion.cl"
 
 typedef struct {
     Triangle triangle;
@@ -13,6 +12,7 @@ typedef struct {
     float3 normal; // Geometric, of unit length, on the front side.
     float area;
     float ray_offset; // How far off the surface a ray must start so as not to hit it again.
+    float time;
 } Surface;
 
 INLINE bool is_instanced(uint instance)
@@ -20,15 +20,17 @@ INLINE bool is_instanced(uint instance)
     return HAS_FEATURE(FEATURE_INSTANCES) && instance != 0;
 }
 
-INLINE Surface surface_at(const Scene *scene, uint instance, uint triangle, float2 barycentrics)
+INLINE Surface surface_at(const Scene *scene, uint instance, uint triangle, float2 barycentrics,
+                          float time)
 {
     Surface surface;
     surface.triangle = scene_triangle(scene, triangle);
     surface.instance = instance;
+    surface.time = time;
     surface.barycentrics = barycentrics;
-    float3 corner = LOAD3(scene_vertex(scene, surface.triangle.vertex[0])->position);
-    surface.edge1 = LOAD3(scene_vertex(scene, surface.triangle.vertex[1])->position) - corner;
-    surface.edge2 = LOAD3(scene_vertex(scene, surface.triangle.vertex[2])->position) - corner;
+    float3 corner = vertex_position(scene, instance, surface.triangle.vertex[0], time);
+    surface.edge1 = vertex_position(scene, instance, surface.triangle.vertex[1], time) - corner;
+    surface.edge2 = vertex_position(scene, instance, surface.triangle.vertex[2], time) - corner;
     surface.position = corner + (surface.edge1 * barycentrics.x + surface.edge2 * barycentrics.y);
 
     // Rounding errors grow with the coordinates, axis by axis, and with the triangle's size.
@@ -36,7 +38,7 @@ INLINE Surface surface_at(const Scene *scene, uint instance, uint triangle, floa
                    max_component(magnitude3(surface.edge1) + magnitude3(surface.edge2));
     float handedness = 1.0f;
     if (is_instanced(instance)) {
-        Affine to_world = load_affine(scene_instance(scene, instance)->to_world[0]);
+        Affine to_world = instance_to_world(scene, instance, time);
         surface.position = transform_point(&to_world, surface.position);
         surface.edge1 = transform_vector(&to_world, surface.edge1);
         surface.edge2 = transform_vector(&to_world, surface.edge2);
@@ -72,7 +74,7 @@ INLINE float3 surface_smooth_normal(const Scene *scene, const Surface *surface)
     if (dot3(normal, normal) < 0x1p-20f)
         return surface->normal;
     if (is_instanced(surface->instance)) {
-        Affine to_object = load_affine(scene_instance(scene, surface->instance)->to_object[0]);
+        Affine to_object = instance_to_object(scene, surface->instance, surface->time);
         normal = transform_normal(&to_object, normal);
     }
     normal = normalized(normal);
@@ -90,7 +92,7 @@ INLINE float3 surface_terminator_offset(const Scene *scene, const Surface *surfa
     for (int corner = 0; corner < 3; corner++) {
         float3 normal = LOAD3(scene_vertex(scene, surface->triangle.vertex[corner])->normal);
         if (is_instanced(surface->instance)) {
-            Affine to_object = load_affine(scene_instance(scene, surface->instance)->to_object[0]);
+            Affine to_object = instance_to_object(scene, surface->instance, surface->time);
             normal = normalized(transform_normal(&to_object, normal));
         }
         normal = dot3(normal, facing) < 0.0f ? -normal : normal;

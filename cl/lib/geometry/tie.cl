@@ -28,7 +28,7 @@ INLINE void tie_reset(Tie *tie)
 
 INLINE Surface surface_of(const Scene *scene, Hit hit)
 {
-    return surface_at(scene, hit.instance, hit.triangle, hit.barycentrics);
+    return surface_at(scene, hit.instance, hit.triangle, hit.barycentrics, hit.time);
 }
 
 INLINE bool faces_ray(const Surface *surface, Ray ray)
@@ -47,11 +47,16 @@ INLINE ulong precedence(const Scene *scene, Ray ray, Hit hit, const Surface *sur
            (flags & (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND) ? 1 : 0);
 }
 
-INLINE bool is_pane(const Scene *scene, Hit hit)
+INLINE __global const Material *hit_material(const Scene *scene, const Hit *hit)
 {
-    return HAS_FEATURE(FEATURE_PANES) &&
-           (scene_material(scene, scene_triangle(scene, hit.triangle).material)->flags &
-            MATERIAL_PANE);
+    return scene_material(scene, scene_triangle(scene, hit->triangle).material);
+}
+
+// Rays go on through these, so they take no part in ties.
+INLINE bool is_pane_or_boundary(const Scene *scene, Hit hit)
+{
+    return HAS_FEATURE(FEATURE_PANES | FEATURE_MEDIA) &&
+           (hit_material(scene, &hit)->flags & (MATERIAL_PANE | MATERIAL_BOUNDARY));
 }
 
 INLINE void note_losing_solid(const Scene *scene, Ray ray, Hit loser, Tie *tie)
@@ -91,11 +96,11 @@ INLINE void tie_add(const Scene *scene, Ray ray, Hit hit, Tie *tie)
 INLINE bool tie_goes_on(const Scene *scene, RayQuery *query, Hit *hit, Tie *tie)
 {
     if (tie->first.triangle == NO_INDEX) {
-        if (!may_be_tied(query, hit) || is_pane(scene, *hit))
+        if (!may_be_tied(query, hit) || is_pane_or_boundary(scene, *hit))
             return false;
         tie->first = tie->winner = *hit;
         query->limit = query_reach(query, hit);
-    } else if (hit->triangle != NO_INDEX && !is_pane(scene, *hit)) {
+    } else if (hit->triangle != NO_INDEX && !is_pane_or_boundary(scene, *hit)) {
         tie_add(scene, query->ray, *hit, tie);
     }
     if (hit->triangle != NO_INDEX && hit->next_distance <= query->limit) {

@@ -20,10 +20,36 @@ INLINE float3 inverse_direction(float3 direction)
 
 INLINE Ray ray_into_instance(const Scene *scene, uint instance, Ray ray)
 {
-    Affine to_object = load_affine(scene_instance(scene, instance)->to_object[0]);
+    Affine to_object = instance_to_object(scene, instance, ray.time);
     Ray local_ray = {.origin = transform_point(&to_object, ray.origin),
                      .direction = transform_vector(&to_object, ray.direction)};
     return local_ray;
+}
+
+INLINE bool is_hidden_from(const Scene *scene, uint instance, const RayQuery *query)
+{
+    return HAS_FEATURE(FEATURE_HIDING) &&
+           (scene_instance(scene, instance)->hidden_from & query->kind);
+}
+
+// A leaf holds a deforming triangle as it is at time 0. This gives its corners' coordinates along
+// the sheared ray's three axes at another.
+INLINE void load_deformed(const Scene *scene, uint instance, uint id, float time,
+                          const ShearedRay *ray, float3 *x, float3 *y, float3 *z)
+{
+    *x = *y = *z = 0.0f;
+    if ((id & TRIANGLE_INDEX) == TRIANGLE_INDEX)
+        return;
+    Triangle triangle = scene_triangle(scene, id & TRIANGLE_INDEX);
+    float3 a = vertex_position(scene, instance, triangle.vertex[0], time);
+    float3 b = vertex_position(scene, instance, triangle.vertex[1], time);
+    float3 c = vertex_position(scene, instance, triangle.vertex[2], time);
+    // Rounding could let a ray hit a triangle without area.
+    if (max_component(magnitude3(cross3(b - a, c - a))) == 0.0f)
+        return;
+    *x = (float3)(component(a, ray->axis_x), component(b, ray->axis_x), component(c, ray->axis_x));
+    *y = (float3)(component(a, ray->axis_y), component(b, ray->axis_y), component(c, ray->axis_y));
+    *z = (float3)(component(a, ray->axis_z), component(b, ray->axis_z), component(c, ray->axis_z));
 }
 
 // What hides the sky is mostly far along the ray: walls, roofs and the ground.

@@ -63,7 +63,8 @@ INLINE Hit traverse_binary(const Scene *scene, const RayQuery *query)
             continue;
         if (HAS_FEATURE(FEATURE_INSTANCES) && child >= CHILD_INSTANCE) {
             Ray local_ray = ray;
-            if (child == STACK_LEAVE_INSTANCE) {
+            if (child == STACK_LEAVE_INSTANCE ||
+                is_hidden_from(scene, child & CHILD_INDEX, query)) {
                 instance = 0;
                 child = stack[--height];
             } else {
@@ -80,9 +81,12 @@ INLINE Hit traverse_binary(const Scene *scene, const RayQuery *query)
         __global const float4 *axes = (__global const float4 *)SCENE_RECORD(
             scene, LeafTriangle, SECTION_LEAVES, child & CHILD_INDEX);
         for (uint id = 0; !(id & TRIANGLE_LAST); axes += 3) {
-            float4 x = axes[sheared.axis_x], y = axes[sheared.axis_y], z = axes[sheared.axis_z];
-            id = as_uint(z.w);
-            intersect_triangle(scene, query, &sheared, x.xyz, y.xyz, z.xyz, id, instance, &closest);
+            float4 last = axes[sheared.axis_z];
+            float3 x = axes[sheared.axis_x].xyz, y = axes[sheared.axis_y].xyz, z = last.xyz;
+            id = as_uint(last.w);
+            if (instance_deforms(scene, instance))
+                load_deformed(scene, instance, id, ray.time, &sheared, &x, &y, &z);
+            intersect_triangle(scene, query, &sheared, x, y, z, id, instance, &closest);
         }
         child = any_hit && closest.triangle != NO_INDEX ? STACK_BOTTOM : stack[--height];
     }

@@ -10,7 +10,8 @@ INLINE bool stops_ray(const Scene *scene, const RayQuery *query, const Hit *hit)
     Triangle triangle = scene_triangle(scene, hit->triangle);
     __global const Material *material = scene_material(scene, triangle.material);
     if (HAS_FEATURE(FEATURE_CULLING) && (material->flags & MATERIAL_CULLED)) {
-        Surface surface = surface_at(scene, hit->instance, hit->triangle, (float2)(0.0f));
+        Surface surface =
+            surface_at(scene, hit->instance, hit->triangle, (float2)(0.0f), query->ray.time);
         float3 to_camera = scene->viewpoint.xyz - surface.position * scene->viewpoint.w;
         if (dot3(to_camera, surface.normal) < 0.0f)
             return false;
@@ -41,6 +42,7 @@ INLINE void offer_hit(const Scene *scene, const RayQuery *query, Hit hit, uint i
     if (is_closest) {
         hit.next_distance =
             closest->triangle != NO_INDEX ? closest->distance : closest->next_distance;
+        hit.time = query->ray.time;
         *closest = hit;
     } else {
         closest->next_distance = hit.distance;

@@ -23,7 +23,7 @@ INLINE uint bounce_stage(uint bounce, uint set)
     return set * STAGES_PER_SET + 1 + bounce;
 }
 
-// The camera's set 0. Its fourth pair is free.
+// The camera's set 0.
 
 INLINE float2 random_in_pixel(const SamplePairs *random)
 {
@@ -39,6 +39,26 @@ INLINE float2 random_on_lens(const SamplePairs *random)
 INLINE float2 random_wavelength(const SamplePairs *random)
 {
     return (float2)(random->u.z, random->v.z);
+}
+
+INLINE float random_time(const SamplePairs *random)
+{
+    return random->u.w;
+}
+
+INLINE float random_first_free_path(const SamplePairs *random)
+{
+    return random->v.w;
+}
+
+// The camera's set 1, for shaft.cl, is laid out as a bounce's set 0. Its lobe is a distance, and a
+// choice among candidates.
+#define SHAFT_SET 1
+
+// So is that of each step of a random walk. In a medium, the lobe gives the next free path.
+INLINE uint walk_stage(uint bounce, uint step)
+{
+    return bounce_stage(bounce, 1 + step);
 }
 
 // A bounce's set 0.

@@ -30,7 +30,9 @@ INLINE bool path_continue(const Scene *scene, Path *path, const ScatterEvent *ev
     path->throughput *= event->weight;
     if (!(max_component(path->throughput) > 0x1p-40f))
         return false;
-    path->ray = event->ray;
+    path->ray.origin = event->ray.origin;
+    path->ray.direction = event->ray.direction;
+    path->free_path = -1.0f;
     path->pdf = event->pdf;
     path->media = event->media;
     path->free_events += event->is_free;

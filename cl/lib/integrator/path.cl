@@ -15,6 +15,7 @@ typedef struct {
     ShadowRay shadow; // To trace and add next.
     bool has_shadow_ray;
     bool continues;
+    bool is_walk; // Then the bounce stays the same.
 } PathStep;
 
 INLINE void step_reset(PathStep *step)
@@ -23,6 +24,7 @@ INLINE void step_reset(PathStep *step)
     shadow_ray_reset(&step->shadow);
     step->has_shadow_ray = false;
     step->continues = false;
+    step->is_walk = false;
 }
 
 INLINE bool hit_may_merge(const Scene *scene, const Path *path)
@@ -35,6 +37,27 @@ INLINE float share_of_hit(const Path *path, float emitted_density, float light_p
 {
     float density = density_for_area_light(emitted_density, light_pdf, path->pdf);
     return path_tracing_weight(merge_ratio(etendue_for_hit(path->merge), density));
+}
+
+// The radiance of those that the path's ray points at, with their weights.
+INLINE float3 light_of_discs(const Scene *scene, const Path *path, uint bounce)
+{
+    float3 sum = 0.0f;
+    for (uint i = 0; i < scene->header.directional_light_count; i++) {
+        __global const Light *light = scene_light(scene, scene->header.local_light_count + i);
+        if (!is_in_disc(light, path->ray.direction) ||
+            (light->hidden_from & path_ray_kind(scene, path, bounce)))
+            continue;
+        float light_pdf = scene->header.directional_chance * disc_pdf(light);
+        float weight = power_heuristic(path->pdf, light_pdf);
+        if (hit_may_merge(scene, path)) {
+            float density =
+                directional_density(scene, NO_INDEX, path->ray.origin, path->ray.direction);
+            weight *= share_of_hit(path, density * disc_pdf(light), light_pdf);
+        }
+        sum += directional_strength(light) * (cone_pdf(light->cone_height) * weight);
+    }
+    return sum;
 }
 
 // What a ray that hits nothing adds, given what sky_along has found for its lane.
@@ -50,8 +73,24 @@ INLINE float3 path_shade_miss(const Scene *scene, const FrameConstants *frame, u
                                     LANE_OF(sky->map_pdf, lane));
         weight *= share_of_hit(path, density, light_pdf);
     }
-    float3 radiance = vector_in_lane(&sky->radiance, lane);
-    return clamped_light(frame, path->throughput * radiance * weight, bounce);
+    float3 light = path->throughput * vector_in_lane(&sky->radiance, lane) * weight;
+    if (HAS_FEATURE(FEATURE_LAMP_SHAPES))
+        light += path->throughput * light_of_discs(scene, path, bounce);
+    return clamped_light(frame, light, bounce);
+}
+
+INLINE float3 weighted_bulb(const Scene *scene, const Path *path, const Surface *surface)
+{
+    __global const Light *light = light_of_triangle(scene, surface->instance, 0);
+    float3 direction = -path->ray.direction;
+    float light_pdf = path->pdf > 0.0f ? bulb_pdf(scene, light, path->ray.origin) : 0.0f;
+    float weight = power_heuristic(path->pdf, light_pdf);
+    if (hit_may_merge(scene, path)) {
+        float density = point_light_density(scene, NO_INDEX, light, direction);
+        weight *= share_of_hit(path, density * per_bulb_area(light), light_pdf);
+    }
+    float distance2 = path->pdf > 0.0f ? squared_distance_to(light, path->ray.origin) : 0.0f;
+    return path->throughput * bulb_radiance(scene, light, direction, distance2) * weight;
 }
 
 INLINE float3 weighted_emission(const Scene *scene, const Path *path,
@@ -71,6 +110,13 @@ INLINE float3 weighted_emission(const Scene *scene, const Path *path,
     return path->throughput * material_emission(scene, material, surface, cosine) * weight;
 }
 
+INLINE float merge_radius_at(const Scene *scene, const FrameConstants *frame, uint sample,
+                             float3 position)
+{
+    return merge_radius(scene, merge_spread(scene, sample),
+                        view_distance(&frame->camera, position));
+}
+
 // After an event at this point.
 INLINE MergeState next_merge_state(const Scene *scene, const FrameConstants *frame, uint sample,
                                    const Path *path, const ShadingPoint *point,
@@ -80,8 +126,7 @@ INLINE MergeState next_merge_state(const Scene *scene, const FrameConstants *fra
         return MERGE_SETTLED;
     if (event->pdf == 0.0f || (path->merge & MERGE_SETTLED))
         return merge_state_passed(path->merge);
-    float distance = view_distance(&frame->camera, point->surface.position);
-    float radius = merge_radius(scene, merge_spread(scene, sample), distance);
+    float radius = merge_radius_at(scene, frame, sample, point->surface.position);
     float etendue = merge_etendue(scene, radius, medium_ior(scene, path->media),
                                   dot3(event->ray.direction, point->facing), event->pdf);
     return merge_state_moved(path->merge, etendue, event->pdf);
@@ -99,6 +144,10 @@ INLINE void path_shade_surface(const Scene *scene, const FrameConstants *frame, 
     float front_cosine = dot3(-path->ray.direction, surface->normal);
     bool behind = front_cosine < 0.0f;
     path_absorb(scene, surface, path);
+    if (HAS_FEATURE(FEATURE_LAMP_SHAPES) && (material->flags & MATERIAL_BULB)) {
+        step->emitted = clamped_light(frame, weighted_bulb(scene, path, surface), bounce);
+        return;
+    }
     Boundary boundary =
         boundary_at(scene, path->media, material, surface, triangle, samples->contact, behind);
     point.media_beyond = boundary.beyond;
@@ -140,6 +189,42 @@ INLINE void path_shade_surface(const Scene *scene, const FrameConstants *frame, 
     step->continues = path_continue(scene, path, &event, bounce, random_roulette(&samples->random));
 }
 
+INLINE void path_shade_collision(const Scene *scene, const FrameConstants *frame, Sampler sampler,
+                                 uint bounce, const HitSamples *samples, Path *path, PathStep *step)
+{
+    step_reset(step);
+    Collision collision = collision_of(scene, path, samples->surface.position);
+    SamplePairs random = samples->random;
+    step->is_walk = collision.is_dense;
+    if (is_at_bounce_limit(frame, path, bounce) ||
+        (collision.is_dense && !take_walk_step(sampler, bounce, path, &random)))
+        return;
+    step->has_shadow_ray =
+        connect_in_medium(scene, path, collision.position, collision.material->medium.anisotropy,
+                          samples->light, &step->shadow);
+    step->shadow.light = clamped_light(frame, step->shadow.light, bounce + 1);
+    ScatterEvent event;
+    medium_scatter(frame, path, &collision, &random, &event);
+    if (scene->has_photons && (path->merge & MERGE_SETTLED)) {
+        path->merge = merge_state_passed(path->merge);
+    } else if (scene->has_photons) {
+        float radius = merge_radius_at(scene, frame, sampler.sample, collision.position);
+        float etendue = collision_etendue(scene, path, &collision, radius, event.pdf);
+        path->merge = merge_state_moved(path->merge, etendue, event.pdf);
+    }
+    step->continues = path_leave_collision(scene, path, &collision, &event, bounce, &random);
+}
+
+INLINE void path_shade_hit(const Scene *scene, const FrameConstants *frame, Sampler sampler,
+                           uint bounce, uint triangle, const HitSamples *samples, Path *path,
+                           PathStep *step)
+{
+    if (is_in_mid_air(samples))
+        path_shade_collision(scene, frame, sampler, bounce, samples, path, step);
+    else
+        path_shade_surface(scene, frame, sampler, bounce, triangle, samples, path, step);
+}
+
 // For one path alone. cpu/shade_pool.cl takes many through the same parts.
 INLINE void path_step(const Scene *scene, const FrameConstants *frame, Sampler sampler, uint bounce,
                       Hit hit, Contact contact, Path *path, PathStep *step)
@@ -152,9 +237,10 @@ INLINE void path_step(const Scene *scene, const FrameConstants *frame, Sampler s
         return;
     }
     HitSamples samples = {0};
-    hit_find_surface(scene, hit, contact, &samples);
+    hit_find_surface(scene, path->ray, hit, contact, &samples);
     samples.random = sampler_draw(sampler, bounce_stage(bounce, 0));
-    LightChoice choice = hit_choose_light(scene, &samples, is_at_bounce_limit(frame, path, bounce));
+    LightChoice choice =
+        hit_choose_light(scene, path, &hit, &samples, is_at_bounce_limit(frame, path, bounce));
     if (choice == CHOOSE_SKY) {
         SkyRequests request;
         PortalSamples portal;
@@ -164,5 +250,5 @@ INLINE void path_step(const Scene *scene, const FrameConstants *frame, Sampler s
     } else if (choice == CHOOSE_LAMPS) {
         hit_sample_lamps(scene, path, &samples);
     }
-    path_shade_surface(scene, frame, sampler, bounce, hit.triangle, &samples, path, step);
+    path_shade_hit(scene, frame, sampler, bounce, hit.triangle, &samples, path, step);
 }

@@ -17,7 +17,7 @@ enum {
     WORDS_OF_float = 1,
     WORDS_OF_float3 = 3,
     WORDS_OF_uint4 = 4,
-    WORDS_OF_Ray = 6
+    WORDS_OF_Ray = FIELD_EXISTS(FEATURE_MOTION) ? 7 : 6
 };
 
 INLINE void pack_uint(uint *words, uint at, const uint *value)
@@ -69,12 +69,16 @@ INLINE void pack_Ray(uint *words, uint at, const Ray *value)
 {
     pack_float3(words, at, &value->origin);
     pack_float3(words, at + 3, &value->direction);
+    if (FIELD_EXISTS(FEATURE_MOTION))
+        pack_float(words, at + 6, &value->time);
 }
 
 INLINE void unpack_Ray(const uint *words, uint at, Ray *value)
 {
     unpack_float3(words, at, &value->origin);
     unpack_float3(words, at + 3, &value->direction);
+    if (FIELD_EXISTS(FEATURE_MOTION))
+        unpack_float(words, at + 6, &value->time);
 }
 
 // One element of a run of arrays, each `capacity` long.

@@ -1,4 +1,4 @@
-// Following a ray through panes of thin glass. Define TRAVERSE before including this.
+// Following a ray through media and panes of thin glass. Define TRAVERSE before including this.
 //
 // A pane does not bend light, so crossing one is no scattering event: shadow rays are tinted by
 // it, and other rays cross it by chance. Lights behind windows are then sampled like any other.
@@ -6,12 +6,14 @@
 #pragma once
 
 #include "lib/bsdf/layers.cl"
-#include "lib/geometry/tie.cl"
+#include "lib/integrator/camera.cl"
+#include "lib/integrator/mis.cl"
+#include "lib/medium/flight.cl"
 
 INLINE float3 pane_transmittance(const Scene *scene, __global const Material *material, Ray ray,
                                  const Hit *hit)
 {
-    Surface surface = surface_at(scene, hit->instance, hit->triangle, hit->barycentrics);
+    Surface surface = surface_of(scene, *hit);
     LocalMaterial here = material_textured(scene, material, &surface, false);
     SpecularLobe gloss = dielectric_gloss(&here);
     GgxAlbedo albedo =
@@ -26,8 +28,7 @@ INLINE bool crosses_pane(const Scene *scene, RayQuery *query, Hit hit, bool is_s
 {
     if (!HAS_FEATURE(FEATURE_PANES) || hit.triangle == NO_INDEX)
         return false;
-    __global const Material *material =
-        scene_material(scene, scene_triangle(scene, hit.triangle).material);
+    __global const Material *material = hit_material(scene, &hit);
     if (!acts_as_pane(material, after_non_delta))
         return false;
     if (query->any_hit) {
@@ -45,25 +46,84 @@ INLINE bool crosses_pane(const Scene *scene, RayQuery *query, Hit hit, bool is_s
     return max_component(*throughput) > 0x1p-100f;
 }
 
-// Takes what a traversal has found. Tells whether it is to be done again, past a pane or to settle
-// a tie.
-INLINE bool trace_goes_on(const Scene *scene, RayQuery *query, Hit *hit, Tie *tie, bool is_shadow,
-                          bool after_non_delta, float3 *throughput)
+// The same for a pane or the boundary of a medium. A collision replaces the hit.
+INLINE bool ray_goes_on(const Scene *scene, RayQuery *query, Hit *hit, Flight *flight,
+                        bool is_shadow, bool after_non_delta, float3 *throughput)
+{
+    if (has_media(scene)) {
+        bool is_closest = !query->any_hit || hit->triangle == NO_INDEX;
+        if (is_closest)
+            flight_reach(scene, flight, query, hit, is_shadow, throughput);
+        if (is_collision(hit))
+            return false;
+        if (is_boundary(scene, hit)) {
+            if (is_closest)
+                query_pass(query, *hit);
+            query->any_hit = false;
+            return !is_shadow || max_component(*throughput) > 0.0f;
+        }
+    }
+    return crosses_pane(scene, query, *hit, is_shadow, after_non_delta, throughput);
+}
+
+// Takes what a traversal has found. Tells whether it is to be done again, to go on or to settle a
+// tie.
+INLINE bool trace_goes_on(const Scene *scene, RayQuery *query, Hit *hit, Tie *tie, Flight *flight,
+                          bool is_shadow, bool after_non_delta, float3 *throughput)
 {
     bool is_in_tie = !is_shadow && tie->first.triangle != NO_INDEX;
-    if (!is_in_tie && crosses_pane(scene, query, *hit, is_shadow, after_non_delta, throughput))
+    if (!is_in_tie &&
+        ray_goes_on(scene, query, hit, flight, is_shadow, after_non_delta, throughput))
         return true;
     return !is_shadow && tie_goes_on(scene, query, hit, tie);
 }
 
 // Returns what stops the ray. For a shadow ray, whose query is for any hit, it is only known
 // whether something does.
-INLINE Hit trace_ray(const Scene *scene, RayQuery *query, bool after_non_delta, float3 *throughput)
+INLINE Hit trace_ray(const Scene *scene, RayQuery *query, Flight *flight, bool after_non_delta,
+                     float3 *throughput)
 {
     bool is_shadow = query->any_hit;
     for (;;) {
         Hit hit = TRAVERSE(scene, query);
-        if (!crosses_pane(scene, query, hit, is_shadow, after_non_delta, throughput))
+        if (!ray_goes_on(scene, query, &hit, flight, is_shadow, after_non_delta, throughput))
             return hit;
     }
+}
+
+INLINE RayQuery start_shadow_trace(const Scene *scene, const ShadowRay *shadow, Flight *flight)
+{
+    RayQuery query = query_start(shadow->ray, shadow->limit, true);
+    flight_start(scene, flight, &query, shadow->media);
+    return query;
+}
+
+// Tells whether any of its light arrives.
+INLINE bool trace_shadow(const Scene *scene, ShadowRay *shadow)
+{
+    Flight flight;
+    RayQuery query = start_shadow_trace(scene, shadow, &flight);
+    return trace_ray(scene, &query, &flight, true, &shadow->light).triangle == NO_INDEX;
+}
+
+INLINE RayQuery start_path_trace(const Scene *scene, const FrameConstants *frame, const Path *path,
+                                 uint bounce, Flight *flight)
+{
+    RayQuery query = path_query(scene, frame, path, bounce);
+    flight_start(scene, flight, &query, path->media);
+    flight_set_path(scene, flight, &query, path->throughput, path->free_path, bounce == 0);
+    return query;
+}
+
+// `tint` is what tracing has made of a throughput of 1. Returns the light of glowing media.
+INLINE float3 end_path_trace(const Scene *scene, const FrameConstants *frame, Path *path,
+                             uint bounce, const Flight *flight, float3 tint)
+{
+    float3 emitted = 0.0f;
+    if (has_media(scene)) {
+        emitted = clamped_light(frame, path->throughput * flight->emitted, bounce);
+        path->media = flight->media;
+    }
+    path->throughput *= tint;
+    return emitted;
 }

@@ -8,7 +8,7 @@
 
 INLINE void path_absorb(const Scene *scene, const Surface *surface, Path *path)
 {
-    if (is_in_medium(path->media))
+    if (absorbs_at_shading(scene, path->media))
         path->throughput *= medium_transmittance(medium_material(scene, path->media),
                                                  length3(surface->position - path->ray.origin));
 }
@@ -22,6 +22,7 @@ INLINE bool path_pass_boundary(const Scene *scene, const Surface *surface, Bound
     path->pdf = 0.0f; // Shadow rays stop here, so the light beyond is this ray's to find.
     path->merge = merge_state_passed(path->merge);
     path->media = boundary.beyond;
+    path->free_path = -1.0f;
     path->free_events++;
     return max_component(path->throughput) > 0x1p-40f;
 }
@@ -36,12 +37,10 @@ INLINE void path_adjust_ior(Path *path, Sampler sampler, __global const Material
         here->ior = divide(max_of(here->ior, 1.0f), boundary.outside_ior);
 }
 
-// Whether an event at a solid does not count as a bounce. Each bounce that is left keeps a round
-// for itself.
+// Whether an event at a solid does not count as a bounce.
 INLINE bool is_free_event(const FrameConstants *frame, const Path *path, bool crosses, bool behind)
 {
-    return frame->glass_is_free && (crosses || behind) &&
-           path->free_events < frame->rounds - frame->bounces;
+    return (crosses || behind) && has_free_events(frame, path);
 }
 
 // For a ray that crosses the boundary of a solid.

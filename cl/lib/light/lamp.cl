@@ -2,17 +2,13 @@
 #pragma once
 
 #include "lib/geometry/ray.cl"
-#include "lib/light/light_sample.cl"
+#include "lib/light/directional.cl"
 #include "lib/light/light_tree.cl"
+#include "lib/light/point.cl"
 #include "lib/light/spherical_triangle.cl"
 #include "lib/material/emission.cl"
 #include "lib/material/opacity.cl"
 #include "lib/photon/emitted_density.cl"
-
-INLINE __global const Light *scene_light(const Scene *scene, uint index)
-{
-    return SCENE_RECORD(scene, Light, SECTION_LIGHTS, index);
-}
 
 // Over solid angle, of a point of the triangle that lies at `offset`.
 INLINE float triangle_sample_pdf(const SphericalTriangle *seen, const Surface *surface,
@@ -25,14 +21,15 @@ INLINE float triangle_sample_pdf(const SphericalTriangle *seen, const Surface *s
 }
 
 INLINE void sample_triangle_light(const Scene *scene, __global const Light *light, float3 point,
-                                  float2 u, LightChance chance, bool may_merge, LightSample *sample)
+                                  float time, float2 u, LightChance chance, bool may_merge,
+                                  LightSample *sample)
 {
-    Surface surface = surface_at(scene, light->instance, light->triangle, sample_triangle(u));
+    Surface surface = surface_at(scene, light->instance, light->triangle, sample_triangle(u), time);
     SphericalTriangle seen;
     spherical_triangle_from(point, &surface, &seen);
     if (seen.solid_angle > 0.0f)
         surface = surface_at(scene, light->instance, light->triangle,
-                             sample_spherical_triangle(&seen, &surface, u));
+                             sample_spherical_triangle(&seen, &surface, u), time);
     __global const Material *material = scene_material(scene, surface.triangle.material);
     float3 offset = surface.position - point;
     float distance2 = dot3(offset, offset);
@@ -51,64 +48,17 @@ INLINE void sample_triangle_light(const Scene *scene, __global const Light *ligh
             triangle_light_density(scene, NO_INDEX, light, &surface, -sample->direction);
 }
 
-// The cone and the range fall off as KHR_lights_punctual recommends.
-INLINE float cone_falloff(__global const Light *light, float3 direction)
-{
-    float cosine = dot3(direction, LOAD3(light->direction));
-    return squared(saturated(cosine * light->cone_scale + light->cone_offset));
-}
-
-INLINE float range_falloff(float range, float distance2)
-{
-    return range > 0.0f ? saturated(1.0f - squared(divide(distance2, squared(range)))) : 1.0f;
-}
-
-INLINE void sample_point_light(const Scene *scene, __global const Light *light, float3 point,
-                               LightChance chance, bool may_merge, LightSample *sample)
-{
-    sample->target = LOAD3(light->position);
-    float3 offset = sample->target - point;
-    float distance2 = max_of(dot3(offset, offset), 0x1p-60f);
-    sample->direction = normalized(offset);
-    float falloff =
-        cone_falloff(light, -sample->direction) * range_falloff(light->range, distance2);
-    sample->weight = LOAD3(light->intensity) * divide(falloff, distance2 * chance.real);
-    if (may_merge)
-        sample->photon_density =
-            divide(point_light_density(scene, NO_INDEX, light, -sample->direction),
-                   distance2 * chance.for_weights);
-}
-
-// By strength. Sets `share` to the chance of the one that it returns.
-INLINE uint directional_light_pick(const Scene *scene, float u, float *share)
-{
-    uint index = scene->header.local_light_count;
-    uint last = index + scene->header.directional_light_count - 1;
-    for (; index < last && u >= scene_light(scene, index)->share; index++)
-        u -= scene_light(scene, index)->share;
-    *share = scene_light(scene, index)->share;
-    return index;
-}
-
 // `choice` is at or above the environment's chance. `normal` is on the lit side, or zero if both
 // are.
-INLINE LightSample light_from_lamps(const Scene *scene, float3 point, float3 normal, float2 u,
-                                    float choice, bool may_merge)
+INLINE LightSample light_from_lamps(const Scene *scene, float3 point, float3 normal, float time,
+                                    float2 u, float choice, bool may_merge)
 {
     const SceneHeader *header = &scene->header;
     LightSample sample = {.distant = true};
     float distant_chance = header->environment_chance + header->directional_chance;
     if (choice < distant_chance) {
-        float share;
         choice = sample_remainder(choice, header->environment_chance, header->directional_chance);
-        __global const Light *light =
-            scene_light(scene, directional_light_pick(scene, choice, &share));
-        sample.direction = -LOAD3(light->direction);
-        sample.weight = LOAD3(light->intensity) * reciprocal(share * header->directional_chance);
-        if (may_merge)
-            sample.photon_density =
-                divide(directional_density(scene, NO_INDEX, point, sample.direction),
-                       header->directional_chance);
+        sample_directional_light(scene, point, u, choice, may_merge, &sample);
     } else if (header->local_chance > 0.0f) {
         LightChance chance = {.real = header->local_chance, .for_weights = header->local_chance};
         choice = sample_remainder(choice, distant_chance, header->local_chance);
@@ -117,10 +67,11 @@ INLINE LightSample light_from_lamps(const Scene *scene, float3 point, float3 nor
             return sample;
         __global const Light *light = scene_light(scene, index);
         sample.distant = false;
+        sample.hidden_from = light->hidden_from;
         if (light->kind == LIGHT_TRIANGLE)
-            sample_triangle_light(scene, light, point, u, chance, may_merge, &sample);
+            sample_triangle_light(scene, light, point, time, u, chance, may_merge, &sample);
         else
-            sample_point_light(scene, light, point, chance, may_merge, &sample);
+            sample_point_light(scene, light, point, u, chance, may_merge, &sample);
     }
     return sample;
 }
@@ -146,4 +97,11 @@ INLINE float light_triangle_pdf(const Scene *scene, __global const Light *light,
     return local_light_chance(scene, light, ray.origin) *
            triangle_sample_pdf(&seen, surface, surface->position - ray.origin,
                                dot3(ray.direction, surface->normal));
+}
+
+// The same for any direction toward a bulb.
+INLINE float bulb_pdf(const Scene *scene, __global const Light *light, float3 point)
+{
+    return local_light_chance(scene, light, point) *
+           cone_pdf(bulb_cone_height(light, squared_distance_to(light, point)));
 }

@@ -10,5 +10,11 @@ typedef struct {
     float3 weight;        // Incident radiance over the density. Zero: no sample.
     float pdf;            // Over solid angle. Zero for a light that no scattered ray can hit.
     float photon_density; // For photon/weights.cl. Only set for a path that may be merged.
+    uint hidden_from;     // The kinds of scattered ray that cannot hit it.
     bool distant;
 } LightSample;
+
+INLINE __global const Light *scene_light(const Scene *scene, uint index)
+{
+    return SCENE_RECORD(scene, Light, SECTION_LIGHTS, index);
+}

@@ -26,7 +26,7 @@ INLINE Basis surface_tangent_space(const Scene *scene, const Surface *surface, f
             (vertex_tangent(scene, triangle->vertex[2]) - tangent) * surface->barycentrics.y;
         if (is_instanced(surface->instance)) {
             __global const Instance *instance = scene_instance(scene, surface->instance);
-            Affine to_world = load_affine(instance->to_world[0]);
+            Affine to_world = instance_to_world(scene, surface->instance, surface->time);
             tangent.xyz = transform_vector(&to_world, tangent.xyz);
             tangent.w *= instance->handedness;
         }

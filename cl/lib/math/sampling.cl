@@ -1,7 +1,7 @@
 // Maps from the unit square to other domains.
 #pragma once
 
-#include "lib/math/vector.cl"
+#include "lib/math/basis.cl"
 
 INLINE float2 sample_disk(float2 u)
 {
@@ -20,6 +20,27 @@ INLINE float3 sample_spherical_cap(float2 u, float lowest_z)
     float z = 1.0f - u.x * (1.0f - lowest_z);
     SineCosine angle = sine_cosine_of_turns(u.y);
     return (float3)((float2)(angle.cosine, angle.sine) * square_root(1.0f - z * z), z);
+}
+
+// Uniform within a cone, however narrow. Its height is 1 - cos(half its angle).
+INLINE float3 sample_cone(float3 axis, float height, float2 u)
+{
+    float drop = u.x * height;
+    SineCosine angle = sine_cosine_of_turns(u.y);
+    float2 across = (float2)(angle.cosine, angle.sine) * square_root(drop * (2.0f - drop));
+    Basis basis = basis_around(axis);
+    return normalized(from_local(&basis, (float3)(across, 1.0f - drop)));
+}
+
+INLINE float cone_pdf(float height)
+{
+    return divide(0.5f * INVERSE_PI, height);
+}
+
+// From the squared sine of half its angle.
+INLINE float cone_height_of(float sine2)
+{
+    return divide(sine2, 1.0f + square_root(1.0f - sine2));
 }
 
 // Heitz, "A Low-Distortion Map Between Triangle and Square", 2019.

@@ -29,3 +29,16 @@ INLINE float3 transform_normal(const Affine *inverse, float3 n)
 {
     return inverse->x.xyz * n.x + inverse->y.xyz * n.y + inverse->z.xyz * n.z;
 }
+
+INLINE Affine affine_inverse(const Affine *matrix)
+{
+    float3 first = cross3(matrix->y.xyz, matrix->z.xyz);
+    float determinant = dot3(matrix->x.xyz, first);
+    float scale = magnitude(determinant) > 0x1p-120f ? reciprocal(determinant) : 0.0f;
+    float3 a = first * scale, b = cross3(matrix->z.xyz, matrix->x.xyz) * scale,
+           c = cross3(matrix->x.xyz, matrix->y.xyz) * scale;
+    float3 origin = -(a * matrix->x.w + b * matrix->y.w + c * matrix->z.w);
+    return (Affine){.x = (float4)(a.x, b.x, c.x, origin.x),
+                    .y = (float4)(a.y, b.y, c.y, origin.y),
+                    .z = (float4)(a.z, b.z, c.z, origin.z)};
+}

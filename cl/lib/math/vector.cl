@@ -78,3 +78,23 @@ INLINE float3 product_error3(float3 a, float3 b, float3 product)
     return (float3)(product_error(a.x, b.x, product.x), product_error(a.y, b.y, product.y),
                     product_error(a.z, b.z, product.z));
 }
+
+INLINE float3 exponential3(float3 v)
+{
+    return (float3)(exponential(v.x), exponential(v.y), exponential(v.z));
+}
+
+INLINE float3 divide3(float3 a, float3 b)
+{
+    return (float3)(divide(a.x, b.x), divide(a.y, b.y), divide(a.z, b.z));
+}
+
+INLINE float min_component(float3 v)
+{
+    return min_of(min_of(v.x, v.y), v.z);
+}
+
+INLINE float component(float3 v, uint axis)
+{
+    return axis == 0 ? v.x : axis == 1 ? v.y : v.z;
+}

@@ -55,21 +55,11 @@ INLINE void emit_from_directional(const Scene *scene, uint own, const SamplePair
     float share;
     emission->light = directional_light_pick(scene, random_light_choice(random), &share);
     __global const Light *light = scene_light(scene, emission->light);
-    emission->ray =
-        distant_ray(scene->photon_plan, own, -LOAD3(light->direction), random_direction(random));
+    float3 to_light = sample_toward_directional(light, random_on_light(random));
+    emission->ray = distant_ray(scene->photon_plan, own, to_light, random_direction(random));
     emission->density =
         directional_density(scene, own, emission->ray.origin, emission->ray.direction);
-    emission->flux = LOAD3(light->intensity) * reciprocal(share);
-}
-
-// Uniform within a cone, however narrow.
-INLINE float3 sample_cone(float3 axis, float height, float2 u)
-{
-    float drop = u.x * height;
-    SineCosine angle = sine_cosine_of_turns(u.y);
-    float2 across = (float2)(angle.cosine, angle.sine) * square_root(drop * (2.0f - drop));
-    Basis basis = basis_around(axis);
-    return normalized(from_local(&basis, (float3)(across, 1.0f - drop)));
+    emission->flux = directional_strength(light) * reciprocal(share);
 }
 
 INLINE void emit_from_point(const Scene *scene, uint own, __global const Light *light,
@@ -82,9 +72,15 @@ INLINE void emit_from_point(const Scene *scene, uint own, __global const Light *
     float3 axis = widest < 2.0f ? LOAD3(light->direction) : (float3)(0.0f, 0.0f, 1.0f);
     float3 direction = sample_cone(height > 0.0f ? normalized(offset) : axis,
                                    height > 0.0f ? height : widest, random_direction(random));
+    if (is_bulb(light)) {
+        Basis basis = basis_around(direction);
+        origin +=
+            from_local(&basis, sample_cosine_hemisphere(random_on_light(random))) * light->radius;
+    }
     emission->ray = (Ray){.origin = origin, .direction = direction};
     emission->density = point_light_density(scene, own, light, direction);
-    emission->flux = LOAD3(light->intensity) * cone_falloff(light, direction);
+    emission->flux =
+        point_light_intensity(scene, light, direction) * cone_falloff(light, direction);
 }
 
 INLINE void emit_from_triangle(const Scene *scene, uint own, __global const Light *light,
@@ -92,7 +88,7 @@ INLINE void emit_from_triangle(const Scene *scene, uint own, __global const Ligh
 {
     __global const PhotonTarget *target = &scene->photon_plan->targets[own];
     Surface surface = surface_at(scene, light->instance, light->triangle,
-                                 sample_triangle(random_on_light(random)));
+                                 sample_triangle(random_on_light(random)), emission->ray.time);
     __global const Material *material = scene_material(scene, surface.triangle.material);
     float3 offset = LOAD3(target->center) - surface.position, direction;
     float height = aimed_cone_height(target, offset, 2.0f);
@@ -131,10 +127,12 @@ INLINE void emit_from_local(const Scene *scene, uint own, const SamplePairs *ran
         emit_from_point(scene, own, light, random, emission);
 }
 
-INLINE void emit_light_path(const Scene *scene, const SamplePairs *random, Emission *emission)
+INLINE void emit_light_path(const Scene *scene, const SamplePairs *random, float time,
+                            Emission *emission)
 {
     __global const PhotonPlan *plan = scene->photon_plan;
     emission->ray.origin = emission->ray.direction = emission->flux = 0.0f;
+    emission->ray.time = time;
     emission->density = 0.0f;
     emission->barycentrics = 0.0f;
     emission->light = NO_INDEX;
@@ -145,6 +143,7 @@ INLINE void emit_light_path(const Scene *scene, const SamplePairs *random, Emiss
         emit_from_directional(scene, own, random, emission);
     else
         emit_from_local(scene, own, random, emission);
+    emission->ray.time = time;
     emission->flux *= emission->density > 0x1p-60f ? reciprocal(emission->density) : 0.0f;
 }
 
@@ -159,16 +158,25 @@ INLINE float density_against_path_tracer(const Scene *scene, const Emission *emi
         return density_for_area_light(emission->density, light_pdf, bsdf_pdf);
     }
     __global const Light *light = scene_light(scene, emission->light);
+    if (bsdf_pdf == 0.0f && (light->hidden_from & RAYS_REFLECTION))
+        return FAR_AWAY;
+    float chance = scene->header.directional_chance;
+    if (light->kind == LIGHT_DIRECTIONAL && has_disc(light))
+        return density_for_area_light(emission->density * disc_pdf(light), chance * disc_pdf(light),
+                                      bsdf_pdf);
     if (light->kind == LIGHT_DIRECTIONAL)
-        return density_for_punctual_light(
-            divide(emission->density, scene->header.directional_chance), bsdf_pdf);
+        return density_for_punctual_light(divide(emission->density, chance), bsdf_pdf);
+    if (light->kind == LIGHT_POINT && is_bulb(light))
+        return density_for_area_light(emission->density * per_bulb_area(light),
+                                      bulb_pdf(scene, light, point), bsdf_pdf);
     if (light->kind == LIGHT_POINT) {
         float3 offset = point - emission->ray.origin;
         float spread = local_light_chance(scene, light, point) * dot3(offset, offset);
         return density_for_punctual_light(divide(emission->density, max_of(spread, 0x1p-80f)),
                                           bsdf_pdf);
     }
-    Surface start = surface_at(scene, light->instance, light->triangle, emission->barycentrics);
+    Surface start = surface_at(scene, light->instance, light->triangle, emission->barycentrics,
+                               emission->ray.time);
     Ray back = {.origin = point, .direction = -emission->ray.direction};
     return density_for_area_light(emission->density, light_triangle_pdf(scene, light, back, &start),
                                   bsdf_pdf);

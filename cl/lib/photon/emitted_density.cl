@@ -49,7 +49,7 @@ INLINE float directional_density(const Scene *scene, uint own, float3 point, flo
     return distant_density(scene, plan->sky_end, plan->directional_end, own, point, direction);
 }
 
-// How a light shines where it is not aimed. A cone's height is 1 - cos(half its angle).
+// How a light shines where it is not aimed.
 typedef struct {
     float pdf;         // Over solid angle, along the ray.
     float cone_height; // No cone toward a target is used that is wider.
@@ -62,19 +62,13 @@ INLINE float point_light_cone_height(__global const Light *light)
                : 2.0f;
 }
 
-INLINE float cone_pdf(float height)
-{
-    return divide(0.5f * INVERSE_PI, height);
-}
-
 // The height of the cone in which a light is aimed at a target, or zero if it shines freely.
 INLINE float aimed_cone_height(__global const PhotonTarget *target, float3 offset, float widest)
 {
     float radius2 = squared(target->radius), distance2 = dot3(offset, offset);
     if (radius2 == 0.0f || radius2 > WIDEST_TARGET * distance2)
         return 0.0f;
-    float sine2 = max_of(divide(radius2, distance2), 0x1p-40f);
-    float height = divide(sine2, 1.0f + square_root(1.0f - sine2));
+    float height = cone_height_of(max_of(divide(radius2, distance2), 0x1p-40f));
     return height < widest ? height : 0.0f;
 }
 

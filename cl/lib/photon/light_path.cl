@@ -39,8 +39,8 @@ INLINE uint light_path_hash(const LightPath *light, uint which)
     return mix_bits(mix_bits(light->sampler.pixel_key + light->sampler.sample) + which);
 }
 
-// Of more than there is room for, each has the same chance to stay.
-INLINE void leave_photon(const Scene *scene, const PathVertex *vertex, LightPath *light,
+// Of more than there is room for, each has the same chance to stay. `factor` is on its flux.
+INLINE void leave_photon(float3 position, uint flags, float3 factor, LightPath *light,
                          __global Photon *own)
 {
     uint place = light->candidates++;
@@ -48,18 +48,28 @@ INLINE void leave_photon(const Scene *scene, const PathVertex *vertex, LightPath
         place = light_path_hash(light, place) % light->candidates;
     if (place >= PHOTONS_PER_PATH)
         return;
+    own[place].position = (float4)(position, light->density);
+    own[place].direction =
+        (float4)(-light->path.ray.direction, (float)(int)(light->history | flags));
+    own[place].flux = (float4)(light->emission.flux * light->path.throughput * factor,
+                               length3(position - light->path.ray.origin));
+}
+
+INLINE float range_factor(const LightPath *light)
+{
+    return range_falloff(light->range, squared(light->length));
+}
+
+INLINE void leave_on_surface(const Scene *scene, const PathVertex *vertex, LightPath *light,
+                             __global Photon *own)
+{
     const Surface *surface = &vertex->point.surface;
     // Only a share of the light stops at a blended surface, but it is lit by all.
     float coverage = max_of(surface_coverage(scene, vertex->material, surface), 0x1p-12f);
-    float factor = divide(range_falloff(light->range, squared(light->length)), coverage);
     float3 to_camera = scene->viewpoint.xyz - surface->position * scene->viewpoint.w;
     bool is_far_side = (dot3(to_camera, surface->normal) < 0.0f) != vertex->behind;
-    uint history = light->history | (vertex->behind ? PHOTON_IS_BEHIND : 0) |
-                   (is_far_side ? PHOTON_IS_FAR : 0);
-    own[place].position = (float4)(surface->position, light->density);
-    own[place].direction = (float4)(-light->path.ray.direction, (float)(int)history);
-    own[place].flux = (float4)(light->emission.flux * light->path.throughput * factor,
-                               length3(surface->position - light->path.ray.origin));
+    uint flags = (vertex->behind ? PHOTON_IS_BEHIND : 0) | (is_far_side ? PHOTON_IS_FAR : 0);
+    leave_photon(surface->position, flags, divide(range_factor(light), coverage), light, own);
 }
 
 // Refraction changes radiance and not flux, and shading normals change the beam's width.
@@ -107,7 +117,7 @@ INLINE bool scatter_light(const Scene *scene, const FrameConstants *frame, PathV
     if (sample.is_non_delta) {
         path->throughput *=
             adjoint_of_lobes(scene, vertex, here, to_light, direction, sample.pdf, reverse_pdf) *
-            range_falloff(light->range, squared(light->length));
+            range_factor(light);
         light->range = 0.0f;
     } else if (crosses == bsdf_crosses(&point->bsdf, sample.wi)) {
         path->throughput *= adjoint_of_delta(point, &sample, to_light, direction);
@@ -124,6 +134,7 @@ INLINE bool scatter_light(const Scene *scene, const FrameConstants *frame, PathV
     path->media = crosses ? point->media_beyond : path->media;
     path->ray.origin = surface_ray_origin(&point->surface, direction);
     path->ray.direction = direction;
+    path->free_path = -1.0f;
     return true;
 }
 
@@ -139,24 +150,59 @@ INLINE bool survives_roulette(Path *path, uint event, float u)
     return u < strength;
 }
 
-// Tells whether the path goes on.
-INLINE bool light_path_step(const Scene *scene, const FrameConstants *frame, uint event,
+// As scatter_light, with the roulette. The weight of the collision has the medium's scattering,
+// which a path from the camera brings too, so the photon leaves that out.
+INLINE bool scatter_light_in_medium(const FrameConstants *frame, uint event,
+                                    const Collision *collision, LightPath *light,
+                                    __global Photon *own, float *reverse_pdf)
+{
+    Path *path = &light->path;
+    float3 scattering = max3(medium_scattering(collision->material), 0x1p-40f);
+    if (event > 0 && keeps_photons(collision))
+        leave_photon(collision->position, PHOTON_IS_IN_MEDIUM | PHOTON_IS_FAR,
+                     divide3(range_factor(light), scattering), light, own);
+    SamplePairs random = sampler_draw(light->sampler, bounce_stage(event + 1, 0));
+    if (collision->is_dense && !take_walk_step(light->sampler, event + 1, path, &random))
+        return false;
+    ScatterEvent scattered;
+    medium_scatter(frame, path, collision, &random, &scattered);
+    *reverse_pdf = event == 0 && collision->is_dense ? 0.0f : scattered.pdf;
+    bool is_free = (light->history & PHOTON_BOUNCES_MASK) && scattered.is_free;
+    light->history += is_free || collision->is_dense ? 0 : 1;
+    path->free_events += is_free;
+    path->throughput *= range_factor(light);
+    light->range = 0.0f;
+    path->ray.origin = scattered.ray.origin;
+    path->ray.direction = scattered.ray.direction;
+    path->free_path = random_lobe(&random).x;
+    return survives_roulette(path, event, random_roulette(&random));
+}
+
+// Tells whether the path goes on. Counts `events`.
+INLINE bool light_path_step(const Scene *scene, const FrameConstants *frame, uint *events,
                             LightPath *light, __global Photon *own)
 {
     Path *path = &light->path;
     PathVertex vertex;
-    if (!walk_to_surface(scene, FAR_AWAY, true, path, &vertex) || is_unlit(&vertex))
+    RayQuery query = query_start(path->ray, FAR_AWAY, false);
+    query.kind = scattered_ray_kind(scene, path->media, 1.0f);
+    if (!walk_to_vertex(scene, query, true, path, &vertex) || is_unlit(&vertex))
         return false;
     const Surface *surface = &vertex.point.surface;
     light->length += length3(surface->position - path->ray.origin);
+    uint event = *events;
+    *events += event == 0 || !has_collided(&vertex) || !vertex.collision.is_dense;
     float reverse_pdf = 0.0f;
-    if (is_hidden_boundary(&vertex)) {
+    if (has_collided(&vertex)) {
+        if (!scatter_light_in_medium(frame, event, &vertex.collision, light, own, &reverse_pdf))
+            return false;
+    } else if (is_hidden_boundary(&vertex)) {
         if (!path_pass_boundary(scene, surface, vertex.boundary, path))
             return false;
     } else {
         LocalMaterial here = material_at(scene, vertex.material, surface);
         if (event > 0 && !(vertex.material->flags & MATERIAL_SHARP))
-            leave_photon(scene, &vertex, light, own);
+            leave_on_surface(scene, &vertex, light, own);
         path_adjust_ior(path, light->sampler, vertex.material, vertex.boundary, &here);
         shading_point_complete(&vertex.point, scene, vertex.material, &here, -path->ray.direction,
                                vertex.behind, true);
@@ -183,7 +229,8 @@ INLINE void trace_light_path(const Scene *scene, const FrameConstants *frame, co
     LightPath light;
     light.sampler = light_path_sampler(frame->seed, sample, number);
     SamplePairs random = sampler_draw(light.sampler, bounce_stage(0, 0));
-    emit_light_path(scene, &random, &light.emission);
+    float time = HAS_FEATURE(FEATURE_MOTION) ? shared_time(frame, sample) : 0.0f;
+    emit_light_path(scene, &random, time, &light.emission);
     if (!(max_component(light.emission.flux) > 0.0f))
         return;
     path_start(&light.path, light.emission.ray, 0);
@@ -193,12 +240,12 @@ INLINE void trace_light_path(const Scene *scene, const FrameConstants *frame, co
     if (light.emission.light < scene->header.local_light_count) {
         light.range = scene_light(scene, light.emission.light)->range;
         if (HAS_FEATURE(FEATURE_SOLIDS) && scene->photon_plan->lamps_in_solids)
-            light.path.media = media_around(scene, light.emission.ray.origin);
+            light.path.media = media_around(scene, light.emission.ray);
     }
 
     uint first = number * PHOTONS_PER_PATH;
-    for (uint event = 0; event < frame->rounds; event++)
-        if (!light_path_step(scene, frame, event, &light, &map->photons[first]))
+    for (uint events = 0; events < frame->rounds;)
+        if (!light_path_step(scene, frame, &events, &light, &map->photons[first]))
             break;
 
     uint kept = min(light.candidates, (uint)PHOTONS_PER_PATH);

@@ -23,10 +23,11 @@
 
 // In a photon's `history`, above the number of its bounces.
 #define PHOTON_BOUNCES_MASK 0xffffU
-#define PHOTON_IS_FIRST 0x10000U   // All its events since x1 were delta.
-#define PHOTON_IS_BEHIND 0x20000U  // It has arrived at the back of its triangle.
-#define PHOTON_IS_FAR 0x40000U     // And not on the camera's side of it.
-#define PHOTON_IS_CAUSTIC 0x80000U // Its event at x1 was delta.
+#define PHOTON_IS_FIRST 0x10000U      // All its events since x1 were delta.
+#define PHOTON_IS_BEHIND 0x20000U     // It has arrived at the back of its triangle.
+#define PHOTON_IS_FAR 0x40000U        // And not on the camera's side of it.
+#define PHOTON_IS_CAUSTIC 0x80000U    // Its event at x1 was delta.
+#define PHOTON_IS_IN_MEDIUM 0x100000U // It then counts as far, too.
 
 typedef struct {
     float4 position;  // And `density` of photon/weights.cl.
@@ -34,6 +35,11 @@ typedef struct {
     float4 flux;      // And the length of its last ray.
 } Photon;
 ASSERT_SIZE(Photon, PHOTON_BYTES);
+
+INLINE uint photon_history(__global const Photon *photon)
+{
+    return (uint)(int)photon->direction.w;
+}
 
 typedef struct {
     uint slots[BUCKET_SLOTS]; // In falling order. Those past `count` are zero.
@@ -113,7 +119,7 @@ INLINE void photon_map_insert(const PhotonMap *map, const Scene *scene, const Ca
     uint first = grid_level(merge_radius(scene, spread, distance - reach));
     uint last = min(grid_level(merge_radius(scene, spread, distance + reach)), first + 1);
     uint entry = max(random >> PHOTON_INDEX_BITS, 1U) << PHOTON_INDEX_BITS | index;
-    bool is_far_side = (uint)(int)map->photons[index].direction.w & PHOTON_IS_FAR;
+    bool is_far_side = photon_history(&map->photons[index]) & PHOTON_IS_FAR;
     for (uint level = first; level <= (camera->orthographic ? first : last); level++)
         bucket_insert(
             bucket_of(map, cell_at(position, cells_per_length(level)), level, is_far_side), entry);

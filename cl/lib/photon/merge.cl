@@ -46,19 +46,57 @@ INLINE float3 probe_figures(float light, float single, float ratio, uint history
                     squared(light * (1.0f - path_tracing_weight(ratio))));
 }
 
+// `single` is a photon's light without the kernel and the multiple, which make up `factor`.
+INLINE float3 weighted_photon(const FrameConstants *frame, __global const Photon *photon,
+                              float3 single, float factor, float etendue)
+{
+    float ratio = merge_ratio(etendue, photon->position.w);
+    float3 light = single * factor;
+    if (frame->photon_use == PHOTONS_PROBE)
+        return probe_figures(mean_component(light), mean_component(single), ratio,
+                             photon_history(photon));
+    return light * (1.0f - path_tracing_weight(ratio));
+}
+
+// Over a sphere, with the phase function for the BSDF.
+INLINE float3 merge_in_medium(const Scene *scene, const FrameConstants *frame, const Lookup *lookup,
+                              __global const Photon *photon, float multiple)
+{
+    const Collision *collision = &lookup->vertex->collision;
+    const Path *path = lookup->path;
+    float radius = radius_in_medium(collision, lookup->radius);
+    float3 offset = (photon->position.xyz - collision->position) * reciprocal(radius);
+    uint history = photon_history(photon), bounces = history & PHOTON_BOUNCES_MASK;
+    bounces += collision->is_dense || has_free_events(frame, path) ? 0 : 1;
+    float phase = phase_value(collision->material->medium.anisotropy,
+                              dot3(path->ray.direction, photon->direction.xyz));
+    if (!(dot3(offset, offset) < 1.0f) || bounces > lookup->bounces_left ||
+        (phase >= NARROW_PDF && !(history & PHOTON_IS_FIRST)))
+        return 0.0f;
+    float3 single = path->throughput * photon->flux.xyz *
+                    divide(0.75f * INVERSE_PI * phase, radius * radius * radius);
+    return weighted_photon(frame, photon, single, 2.5f * (1.0f - dot3(offset, offset)) * multiple,
+                           collision_etendue(scene, path, collision, lookup->radius, phase));
+}
+
 INLINE float3 merge_photon(const Scene *scene, const FrameConstants *frame, const Lookup *lookup,
                            __global const Photon *photon, float multiple)
 {
+    bool is_afloat = HAS_FEATURE(FEATURE_MEDIA) && (photon_history(photon) & PHOTON_IS_IN_MEDIUM);
+    if (is_afloat != has_collided(lookup->vertex))
+        return 0.0f;
+    if (is_afloat)
+        return merge_in_medium(scene, frame, lookup, photon, multiple);
     const ShadingPoint *point = &lookup->vertex->point;
-    float4 position = photon->position, arrival = photon->direction;
-    float3 direction = arrival.xyz, offset = position.xyz - point->surface.position;
+    float3 direction = photon->direction.xyz,
+           offset = photon->position.xyz - point->surface.position;
     float cosine = dot3(direction, point->facing);
     float3 crossing = offset * cosine - direction * dot3(offset, point->facing);
     float distance2 = dot3(crossing, crossing), most2 = squared(lookup->radius * cosine);
     if (!(distance2 < most2) || magnitude(cosine) < 0x1p-10f)
         return 0.0f;
 
-    uint history = (uint)(int)arrival.w, bounces = 1 + (history & PHOTON_BOUNCES_MASK);
+    uint history = photon_history(photon), bounces = 1 + (history & PHOTON_BOUNCES_MASK);
     bool crosses = cosine < 0.0f, behind = lookup->vertex->behind;
     if (HAS_FEATURE(FEATURE_SOLIDS) && (lookup->vertex->material->flags & MATERIAL_SOLID)) {
         // Otherwise it lies on the far face of a thin wall.
@@ -76,14 +114,11 @@ INLINE float3 merge_photon(const Scene *scene, const FrameConstants *frame, cons
 
     float etendue = merge_etendue(scene, lookup->radius, medium_ior(scene, lookup->path->media),
                                   cosine, scattering.pdf);
-    float ratio = merge_ratio(etendue, position.w);
     float3 single = lookup->path->throughput * scattering.value * photon->flux.xyz *
                     divide(INVERSE_PI * magnitude(cosine), most2);
     // Epanechnikov's kernel.
-    float3 light = single * (2.0f * (1.0f - divide(distance2, most2)) * multiple);
-    if (frame->photon_use == PHOTONS_PROBE)
-        return probe_figures(mean_component(light), mean_component(single), ratio, history);
-    return light * (1.0f - path_tracing_weight(ratio));
+    float falloff = 2.0f * (1.0f - divide(distance2, most2));
+    return weighted_photon(frame, photon, single, falloff * multiple, etendue);
 }
 
 // Whether no wall stands between the vertex and a photon. Both ends go back a little along their
@@ -94,16 +129,27 @@ INLINE bool sees_photon(const Scene *scene, const Lookup *lookup, __global const
     float3 direction = photon->direction.xyz, position = point->surface.position;
     float3 photon_lift = direction * (0.5f * min_of(lookup->radius, photon->flux.w));
     float own_length = length3(position - lookup->path->ray.origin);
-    bool crosses = dot3(direction, point->facing) < 0.0f;
     float3 own_lift = lookup->path->ray.direction * (-0.5f * min_of(lookup->radius, own_length));
-    Ray ray;
-    ray.origin =
-        surface_ray_origin(&point->surface, direction) + (crosses ? photon_lift : own_lift);
+    Ray ray = {.origin = position, .time = lookup->path->ray.time};
+    if (has_collided(lookup->vertex)) {
+        photon_lift = 0.0f;
+    } else {
+        bool crosses = dot3(direction, point->facing) < 0.0f;
+        ray.origin =
+            surface_ray_origin(&point->surface, direction) + (crosses ? photon_lift : own_lift);
+    }
     ray.direction = photon->position.xyz + photon_lift - ray.origin;
     if (dot3(ray.direction, ray.direction) < 0x1p-80f)
         return true;
     RayQuery query = query_start(ray, 1.0f, true);
-    return TRAVERSE(scene, &query).triangle == NO_INDEX;
+    for (;;) {
+        Hit hit = TRAVERSE(scene, &query);
+        if (!has_media(scene) || !is_boundary(scene, &hit))
+            return hit.triangle == NO_INDEX;
+        if (!query.any_hit)
+            query_pass(&query, hit);
+        query.any_hit = false;
+    }
 }
 
 // Light that leaks through a wall shows where it is brighter than what belongs there. So the
@@ -163,47 +209,75 @@ INLINE bool scatter_toward_merge(const Scene *scene, const FrameConstants *frame
     return path_continue(scene, path, &event, bounce, random_roulette(&random));
 }
 
+// The same at a collision.
+INLINE bool scatter_in_medium_toward_merge(const Scene *scene, const FrameConstants *frame,
+                                           Sampler sampler, uint bounce, const Collision *collision,
+                                           Path *path)
+{
+    SamplePairs random = sampler_draw(sampler, bounce_stage(bounce, 0));
+    if (collision->is_dense && !take_walk_step(sampler, bounce, path, &random))
+        return false;
+    ScatterEvent event;
+    medium_scatter(frame, path, collision, &random, &event);
+    return event.pdf >= NARROW_PDF &&
+           path_leave_collision(scene, path, collision, &event, bounce, &random);
+}
+
+INLINE float3 merge_at_vertex(const Scene *scene, const FrameConstants *frame, const PhotonMap *map,
+                              const PathVertex *vertex, const Path *path, uint sample, uint bounce)
+{
+    float distance = view_distance(&frame->camera, vertex->point.surface.position);
+    Lookup lookup = {.vertex = vertex,
+                     .path = path,
+                     .radius = merge_radius(scene, merge_spread(scene, sample), distance),
+                     .bounces_left = frame->bounces + path->free_events - bounce};
+    bool needs_far_side = has_collided(vertex) || bounce || frame->camera.moves ||
+                          (vertex->material->flags & MATERIAL_TRANSMITS);
+    float3 light = 0.0f;
+    for (uint side = has_collided(vertex) ? 1 : 0; side < (needs_far_side ? 2 : 1); side++)
+        light += merge_at(scene, frame, map, &lookup, side);
+    return frame->photon_use == PHOTONS_PROBE ? light : clamped_light(frame, light, 2);
+}
+
 INLINE float3 merge_sample(const Scene *scene, const FrameConstants *frame, const PhotonMap *map,
                            Pixel pixel, uint sample)
 {
     Sampler sampler = sampler_start(frame->seed, pixel.x, pixel.y, sample);
-    SamplePairs random = sampler_draw(sampler, camera_stage(0));
     Path path;
-    path_start(&path, camera_ray(frame, random, pixel.x, pixel.y, pixel.eye), 0);
+    path_start_at_camera(&path, frame, sampler_draw(sampler, camera_stage(0)), pixel, sample, 0);
     path_enter_camera_media(&path, &frame->camera);
-    float spread = merge_spread(scene, sample);
     float3 radiance = 0.0f;
-    for (uint bounce = 0; bounce < frame->rounds; bounce++) {
+    for (uint bounce = 0; bounce < frame->rounds;) {
         PathVertex vertex;
         const Surface *surface = &vertex.point.surface;
-        float limit = ray_limit(frame, path.ray, bounce);
-        if (!walk_to_surface(scene, limit, path.pdf > 0.0f, &path, &vertex) || is_unlit(&vertex))
+        RayQuery query = path_query(scene, frame, &path, bounce);
+        if (!walk_to_vertex(scene, query, path.pdf > 0.0f, &path, &vertex) || is_unlit(&vertex))
             break;
-        if (is_hidden_boundary(&vertex)) {
+        bool collided = has_collided(&vertex), is_solid = false;
+        if (!collided && is_hidden_boundary(&vertex)) {
             if (!path_pass_boundary(scene, surface, vertex.boundary, &path))
                 break;
+            bounce++;
             continue;
         }
         if (is_at_bounce_limit(frame, &path, bounce))
             break;
-        LocalMaterial here = material_at(scene, vertex.material, surface);
-        path_adjust_ior(&path, sampler, vertex.material, vertex.boundary, &here);
-        shading_point_complete(&vertex.point, scene, vertex.material, &here, -path.ray.direction,
-                               vertex.behind, path.pdf > 0.0f);
-        if (bsdf_has_non_delta(&vertex.point.bsdf)) {
-            float distance = view_distance(&frame->camera, surface->position);
-            Lookup lookup = {.vertex = &vertex,
-                             .path = &path,
-                             .radius = merge_radius(scene, spread, distance),
-                             .bounces_left = frame->bounces + path.free_events - bounce};
-            uint sides = bounce || (vertex.material->flags & MATERIAL_TRANSMITS) ? 2 : 1;
-            float3 light = 0.0f;
-            for (uint side = 0; side < sides; side++)
-                light += merge_at(scene, frame, map, &lookup, side);
-            radiance += frame->photon_use == PHOTONS_PROBE ? light : clamped_light(frame, light, 2);
+        if (!collided) {
+            LocalMaterial here = material_at(scene, vertex.material, surface);
+            path_adjust_ior(&path, sampler, vertex.material, vertex.boundary, &here);
+            shading_point_complete(&vertex.point, scene, vertex.material, &here,
+                                   -path.ray.direction, vertex.behind, path.pdf > 0.0f);
+            is_solid = here.solid;
         }
-        if (!scatter_toward_merge(scene, frame, sampler, bounce, &vertex, here.solid, &path))
+        if (collided ? keeps_photons(&vertex.collision) : bsdf_has_non_delta(&vertex.point.bsdf))
+            radiance += merge_at_vertex(scene, frame, map, &vertex, &path, sample, bounce);
+        bool goes_on = collided ? scatter_in_medium_toward_merge(scene, frame, sampler, bounce,
+                                                                 &vertex.collision, &path)
+                                : scatter_toward_merge(scene, frame, sampler, bounce, &vertex,
+                                                       is_solid, &path);
+        if (!goes_on)
             break;
+        bounce += !collided || !vertex.collision.is_dense;
     }
     return radiance;
 }

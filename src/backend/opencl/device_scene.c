@@ -263,7 +263,7 @@ SceneDefines scene_defines(uint32_t features, uint64_t page_bytes)
     SceneDefines defines;
     // One build then serves every scene, with the same bits but more slowly.
     if (getenv("TESSERA_ALL_FEATURES"))
-        features = FEATURE_ALL;
+        features = features & ~FEATURE_COMMON ? FEATURE_ALL : FEATURE_COMMON;
     if (page_bytes)
         snprintf(defines.text, sizeof defines.text, "-DFEATURES=%u -DPAGE_BYTES=%" PRIu64 "UL",
                  features, page_bytes);

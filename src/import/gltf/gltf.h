@@ -165,7 +165,7 @@ bool gltf_read_materials(Gltf *gltf);
 Material gltf_read_material(Gltf *gltf, const Field *field);
 
 // These read all but the place and the direction.
-bool gltf_read_light(const Field *field, PunctualLight *light);
+bool gltf_read_light(const Field *field, SceneLight *light);
 bool gltf_read_projection(const Field *field, Camera *camera);
 
 // Checks the limits against what the nodes will show, by the accessors' counts alone.

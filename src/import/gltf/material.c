@@ -117,6 +117,24 @@ static void read_transmission(Gltf *gltf, const Field *field, Material *material
         material->absorption[c] = max_of(-logarithm2(max_of(color[c], 1e-12f)) / distance, 0);
 }
 
+// The volume's attenuation is all that its medium takes from a ray. This says how much of it
+// scatters.
+static void read_scattering(const Field *field, Material *material)
+{
+    Extension extension;
+    const Field *scatter = gltf_extension(&extension, field, "KHR_materials_volume_scatter");
+    float color[3] = {0, 0, 0};
+    read_color(scatter, "multiscatterColor", color, 3, 1);
+    read_color(scatter, "multiscatterColorFactor", color, 3, 1);
+    material->medium.anisotropy =
+        clamp_to((float)field_number(scatter, "scatterAnisotropy", 0), -0.99f, 0.99f);
+    for (int c = 0; c < 3; c++) {
+        float albedo = color[c] > 0 ? (float)single_scattering_albedo(color[c], 0) : 0;
+        material->medium.scattering[c] = material->absorption[c] * LN_2 * albedo;
+        material->absorption[c] *= 1 - albedo;
+    }
+}
+
 static float read_normal_map(Gltf *gltf, const Field *object, const char *key, int slot,
                              Material *material)
 {
@@ -201,6 +219,7 @@ Material gltf_read_material(Gltf *gltf, const Field *field)
         read_normal_map(gltf, field, "normalTexture", SLOT_NORMAL, &material);
     read_emission(gltf, field, &material);
     read_transmission(gltf, field, &material);
+    read_scattering(field, &material);
     read_coat_and_sheen(gltf, field, &material);
     read_anisotropy_and_film(gltf, field, &material);
     read_translucency_and_dispersion(gltf, field, &material);

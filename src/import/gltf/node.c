@@ -83,18 +83,18 @@ static double cone_cosine(const Field *spot, const char *key, double fallback)
     return sine_cosine(clamp_to((float)field_number(spot, key, fallback), 0, 0.5f * PI)).cosine;
 }
 
-bool gltf_read_light(const Field *field, PunctualLight *light)
+bool gltf_read_light(const Field *field, SceneLight *light)
 {
     const char *type = field_string(field, "type", "");
     double intensity = CLAMPED(field_number(field, "intensity", 1), 0, 1e30);
     double color[3] = {1, 1, 1};
     field_numbers(field, "color", color, 3);
     Vec3 tint = {CLAMPED(color[0], 0, 1e6), CLAMPED(color[1], 0, 1e6), CLAMPED(color[2], 0, 1e6)};
-    *light = (PunctualLight){.directional = strcmp(type, "directional") == 0,
-                             .intensity = vec3_scale(tint, intensity),
-                             .range = fmax(field_number(field, "range", 0), 0),
-                             .cos_inner = -1,
-                             .cos_outer = -1};
+    *light = (SceneLight){.directional = strcmp(type, "directional") == 0,
+                          .intensity = vec3_scale(tint, intensity),
+                          .range = fmax(field_number(field, "range", 0), 0),
+                          .cos_inner = -1,
+                          .cos_outer = -1};
     if (strcmp(type, "spot") == 0) {
         Field spot = field_member(field, "spot");
         light->cos_inner = cone_cosine(&spot, "innerConeAngle", 0);
@@ -107,7 +107,7 @@ bool gltf_read_light(const Field *field, PunctualLight *light)
 
 static bool add_light(Gltf *gltf, const Field *node, const Field *field)
 {
-    PunctualLight light;
+    SceneLight light;
     if (!gltf_read_light(field, &light))
         return false;
     const GltfNode *state = &gltf->node_states[node->index];

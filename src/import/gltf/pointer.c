@@ -151,11 +151,12 @@ static void update_material(Scene *scene, uint32_t index, const Scene *scratch, 
             memcpy(scene->textures.items[material->textures[slot]].uv_transform,
                    scratch->textures.items[fresh.textures[slot]].uv_transform, sizeof(float[2][3]));
     material->values = fresh.values;
+    material->medium = fresh.medium;
     material->alpha_cutoff = fresh.alpha_cutoff;
     memcpy(material->absorption, fresh.absorption, sizeof fresh.absorption);
 }
 
-static void update_light(PunctualLight *light, PunctualLight fresh)
+static void update_light(SceneLight *light, SceneLight fresh)
 {
     light->intensity = fresh.intensity;
     light->range = fresh.range;
@@ -172,7 +173,7 @@ static void read_again(const Player *player, Gltf *gltf, const GltfProperty *pro
         if (scene && field_ok(&field))
             update_material(scene, property->index, gltf->scene, material);
     } else if (property->kind == ITEM_LIGHT) {
-        PunctualLight light;
+        SceneLight light;
         gltf_read_light(&field, &light);
         for (size_t i = 0; scene && i < player->light_sources.count; i++)
             if (player->light_sources.items[i] == property->index)

@@ -20,14 +20,6 @@ typedef struct {
     LIST(uint32_t) instanced_meshes;
 } Arranger;
 
-static void store_rows(float rows[3][4], const Transform *transform)
-{
-    const Vec3 columns[4] = {transform->x, transform->y, transform->z, transform->origin};
-    for (int row = 0; row < 3; row++)
-        for (int column = 0; column < 4; column++)
-            rows[row][column] = (float)vec3_component(columns[column], row);
-}
-
 static Box padded_box_of(Bounds bounds)
 {
     if (bounds_is_empty(bounds))
@@ -61,6 +53,7 @@ static bool add_part(Arranger *arranger, uint32_t mesh, uint32_t object, Transfo
     Part part = {.mesh = mesh,
                  .object = object,
                  .transform = transform,
+                 .deforms = object == NO_INDEX && arranger->scene->meshes.items[mesh].motions.count,
                  .size_offset = solid_size_of(transform_determinant(&transform)),
                  .box = padded_box_of(transform_bounds(&transform, arranger->meshes[mesh].bounds))};
     return LIST_PUSH(arranger->arrangement->parts, part);
@@ -72,11 +65,44 @@ static bool add_instance(Arrangement *arrangement, uint32_t part, uint32_t objec
     Instance instance = {.handedness = transform_determinant(to_world) < 0 ? -1.0f : 1.0f,
                          .size_offset = solid_size_of(transform_determinant(to_world)),
                          .object = object};
-    store_rows(instance.to_world, to_world);
-    store_rows(instance.to_object, to_object);
+    transform_to_rows(to_world, instance.to_world);
+    transform_to_rows(to_object, instance.to_object);
     if (!LIST_PUSH(arrangement->instances, instance))
         return false;
     return LIST_PUSH(arrangement->placements, (Placement){.part = part});
+}
+
+Transform object_transform_at(const Scene *scene, const Object *object, int step)
+{
+    const int half = MOTION_STEPS / 2;
+    uint32_t pose = object->shutter_poses[step > half];
+    if (!pose || step == half)
+        return object->transform;
+    return transform_interpolate(&object->transform, &scene->objects.items[pose - 1].transform,
+                                 (double)abs(step - half) / half);
+}
+
+// Gives the last instance what only instances can have.
+static bool add_extras(Arranger *arranger, const Object *object, const Transform *to_packed,
+                       const Transform *from_part)
+{
+    Arrangement *arrangement = arranger->arrangement;
+    Instance *instance = &arrangement->instances.items[arrangement->instances.count - 1];
+    arrangement->placements.items[arrangement->placements.count - 1].bulb = object->bulb;
+    instance->hidden_from = object->hidden_from;
+    if (!object_moves(object))
+        return true;
+    instance->motion = 1 + (uint32_t)arrangement->keys.count;
+    for (int step = 0; step <= MOTION_STEPS; step++) {
+        Transform to_world = object_transform_at(arranger->scene, object, step);
+        to_world = transform_compose(to_packed, &to_world);
+        to_world = transform_compose(&to_world, from_part);
+        MotionKey key;
+        transform_to_rows(&to_world, key.to_world);
+        if (!LIST_PUSH(arrangement->keys, key))
+            return false;
+    }
+    return true;
 }
 
 static bool add_object(Arranger *arranger, uint32_t index, const Transform *to_packed)
@@ -87,8 +113,9 @@ static bool add_object(Arranger *arranger, uint32_t index, const Transform *to_p
         return true;
     MeshUse *use = &arranger->uses[object->mesh];
     Transform to_world = transform_compose(to_packed, &object->transform), to_object;
-    if ((use->objects == 1 && !object->instanced) || !transform_invert(&to_world, &to_object))
-        return add_part(arranger, object->mesh, index, to_world);
+    bool is_plain = !object->instanced && !object->hidden_from && !object_moves(object);
+    if ((use->objects == 1 && is_plain) || !transform_invert(&to_world, &to_object))
+        return object->bulb || add_part(arranger, object->mesh, index, to_world);
     if (!use->is_instanced) {
         use->is_instanced = true;
         use->part = (uint32_t)arranger->instanced_meshes.count;
@@ -102,7 +129,8 @@ static bool add_object(Arranger *arranger, uint32_t index, const Transform *to_p
     // An instance this small has no extent in floats.
     if (!(vec3_length(to_world.x) > 0x1p-40) || !transform_invert(&to_world, &to_object))
         return true;
-    return add_instance(arranger->arrangement, use->part, index, &to_world, &to_object);
+    return add_instance(arranger->arrangement, use->part, index, &to_world, &to_object) &&
+           add_extras(arranger, object, to_packed, &from_part);
 }
 
 static bool list_parts(Arranger *arranger, const PackedScene *packed)
@@ -153,6 +181,8 @@ static bool number_parts(const Arranger *arranger, Error *error)
         triangles += mesh->triangles.count - emissive;
         part->first_vertex = (uint32_t)vertices;
         vertices += mesh->vertices.count;
+        part->first_motion = arrangement->motion_count;
+        arrangement->motion_count += part->deforms ? (uint32_t)mesh->vertices.count : 0;
         arrangement->has_extras |= mesh->extras.count > 0;
         if (i < arrangement->world_parts)
             arrangement->world_triangles = (uint32_t)triangles;
@@ -175,6 +205,14 @@ static bool complete_instances(Arrangement *arrangement, Error *error)
         const Part *part = &arrangement->parts.items[placement->part];
         Transform to_world = transform_from_rows(instance->to_world);
         placement->box = placed_box(&to_world, part->box);
+        for (uint32_t step = 0; instance->motion && step <= MOTION_STEPS; step++) {
+            to_world =
+                transform_from_rows(arrangement->keys.items[instance->motion - 1 + step].to_world);
+            placement->box = box_union(placement->box, placed_box(&to_world, part->box));
+        }
+        instance->deforms = part->deforms;
+        instance->vertex_motion_offset =
+            part->deforms ? part->first_motion - part->first_vertex : 0;
         placement->emissive = part->runs[RUN_EMISSIVE];
         instance->light_offset = (uint32_t)emitters - placement->emissive.first;
         emitters += placement->emissive.count;
@@ -182,6 +220,11 @@ static bool complete_instances(Arrangement *arrangement, Error *error)
     if (emitters > MOST_EMITTERS)
         return FAIL(error, STATUS_INPUT, "over %u triangles emit light", MOST_EMITTERS);
     arrangement->emitter_count = (uint32_t)emitters;
+    // Point lights follow the emissive triangles.
+    for (size_t i = 1; i < arrangement->placements.count; i++)
+        if (arrangement->placements.items[i].bulb)
+            arrangement->instances.items[i].light_offset =
+                (uint32_t)emitters + arrangement->placements.items[i].bulb - 1;
     return true;
 }
 
@@ -208,4 +251,5 @@ void arrangement_free(Arrangement *arrangement)
     free(arrangement->parts.items);
     free(arrangement->placements.items);
     free(arrangement->instances.items);
+    free(arrangement->keys.items);
 }

@@ -10,7 +10,7 @@
 // What is kept of a mesh, so that its arrays are only read when they change.
 typedef struct {
     uint64_t serial;
-    Bounds bounds;
+    Bounds bounds; // While the shutter is open.
     uint32_t lowest_material, highest_material;
     uint32_t emissive_count;
     int16_t *solid_sizes;     // See solids.h.
@@ -37,6 +37,8 @@ struct Part {
     bool has_changed; // In more than its place in the arrays.
     bool needs_flags; // Of its materials, in its tree.
 
+    bool deforms; // While the shutter is open.
+    uint32_t first_motion;
     bool is_moving; // It has moved or changed shape before, so it probably will again.
     bool is_in_base_tree;
     Tree tree; // Otherwise.
@@ -46,6 +48,7 @@ struct Part {
 typedef struct {
     Box box;
     uint32_t part; // NO_INDEX for the world.
+    uint32_t bulb; // As its object has it.
     TriangleRun emissive;
 } Placement;
 
@@ -54,6 +57,8 @@ typedef struct {
     size_t world_parts;
     LIST(Placement) placements;
     LIST(Instance) instances; // Until they become a section.
+    LIST(MotionKey) keys;     // The same.
+    uint32_t motion_count;
     uint32_t vertex_count, triangle_count, world_triangles, emitter_count;
     bool has_extras;
 } Arrangement;
@@ -62,6 +67,9 @@ typedef struct {
 bool arrangement_make(Arrangement *arrangement, const Packing *packing, const MeshFacts *meshes,
                       Error *error);
 void arrangement_free(Arrangement *arrangement);
+
+// At a step from 0, when the shutter opens, to MOTION_STEPS.
+Transform object_transform_at(const Scene *scene, const Object *object, int step);
 
 // Bounds what an instance with this transform makes of a box.
 Box placed_box(const Transform *to_world, Box box);

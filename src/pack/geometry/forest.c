@@ -24,6 +24,7 @@ static BvhGeometry geometry_of(const Packing *packing)
     const PackedScene *packed = packing->packed;
     return (BvhGeometry){.vertices = &packed->common[SECTION_VERTICES],
                          .triangles = &packed->common[SECTION_TRIANGLES],
+                         .motions = &packed->common[SECTION_VERTEX_MOTIONS],
                          .materials = PACKED_ARRAY(packed, Material, SECTION_MATERIALS)};
 }
 
@@ -63,11 +64,10 @@ static Tree describe(const Bvh *bvh, uint32_t item_count, bool is_refittable)
 }
 
 // Gives the mean cost over the layouts.
-static bool refit(const Packing *packing, Tree *tree, const Box *instance_boxes, float *cost)
+static bool refit(const Packing *packing, Tree *tree, RefitItems items, float *cost)
 {
     BvhGeometry geometry = geometry_of(packing);
-    RefitItems items = {.geometry = instance_boxes ? NULL : &geometry,
-                        .instance_boxes = instance_boxes};
+    items.geometry = items.instance_boxes ? NULL : &geometry;
     *cost = 0;
     for (size_t layout = 0; layout < LAYOUT_COUNT; layout++) {
         if (!has_layout(packing, layout))
@@ -81,10 +81,10 @@ static bool refit(const Packing *packing, Tree *tree, const Box *instance_boxes,
     return true;
 }
 
-bool forest_refit(const Packing *packing, Tree *tree, const Box *instance_boxes, bool *is_worn)
+bool forest_refit(const Packing *packing, Tree *tree, RefitItems items, bool *is_worn)
 {
     float cost;
-    if (!refit(packing, tree, instance_boxes, &cost))
+    if (!refit(packing, tree, items, &cost))
         return false;
     *is_worn = cost > MOST_COST_GROWTH * tree->built_cost;
     return true;
@@ -167,7 +167,8 @@ bool forest_add_triangle_trees(const Packing *packing, const TreeOrder *orders, 
     // A first refit also takes out the triangles without area.
     for (size_t i = 0; ok && i < count; i++)
         if (orders[i].refittable)
-            ok = refit(packing, orders[i].tree, NULL, &orders[i].tree->built_cost);
+            ok = refit(packing, orders[i].tree, (RefitItems){.deformation = orders[i].deformation},
+                       &orders[i].tree->built_cost);
     return ok;
 }
 
@@ -202,7 +203,8 @@ bool forest_add_top_tree(const Packing *packing, Tree *tree, const Box *boxes, u
     if (!add_box_tree(packing, tree, boxes, NULL, count, BVH_MOST_LEVELS))
         return false;
     tree->is_refittable = refittable;
-    return !refittable || refit(packing, tree, boxes, &tree->built_cost);
+    return !refittable ||
+           refit(packing, tree, (RefitItems){.instance_boxes = boxes}, &tree->built_cost);
 }
 
 bool forest_join(const Packing *packing, Tree *tree, const Tree *members, uint32_t count,

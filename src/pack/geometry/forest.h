@@ -21,6 +21,7 @@ typedef struct {
     size_t run_count;
     uint32_t most_levels;
     bool refittable;
+    BvhDeformation deformation; // Needs a refittable tree.
 } TreeOrder;
 
 bool forest_add_triangle_trees(const Packing *packing, const TreeOrder *orders, size_t count);
@@ -33,8 +34,8 @@ bool forest_add_top_tree(const Packing *packing, Tree *tree, const Box *boxes, u
 bool forest_join(const Packing *packing, Tree *tree, const Tree *members, uint32_t count,
                  uint32_t most_levels);
 
-// `instance_boxes` is NULL but for the top tree. Sets `is_worn` if a new tree would be much better.
-bool forest_refit(const Packing *packing, Tree *tree, const Box *instance_boxes, bool *is_worn);
+// The items need no `geometry`. Sets `is_worn` if a new tree would be much better.
+bool forest_refit(const Packing *packing, Tree *tree, RefitItems items, bool *is_worn);
 
 // See Relabelling.
 bool forest_relabel(const Packing *packing, const Tree *tree, const uint32_t *new_indices,

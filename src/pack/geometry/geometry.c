@@ -15,6 +15,10 @@ static MeshFacts study_mesh(const Mesh *mesh)
         facts.lowest_material = MIN_OF(facts.lowest_material, mesh->triangles.items[i].material);
         facts.highest_material = MAX_OF(facts.highest_material, mesh->triangles.items[i].material);
     }
+    for (size_t i = 0; i < 2 * mesh->motions.count; i++)
+        bounds_include(&facts.bounds,
+                       vec3_add(mesh_position(mesh, i / 2),
+                                vec3_load(mesh->motions.items[i / 2].offsets[i % 2])));
     return facts;
 }
 
@@ -43,7 +47,9 @@ static bool note_meshes(Geometry *geometry, const Scene *scene)
 static bool is_same_object(const Object *first, const Object *second)
 {
     return first->mesh == second->mesh && first->hidden == second->hidden &&
-           first->instanced == second->instanced && IS_SAME(first->transform, second->transform);
+           first->instanced == second->instanced && first->hidden_from == second->hidden_from &&
+           first->bulb == second->bulb && IS_SAME(first->shutter_poses, second->shutter_poses) &&
+           IS_SAME(first->transform, second->transform);
 }
 
 static bool note_objects(Geometry *geometry, const Scene *scene)
@@ -62,18 +68,17 @@ static bool note_objects(Geometry *geometry, const Scene *scene)
     return true;
 }
 
-static Bounds bounds_of_objects(const Geometry *geometry)
+static Bounds bounds_of_objects(const Geometry *geometry, const Scene *scene)
 {
     Bounds all = BOUNDS_EMPTY;
     for (size_t i = 0; i < geometry->objects.count; i++) {
         const Object *object = &geometry->objects.items[i];
         if (object->hidden)
             continue;
-        Bounds placed =
-            transform_bounds(&object->transform, geometry->meshes.items[object->mesh].bounds);
-        if (!bounds_is_empty(placed)) {
-            bounds_include(&all, placed.low);
-            bounds_include(&all, placed.high);
+        Bounds own = geometry->meshes.items[object->mesh].bounds;
+        for (int step = 0; step <= (object_moves(object) ? MOTION_STEPS : 0); step++) {
+            Transform transform = object_transform_at(scene, object, step);
+            bounds_include_all(&all, transform_bounds(&transform, own));
         }
     }
     return all;
@@ -91,7 +96,7 @@ bool geometry_choose_space(Geometry *geometry, Packing *packing)
         return false;
     if (!geometry->is_stale)
         return true;
-    Bounds bounds = bounds_of_objects(geometry);
+    Bounds bounds = bounds_of_objects(geometry, packing->scene);
     Vec3 origin = {0, 0, 0};
     double scale = 1;
     if (!bounds_is_empty(bounds) && bounds_radius(bounds) > 1e-100) {
@@ -199,6 +204,7 @@ static bool write_part(const Packing *packing, Part *part, const MeshFacts *fact
         part_is_mirrored(old) != part_is_mirrored(part))
         if (!write_part_triangles(packing, part, facts, &differs))
             return false;
+    differs |= other_mesh && (part->deforms || (old && old->deforms));
     part->has_changed = differs && (other_shape || other_order);
     part->needs_flags = facts->material_changes & CHANGED_SEE_THROUGH_FLAG;
     if (old)
@@ -220,9 +226,13 @@ static bool write_parts(Packing *packing, Arrangement *now, const MeshFacts *mes
         return false;
     if (!chunked_resize(&packed->common[SECTION_TRIANGLES], now->triangle_count))
         return false;
+    if (!chunked_resize(&packed->common[SECTION_VERTEX_MOTIONS], now->motion_count))
+        return false;
     for (size_t i = 0; i < now->parts.count; i++) {
         Part *part = &now->parts.items[i];
         if (!write_part(packing, part, &meshes[part->mesh], extras_changed))
+            return false;
+        if (part->deforms && !write_part_motions(packing, part))
             return false;
     }
     return true;
@@ -261,7 +271,9 @@ static void note_changed_instances(Packing *packing, const Arrangement *now,
         const Placement *old = i < before->placements.count ? &before->placements.items[i] : NULL;
         const Part *part = &now->parts.items[placement->part];
         const Instance *instance = &now->instances.items[i];
-        bool stays = old && part->before == &before->parts.items[old->part] &&
+        bool stays = old && part->before == &before->parts.items[old->part] && !instance->motion &&
+                     !old_instances[i].motion &&
+                     instance->hidden_from == old_instances[i].hidden_from &&
                      IS_SAME(instance->to_world, old_instances[i].to_world) &&
                      IS_SAME(instance->to_object, old_instances[i].to_object);
         packing->emitters_changed |= !stays && placement->emissive.count;
@@ -280,6 +292,9 @@ static bool write_instances(PackedScene *packed, Arrangement *now)
         objects[i] = (WorldObject){.first_vertex = now->parts.items[i].first_vertex,
                                    .object = now->parts.items[i].object};
     if (!chunked_replace(&packed->common[SECTION_OBJECTS], objects, now->world_parts))
+        return false;
+    MotionKey *keys = memory_copy(now->keys.items, now->keys.count, sizeof *keys);
+    if (!chunked_replace(&packed->common[SECTION_MOTION_KEYS], keys, now->keys.count))
         return false;
     Instance *instances = now->instances.items;
     now->instances.items = NULL;

@@ -56,6 +56,24 @@ bool write_part_vertices(const Packing *packing, const Part *part, bool *differs
     return true;
 }
 
+bool write_part_motions(const Packing *packing, const Part *part)
+{
+    const Mesh *mesh = &packing->scene->meshes.items[part->mesh];
+    for (size_t first = 0; first < mesh->motions.count; first += BATCH) {
+        size_t count = MIN_OF(BATCH, mesh->motions.count - first);
+        VertexMotion motions[BATCH] = {0};
+        for (size_t i = 0; i < 2 * count; i++) {
+            Vec3 offset = vec3_load(mesh->motions.items[first + i / 2].offsets[i % 2]);
+            store_flushed(motions[i / 2].offsets[i % 2],
+                          transform_vector(&part->transform, offset));
+        }
+        if (!chunked_write(&packing->packed->common[SECTION_VERTEX_MOTIONS],
+                           part->first_motion + first, motions, count, NULL))
+            return false;
+    }
+    return true;
+}
+
 static uint32_t solid_word(const Part *part, const MeshFacts *facts, size_t triangle,
                            uint32_t material)
 {

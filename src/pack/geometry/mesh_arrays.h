@@ -12,3 +12,6 @@ static inline bool part_is_mirrored(const Part *part)
 {
     return transform_determinant(&part->transform) < 0;
 }
+
+// For a part that deforms.
+bool write_part_motions(const Packing *packing, const Part *part);

@@ -225,7 +225,7 @@ static bool subdivide_objects(Subdivision *self, const Scene *scene, SubdividedO
     size_t next = 0, triangles = 0;
     for (uint32_t i = 0; i < scene->objects.count && triangles < MOST_ADDED_TRIANGLES; i++) {
         const Object *object = &scene->objects.items[i];
-        if (object->hidden || !may_be_too_coarse(self, object))
+        if (object->hidden || object_moves(object) || !may_be_too_coarse(self, object))
             continue;
         const Mesh *mesh = &scene->meshes.items[object->mesh];
         SubdividedObject fresh = {
@@ -266,8 +266,8 @@ static bool make_view(Subdivision *self, Packing *packing)
                 return false;
             packing->scene = view;
         }
-        view->objects.items[cut->object] =
-            (Object){.mesh = (uint32_t)view->meshes.count, .transform = cut->transform};
+        view->objects.items[cut->object].mesh = (uint32_t)view->meshes.count;
+        view->objects.items[cut->object].instanced = false;
         if (!LIST_PUSH(view->meshes, cut->pieces))
             return false;
     }

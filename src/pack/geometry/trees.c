@@ -20,7 +20,7 @@ static bool has_tree(const Part *part)
 static bool can_keep_tree(const Part *part)
 {
     const Part *old = part->before;
-    if (!old)
+    if (!old || (part->has_changed && part->deforms != old->deforms))
         return false;
     return !part->has_changed || (old->tree.is_refittable &&
                                   old->runs[RUN_EMISSIVE].count == part->runs[RUN_EMISSIVE].count &&
@@ -72,13 +72,20 @@ static bool should_start_over(const Update *update)
     return update->packing->space_changed || unsettled > update->trees->settled_items / 2;
 }
 
+static BvhDeformation deformation_of(const Part *part)
+{
+    return (BvhDeformation){.exists = part->deforms,
+                            .offset = part->first_motion - part->first_vertex};
+}
+
 static TreeOrder order_for(Part *part)
 {
     return (TreeOrder){.tree = &part->tree,
+                       .deformation = deformation_of(part),
                        .runs = part->runs,
                        .run_count = RUN_COUNT,
                        .most_levels = part->object == NO_INDEX ? BVH_MOST_LEVELS : MOST_PART_LEVELS,
-                       .refittable = part->is_moving};
+                       .refittable = part->is_moving || part->deforms};
 }
 
 static bool build_settled_trees(const Update *update, TreeOrder *orders, TriangleRun *base_runs)
@@ -183,7 +190,8 @@ static bool refit_trees(const Update *update)
         if (!part->has_changed || !part->tree.exists)
             continue;
         bool is_worn;
-        if (!forest_refit(update->packing, &part->tree, NULL, &is_worn))
+        if (!forest_refit(update->packing, &part->tree,
+                          (RefitItems){.deformation = deformation_of(part)}, &is_worn))
             return false;
         if (is_worn)
             discard(update->trees, &part->tree);
@@ -259,7 +267,8 @@ static bool fit_top_tree(const Update *update, const Box *boxes, uint32_t count)
     bool had_one = trees->top.exists, has_world = !box_is_empty(boxes[0]), is_worn = true;
     if (trees->top.is_refittable && trees->top.item_count == count &&
         trees->top_has_world == has_world)
-        if (!forest_refit(update->packing, &trees->top, boxes, &is_worn))
+        if (!forest_refit(update->packing, &trees->top, (RefitItems){.instance_boxes = boxes},
+                          &is_worn))
             return false;
     if (!is_worn)
         return true;

@@ -1,6 +1,7 @@
 // The list of lights, and how often each kind is sampled.
 #include "pack/lights/lights.h"
 
+#include "image/spectrum.h"
 #include "pack/lights/light_tree.h"
 #include "pack/lights/source_chances.h"
 #include "shared/exact_math.h"
@@ -10,6 +11,10 @@
 // A textured triangle is measured at a few points, which may all miss its bright texels.
 #define LEAST_TEXTURE_SHARE 0.02
 
+// Floats cannot tell the directions within anything smaller.
+#define LEAST_BULB_RADIUS 0x1p-20
+#define LEAST_SUN_ANGLE 1e-4
+
 // Emissive triangles and point lights.
 typedef struct {
     const Packing *packing;
@@ -18,11 +23,6 @@ typedef struct {
     uint32_t count;
     double intensity;
 } LocalLights;
-
-static double vec3_luminance(Vec3 color)
-{
-    return luminance_of((float)color.x, (float)color.y, (float)color.z);
-}
 
 static double mean_texture_luminance(const PackedScene *packed, const Triangle *triangle,
                                      const Texture *texture)
@@ -40,7 +40,8 @@ static double mean_texture_luminance(const PackedScene *packed, const Triangle *
     return fmax(sum * 2 / (STEPS * (STEPS + 1)), LEAST_TEXTURE_SHARE);
 }
 
-static void add_triangle(LocalLights *list, uint32_t instance_index, uint32_t triangle_index)
+static void add_triangle(LocalLights *list, const Placement *placement, uint32_t instance_index,
+                         uint32_t triangle_index)
 {
     const PackedScene *packed = list->packing->packed;
     const Instance *instance = PACKED_ITEM(packed, Instance, SECTION_INSTANCES, instance_index);
@@ -55,6 +56,10 @@ static void add_triangle(LocalLights *list, uint32_t instance_index, uint32_t tr
         bounds_include(&emitter.bounds, corners[i]);
     Vec3 perpendicular = triangle_perpendicular(corners);
     emitter.normal = vec3_scale(vec3_normalize(perpendicular), instance->handedness);
+    if (instance->motion || instance->deforms) {
+        emitter.bounds = box_bounds(placement->box);
+        emitter.normal = (Vec3){0, 0, 0};
+    }
     double radiance = vec3_luminance(vec3_load(material->values.emission));
     if (material->texture_mask & 1U << SLOT_EMISSION)
         radiance *= mean_texture_luminance(
@@ -63,32 +68,51 @@ static void add_triangle(LocalLights *list, uint32_t instance_index, uint32_t tr
     emitter.intensity = radiance * 0.5 * vec3_length(perpendicular);
     list->intensity += emitter.intensity;
     list->emitters[list->count] = emitter;
-    list->lights[list->count++] =
-        (Light){.kind = LIGHT_TRIANGLE, .instance = instance_index, .triangle = triangle_index};
+    list->lights[list->count] = (Light){.kind = LIGHT_TRIANGLE,
+                                        .instance = instance_index,
+                                        .triangle = triangle_index,
+                                        .hidden_from = instance->hidden_from};
+    vec3_store(list->lights[list->count++].position, bounds_center(emitter.bounds));
 }
 
-static void add_point_light(LocalLights *list, const PunctualLight *source)
+// Without its trail.
+static Light pack_point_light(const Packing *packing, const SceneLight *source)
 {
-    const PackedScene *packed = list->packing->packed;
-    Vec3 position = packed_point(packed, source->position);
-    Vec3 intensity = vec3_scale(source->intensity, packed->scale * packed->scale);
+    const PackedScene *packed = packing->packed;
+    const Scene *scene = packing->scene;
     Light light = {
         .kind = LIGHT_POINT, .range = (float)(source->range * packed->scale), .cone_offset = 1};
-    vec3_store(light.position, position);
+    vec3_store(light.position, packed_point(packed, source->position));
     vec3_store(light.direction, source->direction);
-    vec3_store(light.intensity, intensity);
+    vec3_store(light.intensity, vec3_scale(source->intensity, packed->scale * packed->scale));
     if (source->cos_outer > -1) {
         light.cone_scale = (float)(1 / fmax(1e-3, source->cos_inner - source->cos_outer));
         light.cone_offset = (float)-source->cos_outer * light.cone_scale;
     }
+    if (source->radius > 0) {
+        light.radius = (float)fmax(source->radius * packed->scale, LEAST_BULB_RADIUS);
+        light.hidden_from = light_hidden_from(source);
+    }
+    if (source->profile &&
+        scene->images.items[scene->textures.items[source->profile - 1].image].pixels.rgba) {
+        light.profile = source->profile;
+        vec3_store(light.across, vec3_across(source->direction, source->across));
+    }
+    return light;
+}
+
+static void add_point_light(LocalLights *list, const Light *light)
+{
+    Vec3 position = vec3_load(light->position);
+    double intensity = vec3_luminance(vec3_load(light->intensity));
     // The geometry is within about 1 of the origin; take a surface a quarter of that away.
     double distance = fmax(0.25, vec3_length(position) - 2);
-    double irradiance = vec3_luminance(intensity) / (distance * distance);
-    list->intensity += irradiance / 16;
-    list->emitters[list->count] = (Emitter){.bounds = {position, position},
-                                            .intensity = vec3_luminance(intensity),
-                                            .light = list->count};
-    list->lights[list->count++] = light;
+    list->intensity += intensity / (distance * distance) / 16;
+    list->emitters[list->count] =
+        (Emitter){.bounds = bounds_grown((Bounds){position, position}, light->radius),
+                  .intensity = intensity,
+                  .light = list->count};
+    list->lights[list->count++] = *light;
 }
 
 static void choose_chances(SceneHeader *header, double environment_irradiance,
@@ -101,30 +125,29 @@ static void choose_chances(SceneHeader *header, double environment_irradiance,
     header->local_chance = chances.of[SOURCE_LOCAL];
 }
 
-static bool shines(const PunctualLight *light)
+bool light_shines(const SceneLight *light)
 {
     return !light->hidden && vec3_luminance(light->intensity) > 0;
 }
 
-static bool is_same_point_light(const PunctualLight *a, const PunctualLight *b)
+uint8_t light_hidden_from(const SceneLight *light)
 {
-    return IS_SAME(a->position, b->position) && IS_SAME(a->direction, b->direction) &&
-           IS_SAME(a->intensity, b->intensity) && a->range == b->range &&
-           a->cos_inner == b->cos_inner && a->cos_outer == b->cos_outer;
+    return RAYS_SHADOW | (light->is_seen ? 0 : RAYS_CAMERA);
 }
 
-static bool note_point_lights(Lights *lights, const Scene *scene, bool *have_changed)
+static bool note_point_lights(Lights *lights, const Packing *packing, bool *have_changed)
 {
+    const Scene *scene = packing->scene;
     if (!LIST_RESERVE(lights->point_lights, scene->lights.count))
         return false;
     size_t count = 0;
     for (size_t i = 0; i < scene->lights.count; i++) {
-        const PunctualLight *light = &scene->lights.items[i];
-        if (light->directional || !shines(light))
+        const SceneLight *light = &scene->lights.items[i];
+        if (light->directional || !light_shines(light))
             continue;
-        PunctualLight *kept = &lights->point_lights.items[count];
-        *have_changed |= count >= lights->point_lights.count || !is_same_point_light(kept, light);
-        *kept = *light;
+        Light *kept = &lights->point_lights.items[count], now = pack_point_light(packing, light);
+        *have_changed |= count >= lights->point_lights.count || !IS_SAME(*kept, now);
+        *kept = now;
         count++;
     }
     *have_changed |= count != lights->point_lights.count;
@@ -145,7 +168,7 @@ static bool pack_local_lights(Lights *lights, const Packing *packing,
         for (uint32_t i = 0; i < arrangement->placements.count; i++) {
             TriangleRun run = arrangement->placements.items[i].emissive;
             for (uint32_t triangle = run.first; triangle < run.first + run.count; triangle++)
-                add_triangle(&list, i, triangle);
+                add_triangle(&list, &arrangement->placements.items[i], i, triangle);
         }
         for (size_t i = 0; i < lights->point_lights.count; i++)
             add_point_light(&list, &lights->point_lights.items[i]);
@@ -173,13 +196,17 @@ static bool pack_directional_lights(const Packing *packing, double *irradiance)
         return false;
     uint32_t count = 0;
     for (size_t i = 0; i < scene->lights.count; i++) {
-        const PunctualLight *source = &scene->lights.items[i];
-        if (!source->directional || !shines(source))
+        const SceneLight *source = &scene->lights.items[i];
+        if (!source->directional || !light_shines(source))
             continue;
         Light *light = &list[count++];
         *light = (Light){.kind = LIGHT_DIRECTIONAL, .cone_offset = 1};
         vec3_store(light->direction, source->direction);
         vec3_store(light->intensity, source->intensity);
+        if (source->angle > LEAST_SUN_ANGLE) {
+            light->cone_height = 2 * squared(sine_cosine((float)(source->angle / 4)).sine);
+            light->hidden_from = light_hidden_from(source);
+        }
         *irradiance += vec3_luminance(source->intensity);
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -198,7 +225,7 @@ bool lights_update(Lights *lights, const Packing *packing, const Arrangement *ar
                    double environment_irradiance)
 {
     bool have_changed = packing->emitters_changed || packing->space_changed;
-    if (!note_point_lights(lights, packing->scene, &have_changed))
+    if (!note_point_lights(lights, packing, &have_changed))
         return false;
     if (have_changed && !pack_local_lights(lights, packing, arrangement))
         return false;

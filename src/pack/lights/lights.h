@@ -14,9 +14,14 @@ typedef struct {
 bool environment_update(EnvironmentLight *light, const Packing *packing);
 
 typedef struct {
-    LIST(PunctualLight) point_lights; // Those that were last packed.
+    LIST(Light) point_lights; // As they were last packed, but for their trails.
     double local_intensity;
 } Lights;
+
+bool light_shines(const SceneLight *light);
+
+// RAYS_ bits.
+uint8_t light_hidden_from(const SceneLight *light);
 
 // After the geometry and the tables.
 bool lights_update(Lights *lights, const Packing *packing, const Arrangement *arrangement,

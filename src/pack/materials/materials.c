@@ -12,8 +12,46 @@ static bool bounds_volume(const Material *material)
            material->values.transmission + material->values.translucency > 0;
 }
 
-uint32_t material_features(const Material *material)
+// Its surface becomes white and diffuse, so that its colour comes from the medium alone.
+static void expand_subsurface(Material *material)
 {
+    const MediumValues *medium = &material->medium;
+    double scattering[3], absorption[3];
+    for (int c = 0; c < 3; c++) {
+        double extinction = 1 / fmax(medium->subsurface_radius[c], 1e-20);
+        double albedo = single_scattering_albedo(medium->subsurface_color[c], medium->anisotropy);
+        scattering[c] = extinction * albedo;
+        absorption[c] = extinction * (1 - albedo);
+    }
+    material_set_medium(material, (Vec3){scattering[0], scattering[1], scattering[2]},
+                        (Vec3){absorption[0], absorption[1], absorption[2]});
+    material->values.translucency = medium->subsurface;
+    material->flags |= MATERIAL_SOLID;
+}
+
+// What kernels are to see of it.
+static Material expanded_material(Material material)
+{
+    if (material.flags & MATERIAL_BOUNDARY) {
+        material.flags = MATERIAL_BOUNDARY | MATERIAL_SOLID;
+        material.texture_mask = 0;
+        material.values = material_plastic(vec3_all(1), 0).values;
+        material.values.transmission = material.values.ior = 1;
+        material.medium.subsurface = 0;
+    }
+    if (material.medium.subsurface > 0)
+        expand_subsurface(&material);
+    const MediumValues *medium = &material.medium;
+    if (bounds_volume(&material) &&
+        (medium->grid || vec3_largest(vec3_load(medium->scattering)) > 0 ||
+         vec3_largest(vec3_load(medium->emission)) > 0))
+        material.flags |= MATERIAL_MEDIUM;
+    return material;
+}
+
+uint32_t material_features(const Material *original)
+{
+    const Material expanded = expanded_material(*original), *material = &expanded;
     const MaterialValues *values = &material->values;
     bool solid = bounds_volume(material);
     uint32_t layers = (values->coat > 0 ? FEATURE_COAT : 0) |
@@ -26,6 +64,7 @@ uint32_t material_features(const Material *material)
     return layers | (solid ? FEATURE_SOLIDS : 0) | (is_pane ? FEATURE_PANES : 0) |
            (values->dispersion > 0 && values->transmission > 0 && solid ? FEATURE_DISPERSION : 0) |
            (material->flags & MATERIAL_CULLED ? FEATURE_CULLING : 0) |
+           (material->flags & (MATERIAL_MEDIUM | MATERIAL_BOUNDARY) ? FEATURE_MEDIA : 0) |
            (values->translucency > 0 ? FEATURE_TRANSLUCENCY : 0) |
            (material->flags & (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND) ? FEATURE_ALPHA : 0);
 }
@@ -40,6 +79,11 @@ static bool is_sharp(const Material *material, uint32_t features)
            !(features & (FEATURE_COAT | FEATURE_SHEEN | FEATURE_ANISOTROPY));
 }
 
+static float per_packed_length(const Packing *packing, float value)
+{
+    return (float)fmin(value / packing->packed->scale, 1e20);
+}
+
 static Material pack_material(const Packing *packing, Material material)
 {
     const Scene *scene = packing->scene;
@@ -51,6 +95,7 @@ static Material pack_material(const Packing *packing, Material material)
             material.texture_mask &= ~(1U << slot);
     }
     uint32_t features = material_features(&material);
+    material = expanded_material(material);
     MaterialValues *values = &material.values;
     if (!(features & FEATURE_SOLIDS))
         material.flags &= ~MATERIAL_SOLID;
@@ -59,8 +104,11 @@ static Material pack_material(const Packing *packing, Material material)
     material.flags |= is_sharp(&material, features) ? MATERIAL_SHARP : 0;
     material.flags |= values->transmission + values->translucency > 0 ? MATERIAL_TRANSMITS : 0;
     values->dispersion = features & FEATURE_DISPERSION ? values->dispersion : 0;
-    for (int c = 0; c < 3; c++)
-        material.absorption[c] = (float)fmin(material.absorption[c] / packing->packed->scale, 1e20);
+    for (int c = 0; c < 3; c++) {
+        material.absorption[c] = per_packed_length(packing, material.absorption[c]);
+        material.medium.scattering[c] = per_packed_length(packing, material.medium.scattering[c]);
+        material.medium.emission[c] = per_packed_length(packing, material.medium.emission[c]);
+    }
     return material;
 }
 
@@ -96,7 +144,8 @@ static uint8_t compare(const Textures *textures, const Material *before, const M
     bool other_alpha =
         before->values.alpha != now->values.alpha || before->alpha_cutoff != now->alpha_cutoff ||
         textures_differ(textures, before, now, 1U << SLOT_ALPHA | 1U << SLOT_BASE_COLOR);
-    if ((flipped & (MATERIAL_PANE | alpha_modes)) || ((now->flags & alpha_modes) && other_alpha))
+    if ((flipped & (MATERIAL_PANE | MATERIAL_BOUNDARY | alpha_modes)) ||
+        ((now->flags & alpha_modes) && other_alpha))
         bits |= CHANGED_VISIBILITY;
     return bits;
 }

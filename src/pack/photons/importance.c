@@ -245,7 +245,8 @@ bool importance_survey(const PackedScene *packed, const CameraFrame *camera, uin
         sum_records(surveyor.records, importance);
         importance->view_width = 2 * vec3_length(vec3_load(camera->right)) *
                                  (camera->orthographic ? 1 : importance->view_distance);
-        importance->lamps_in_solids = has_lamp_in_solid(packed, surveyor.records);
+        importance->lamps_in_solids =
+            packed->header.has_media || has_lamp_in_solid(packed, surveyor.records);
     }
     free(surveyor.records);
     return ok;

@@ -51,6 +51,8 @@ static void sample_directional(const PackedScene *packed, uint32_t key, HostLigh
     const Light *light = PACKED_ITEM(packed, Light, SECTION_LIGHTS,
                                      header->local_light_count + mix_bits(key) % count);
     sample->direction = vec3_scale(vec3_load(light->direction), -1);
+    if (light->cone_height > 0)
+        sample->pdf = 1 / (2 * M_PI * light->cone_height);
     sample->irradiance = luminance_of_floats(light->intensity) * count / header->directional_chance;
 }
 

@@ -185,6 +185,10 @@ static bool start_what_is_due(Refinement *self, Error *error)
         prepared_scene_release(self->scene);
         self->scene = prepared_scene_retain(request->scene);
         session_show_scene(self->session, self->scene, settings_job_features(self->settings));
+        Settings preferred = *self->settings;
+        settings_prefer(&preferred, &self->scene->framing.preferences);
+        self->job.bounces = preferred.bounces;
+        self->job.glass_is_free = !preferred.has_bounces;
         self->running = NULL;
         // A smaller scene may fit where the last did not.
         self->status.failure.status = STATUS_OK;
