@@ -151,7 +151,8 @@ if(TESSERA_TESTS)
 endif()
 
 # Any build can compile it, so that the linter knows its flags.
-add_library(fuzz_target OBJECT EXCLUDE_FROM_ALL tests/fuzz/target.c)
+add_library(fuzz_target OBJECT EXCLUDE_FROM_ALL tests/fuzz/target.c tests/support/nanovdb.c)
+target_include_directories(fuzz_target PRIVATE tests)
 target_link_libraries(fuzz_target PRIVATE tessera_core)
 if(TESSERA_FUZZER)
   add_executable(fuzz $<TARGET_OBJECTS:fuzz_target>)

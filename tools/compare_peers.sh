@@ -9,7 +9,7 @@ root=$(realpath "$(dirname "$0")/..")
 
 install_packages python3-venv libllvm19
 # Blender is large, so a run that leaves Cycles out does without it.
-[[ $* == *--peers* && $* != *cycles* ]] || install_packages blender python3-numpy
+[[ $* == *--peers* && $* != *cycles* ]] || install_packages blender python3-numpy python3-openvdb
 # Mitsuba's kernels crash LLVM 14 and 15, which it would find first.
 export DRJIT_LIBLLVM_PATH=${DRJIT_LIBLLVM_PATH:-/usr/lib/$(uname -m)-linux-gnu/libLLVM-19.so}
 peers=${PEERS_VENV:-$root/build/python-peers}

@@ -14,13 +14,13 @@ formats=() options=()
 for argument in "$@"; do
     if [[ $argument == -* ]]; then options+=("$argument"); else formats+=("$argument"); fi
 done
-((${#formats[@]})) || formats=(gltf obj mtl ply stl env film)
+((${#formats[@]})) || formats=(gltf pbrt obj mtl ply stl nvdb ies env film)
 declare -A patterns=([gltf]='gltf|glb' [env]='hdr|pfm')
 for format in "${formats[@]}"; do
     corpus=$PWD/build-fuzz/corpus/$format
     mkdir -p "$corpus"
     { find tests/data ../shared/ -type f -size -60k 2>/dev/null || true; } |
-        grep -E "\.(${patterns[$format]:-$format})$" | xargs -d '\n' cp -n -t "$corpus"
+        { grep -E "\.(${patterns[$format]:-$format})$" || true; } | xargs -r -d '\n' cp -n -t "$corpus"
     log=$PWD/build-fuzz/$format.log
     (cd tests/data && FUZZ_FORMAT=$format without_randomisation ../../build-fuzz/fuzz "$corpus" -timeout=20 \
         -max_len=16000 -artifact_prefix="$corpus-" "${options[@]}" 2>"$log") || {

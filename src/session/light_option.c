@@ -189,13 +189,13 @@ static double cosine_of_half(double degrees)
     return sine_cosine_of_turns((float)(degrees / 720)).cosine;
 }
 
-// `reach` is the scene's radius.
-static void shape_light(const LightRequest *request, double reach, SceneLight *light)
+// `width` is that of an area light that is given none.
+static void shape_light(const LightRequest *request, double width, SceneLight *light)
 {
     LightKind kind = request->kind;
     double cone = number_or(request, KEY_CONE, DEFAULT_CONE_DEGREES);
     double inner_cone = cone * (1 - number_or(request, KEY_BLEND, DEFAULT_BLEND));
-    Vec3 size = vector_or(request, KEY_SIZE, vec3_all(reach));
+    Vec3 size = vector_or(request, KEY_SIZE, vec3_all(width));
     light->directional = kind == SUN;
     light->shape = kind == RECT     ? AREA_RECTANGLE
                    : kind == DISC   ? AREA_DISC
@@ -203,7 +203,7 @@ static void shape_light(const LightRequest *request, double reach, SceneLight *l
                                     : AREA_NONE;
     light->size[0] = size.x;
     light->size[1] = size.y;
-    light->radius = number_or(request, KEY_RADIUS, kind >= DISC ? reach / 2 : 0);
+    light->radius = number_or(request, KEY_RADIUS, kind >= DISC ? width / 2 : 0);
     light->angle = number_or(request, KEY_ANGLE, 0) * M_PI / 180;
     light->cos_inner = kind == SPOT ? cosine_of_half(inner_cone) : -1;
     light->cos_outer = kind == SPOT ? cosine_of_half(cone) : -1;
@@ -256,8 +256,9 @@ bool light_option_add(const char *text, Bounds bounds, const ImportOptions *opti
                       : vec3_length(toward) > 0 ? vec3_normalize(toward)
                                                 : down;
     light.across = vector_or(&request, KEY_ACROSS, vec3_cross(light.direction, (Vec3){0, 1, 0}));
-    shape_light(&request, reach, &light);
-    light.intensity = choose_intensity(&request, &light, fmax(vec3_length(toward), reach / 4));
+    double distance = fmax(vec3_length(toward), reach / 8);
+    shape_light(&request, distance / 3, &light);
+    light.intensity = choose_intensity(&request, &light, distance);
     double candela = 1;
     if (request.has[KEY_IES] &&
         !ies_load(request.profile_path, options, scene, &light.profile, &candela, error))

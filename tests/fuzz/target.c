@@ -1,15 +1,17 @@
 // A libFuzzer target for each parser of ours, from bytes to the packed scene. FUZZ_FORMAT picks
-// one: gltf, obj, mtl, ply, stl, env or film. tools/fuzz.sh builds and runs them.
+// one: gltf, pbrt, obj, mtl, ply, stl, nvdb, ies, env or film. tools/fuzz.sh builds and runs them.
 #include <stdio.h>
 #include <xxhash.h>
 
 #include "film/film_file.h"
 #include "film/layers.h"
+#include "import/ies.h"
 #include "import/obj/mtl.h"
 #include "pack/materials/materials.h"
 #include "scene/animation.h"
 #include "scene/shapes.h"
 #include "shared/tables.h"
+#include "support/nanovdb.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -31,6 +33,7 @@ static const ImportOptions options = {.confine = true,
                                                  [LIMIT_DEPTH] = 100,
                                                  [LIMIT_IMAGE_PIXELS] = 1 << 16,
                                                  [LIMIT_TEXTURE_PIXELS] = 1 << 18,
+                                                 [LIMIT_VOXELS] = 1 << 18,
                                                  [LIMIT_FILE_BYTES] = 1 << 20}};
 
 static Scene *read_library(ByteView content, Error *error)
@@ -62,6 +65,33 @@ static Scene *read_environment(ByteView content, Error *error)
         return scene;
     scene_destroy(scene);
     return NULL;
+}
+
+static Scene *read_profile(ByteView content, Error *error)
+{
+    Scene *scene = scene_create();
+    SceneLight light = {
+        .direction = {0, -1, 0}, .intensity = {1, 1, 1}, .cos_inner = -1, .cos_outer = -1};
+    if (ies_read(content, scene, &light.profile, &light.intensity.x, error) &&
+        LIST_PUSH(scene->lights, light))
+        return scene;
+    scene_destroy(scene);
+    return NULL;
+}
+
+// A grid is large and nearly all zeroes, and mutations would not get past its compression. So the
+// input is a list of changes to a good file: three bytes of an offset, and a value.
+static Scene *read_grid(ByteView changes, Error *error)
+{
+    Buffer file = small_nanovdb(changes.size & 1 ? 16 : 32, changes.size & 2);
+    for (const uint8_t *at = changes.data; at + 4 <= changes.data + changes.size; at += 4) {
+        size_t offset = ((size_t)at[0] | (size_t)at[1] << 8 | (size_t)at[2] << 16) %
+                        (at[2] & 1 ? file.size : 1100) % file.size;
+        file.data[offset] = at[3];
+    }
+    Scene *scene = import_scene_bytes("fuzz.nvdb", buffer_view(&file), &options, error);
+    buffer_free(&file);
+    return scene;
 }
 
 static bool has_its_texels(const PackedScene *packed, const Material *material)
@@ -152,7 +182,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     posed.pose_seconds = 0.4;
     posed.variant = is_gltf && size % 8 == 0 ? "0" : NULL;
     Error error = {0};
-    Scene *scene = strcmp(format, "mtl") == 0 ? read_library(buffer_view(&content), &error)
+    Scene *scene = strcmp(format, "mtl") == 0    ? read_library(buffer_view(&content), &error)
+                   : strcmp(format, "ies") == 0  ? read_profile(buffer_view(&content), &error)
+                   : strcmp(format, "nvdb") == 0 ? read_grid(buffer_view(&content), &error)
                    : strcmp(format, "env") == 0
                        ? read_environment(buffer_view(&content), &error)
                        : import_scene_bytes(path, buffer_view(&content), &posed, &error);

@@ -1,5 +1,7 @@
 #include "lib/bsdf/layers.cl"
 #include "lib/bsdf/sample.cl"
+#include "lib/light/lamp.cl"
+#include "lib/medium/phase.cl"
 
 #define PROBE __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
 
@@ -46,4 +48,26 @@ PROBE evaluate(SCENE_PARAMETERS, __global const Question *in, __global Answer *o
     BsdfEval scattering = bsdf_evaluate(&bsdf, LOAD3(in->numbers));
     vstore3(scattering.value, 0, out->value);
     out->pdf = scattering.pdf;
+}
+
+// The question's cosine is the mean one. Light comes in along +x, away from the cells' poles.
+PROBE sample_phase(SCENE_PARAMETERS, __global const Question *in, __global Answer *out)
+{
+    in += get_global_id(0);
+    out += get_global_id(0);
+    float3 direction = phase_sample(in->cosine, (float3)(1.0f, 0.0f, 0.0f), vload2(0, in->numbers));
+    vstore3(direction, 0, out->direction);
+    out->pdf = phase_value(in->cosine, direction.x);
+}
+
+// From the origin.
+PROBE sample_lamp(SCENE_PARAMETERS, __global const Question *in, __global Answer *out)
+{
+    Scene scene = SCENE_FROM_PARAMETERS;
+    in += get_global_id(0);
+    out += get_global_id(0);
+    LightSample drawn =
+        light_from_lamps(&scene, 0.0f, 0.0f, 0.0f, vload2(0, in->numbers), in->numbers[2], false);
+    vstore3(drawn.direction, 0, out->direction);
+    out->pdf = drawn.pdf;
 }

@@ -1,4 +1,6 @@
-// Each BSDF lobe, through the kernels: sampling against its density, and energy in a white furnace.
+// Each BSDF lobe, the phase function and the lamps, through the kernels: sampling against the
+// density, and energy in a white furnace.
+#include "pack/parts.h"
 #include "support/probe.h"
 
 enum { ROWS = 20, COLUMNS = 20, CELLS = ROWS * COLUMNS, FINE = 24 };
@@ -85,7 +87,7 @@ static Answer *ask(const PackedScene *packed, const char *kernel, Question *ques
     return answers;
 }
 
-static Answer *draw_samples(const PackedScene *packed, Question question)
+static Answer *draw_with(const PackedScene *packed, const char *kernel, Question question)
 {
     uint64_t random = 42;
     Question *questions = NEW_ARRAY(Question, SAMPLE_COUNT);
@@ -95,7 +97,12 @@ static Answer *draw_samples(const PackedScene *packed, Question question)
         for (int n = 0; n < 4; n++)
             questions[i].numbers[n] = (float)random_unit(&random);
     }
-    return ask(packed, "sample", questions, SAMPLE_COUNT);
+    return ask(packed, kernel, questions, SAMPLE_COUNT);
+}
+
+static Answer *draw_samples(const PackedScene *packed, Question question)
+{
+    return draw_with(packed, "sample", question);
 }
 
 // Rows are even in the polar angle, which resolves the peaks near the poles.
@@ -110,17 +117,21 @@ static double fine_solid_angle(size_t index)
     return sin(fine_theta(index)) * 2 * M_PI * M_PI / FINE_COUNT;
 }
 
+static Vec3 fine_direction(size_t index)
+{
+    double theta = fine_theta(index);
+    double phi =
+        2 * M_PI * ((double)(index % ((size_t)COLUMNS * FINE)) + 0.5) / (COLUMNS * FINE) - M_PI;
+    return (Vec3){sin(theta) * cos(phi), sin(theta) * sin(phi), cos(theta)};
+}
+
 static Answer *evaluate_sphere(const PackedScene *packed, Question question)
 {
     Question *questions = NEW_ARRAY(Question, FINE_COUNT);
     REQUIRE(questions);
     for (size_t i = 0; i < FINE_COUNT; i++) {
-        double theta = fine_theta(i),
-               phi = 2 * M_PI * ((double)(i % ((size_t)COLUMNS * FINE)) + 0.5) / (COLUMNS * FINE) -
-                     M_PI;
         questions[i] = question;
-        vec3_store(questions[i].numbers,
-                   (Vec3){sin(theta) * cos(phi), sin(theta) * sin(phi), cos(theta)});
+        vec3_store(questions[i].numbers, fine_direction(i));
     }
     return ask(packed, "evaluate", questions, FINE_COUNT);
 }
@@ -168,6 +179,70 @@ TEST(samples_follow_the_density)
         }
         packed_scene_release(packed);
     }
+}
+
+// Also checks the density that the samples report.
+static void check_density(Scene *scene, const char *kernel, float number,
+                          double (*density)(Vec3 direction, double number))
+{
+    scene->anchor = (Viewpoint){.exists = true};
+    PackedScene *packed = pack_and_destroy(scene);
+    CHECK_AT(packed_point(packed, ALL(0)), 0, 0, 0, 0);
+    Answer *samples = draw_with(packed, kernel, (Question){.cosine = number}),
+           *sphere = NEW_ARRAY(Answer, FINE_COUNT);
+    REQUIRE(sphere);
+    for (size_t i = 0; i < FINE_COUNT; i++)
+        sphere[i].pdf = (float)density(fine_direction(i), number);
+    double deviate = chi_square_deviate(samples, sphere);
+    CHECK(deviate < 4, "%s at %g: %.1f deviations", kernel, number, deviate);
+    for (size_t i = 0; i < 1000; i++)
+        CHECK_WITHIN_SHARE(samples[i].pdf, density(vec3_load(samples[i].direction), number), 1e-3);
+    free(samples), free(sphere);
+    packed_scene_release(packed);
+}
+
+static double henyey_greenstein(Vec3 direction, double g)
+{
+    return (1 - g * g) / (4 * M_PI * pow(1 + g * g - 2 * g * direction.x, 1.5));
+}
+
+TEST(the_phase_function_is_sampled_exactly)
+{
+    static const float means[] = {-0.6f, 0, 1e-4f, 0.3f, 0.85f};
+    for (size_t i = 0; i < COUNT_OF(means); i++)
+        check_density(white_floor(), "sample_phase", means[i], henyey_greenstein);
+}
+
+static double even_cone(Vec3 direction, double cosine)
+{
+    return direction.x > cosine ? 1 / (2 * M_PI * (1 - cosine)) : 0;
+}
+
+static double even_octant(Vec3 direction, double unused)
+{
+    (void)unused;
+    return direction.x > 0 && direction.y > 0 && direction.z > 0 ? 2 / M_PI : 0;
+}
+
+TEST(lamps_are_sampled_evenly_over_what_they_cover)
+{
+    SceneLight bulb = point_light((Vec3){5, 0, 0}, 1), disc = sun((Vec3){-1, 0, 0}, 1);
+    bulb.radius = 4;
+    disc.angle = 2 * acos(0.6);
+    for (int i = 0; i < 2; i++) {
+        Scene *scene = white_floor();
+        REQUIRE(LIST_PUSH(scene->lights, i ? disc : bulb));
+        check_density(scene, "sample_lamp", 0.6f, even_cone);
+    }
+    Scene *scene = white_floor();
+    Mesh mesh = {0};
+    REQUIRE(
+        LIST_PUSH(mesh.vertices, (Vertex){.position = {1, 0, 0}}) &&
+        LIST_PUSH(mesh.vertices, (Vertex){.position = {0, 0, 3}}) &&
+        LIST_PUSH(mesh.vertices, (Vertex){.position = {0, 2, 0}}) &&
+        LIST_PUSH(mesh.triangles, (Triangle){{0, 1, 2}, scene_add_material(scene, emitter(1))}) &&
+        LIST_PUSH(scene->meshes, mesh) && scene_place(scene, 1, ALL(0), 0, ALL(1)));
+    check_density(scene, "sample_lamp", 0, even_octant);
 }
 
 TEST(the_chi_square_test_notices_a_slightly_wrong_density)
@@ -239,6 +314,7 @@ TEST(gloss_matches_the_specification)
     packed_scene_release(packed);
 }
 
-RUN_TESTS(CASE(samples_follow_the_density),
+RUN_TESTS(CASE(samples_follow_the_density), CASE(the_phase_function_is_sampled_exactly),
+          CASE(lamps_are_sampled_evenly_over_what_they_cover),
           CASE(the_chi_square_test_notices_a_slightly_wrong_density),
           CASE(white_materials_keep_all_light), CASE(gloss_matches_the_specification))

@@ -21,6 +21,7 @@ from scoring import Score, lead, score
 REFERENCE_SEEDS = (101, 202)
 FIRST_SEED = 7000  # A shot must not share samples with a reference, and those use small seeds.
 EASY_PEERS = ["mitsuba", "cycles", "luxcore"]
+MEDIA_PEERS = ["mitsuba", "cycles"]
 HARD_PEERS = ["mitsuba", "mitsuba-ptracer", "luxcore-light", "luxcore-bidir"]
 EASY_COLUMNS = ["Msamples/s", "Seconds", "Relative MSE", "Brightness"]
 HARD_COLUMNS = ["Samples", "Seconds", "Relative MSE (without outliers)", "Mean", "Median pixel"]
@@ -35,6 +36,8 @@ class Case:
     upright: bool = False
     view: tuple[list[float], list[float], list[float], float] | None = None
     bounces: int = 8
+    fog: float = 0
+    sunlight: list[float] | None = None
     # Only hard cases have one, whole or in halves. A renderer that misses their light would still
     # agree with its own converged image.
     reference: list[str] = field(default_factory=list)
@@ -60,6 +63,14 @@ CASES = {
         "gltf/MetalRoughSpheresNoTextures/glTF-Binary/MetalRoughSpheresNoTextures.glb",
         sky_map=STUDIO,
         view=([0.009, 0.004, 0.011], [0.003, 0.003, -0.001], [0, 1, 0], 35),
+    ),
+    "foggy-room": Case("scenes/classroom.glb", sky_map="env/noon_grass_1k.hdr", fog=0.08),
+    "cloud": Case(
+        "pbrt/teapot-cloud/geometry/teapot_cloud-RENDER-0.85.nvdb",
+        0.1,
+        view=([0, 0, 3], [0, 0, 0], [0, 1, 0], 26),
+        bounces=50,
+        sunlight=[-2.5, -5, -2.5],
     ),
     "veach-bidir": hard_case("veach-bidir", 7, "half-1", "half-2"),
     "veach-ajar": hard_case("veach-ajar", 13, "half-1", "half-2"),
@@ -106,6 +117,7 @@ def make_job(name: str, reference: list[Array], options: argparse.Namespace) -> 
     job = Job(
         str(scene), case.sky, sky_map, case.has_small_windows, *view, case.bounces, options.gpu
     )
+    job = replace(job, fog=case.fog, sunlight=case.sunlight)
     key = hashlib.sha256(repr(job).encode()).hexdigest()[:8]
     return replace(job, folder=str(options.folder.resolve() / f"{name}-{key}"))
 
@@ -147,7 +159,8 @@ def take_shots(job: Job, reference: list[Array], options: argparse.Namespace) ->
     programs = {"tessera": Path(os.environ["TESSERA"])}
     if options.baseline:
         programs["baseline"] = options.baseline
-    usual_peers = HARD_PEERS if reference else EASY_PEERS
+    has_media = job.fog or job.is_cloud
+    usual_peers = HARD_PEERS if reference else MEDIA_PEERS if has_media else EASY_PEERS
     peers = usual_peers if options.peers is None else options.peers
     records = {name: Record(reference) for name in [*programs, *peers]}
     with ExitStack() as stack:
@@ -217,7 +230,7 @@ def print_table(names: list[str], columns: list[str], options: argparse.Namespac
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("scenes", type=Path, help="the folder that holds scenes, gltf, env and hard-light")
+    add("scenes", type=Path, help="the folder that holds scenes, gltf, env, pbrt and hard-light")
     add("folder", type=Path, help="for pictures, logs, converged images and each render's figures")
     add("--gpu", action="store_true", help="on the GPU instead of the CPU")
     add("--baseline", type=Path, help="a second Tessera program, to run beside $TESSERA")

@@ -139,6 +139,19 @@ class Document:
         normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
         return np.hstack([points, normals, uv]), faces
 
+    def fog_box(self) -> tuple[Array, Array]:
+        """Its middle and its half size, as Tessera has them."""
+        points = np.vstack(
+            [
+                self.placed(item, matrix)[0][:, :3]
+                for node, matrix in self.nodes()
+                if "mesh" in node
+                for item in self.json["meshes"][node["mesh"]]["primitives"]
+            ]
+        )
+        half = np.ptp(points, axis=0) / 2
+        return points.min(axis=0) + half, half + 0.01 * np.linalg.norm(half)
+
     def write_meshes(self, folder: Path) -> list[tuple[Path, Material]]:
         """One PLY file for each material, in world space, which is fastest for the peers."""
         parts: dict[int, list[tuple[Array, Array]]] = {}

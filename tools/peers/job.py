@@ -27,8 +27,14 @@ class Job:
     height: int
     bounces: int
     on_gpu: bool
+    fog: float = 0  # Collisions for each unit of length, in the box around the scene.
+    sunlight: list[float] | None = None  # Its direction, as long as its irradiance.
     folder: str = ""
     method: str = ""  # A peer's integrator, if not its path tracer; or Tessera's program.
+
+    @property
+    def is_cloud(self) -> bool:
+        return self.scene.endswith(".nvdb")
 
 
 @dataclass

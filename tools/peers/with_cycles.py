@@ -11,6 +11,7 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 sys.path.append(str(Path(__file__).parent))
+from cloud import read_cloud  # noqa: E402
 from gltf import Document, read_material  # noqa: E402
 from job import Camera, Job, Shot, serve  # noqa: E402
 
@@ -64,6 +65,51 @@ def match_materials(job: Job) -> None:
             links.new(matte.outputs[0], surface)
 
 
+def fill_with_medium(item: Any, density: float | None) -> None:
+    """Without a density it takes the item's grid."""
+    material = bpy.data.materials.new("medium")
+    material.use_nodes = True
+    material.cycles.homogeneous_volume = density is not None
+    nodes, links = material.node_tree.nodes, material.node_tree.links
+    nodes.remove(nodes["Principled BSDF"])
+    scatter = nodes.new("ShaderNodeVolumeScatter")
+    scatter.inputs["Color"].default_value = (1, 1, 1, 1)
+    if density is None:
+        links.new(nodes.new("ShaderNodeVolumeInfo").outputs["Density"], scatter.inputs["Density"])
+    else:
+        scatter.inputs["Density"].default_value = density
+    links.new(scatter.outputs[0], nodes["Material Output"].inputs["Volume"])
+    item.data.materials.append(material)
+
+
+def add_cloud(job: Job) -> None:
+    import pyopenvdb
+
+    cloud, path = read_cloud(Path(job.scene)), str(Path(job.folder) / "cloud.vdb")
+    grid = pyopenvdb.FloatGrid()
+    grid.name, grid.transform = "density", pyopenvdb.createLinearTransform(cloud.spacing)
+    grid.copyFromArray(cloud.densities)
+    pyopenvdb.write(path, grids=[grid])
+    item = bpy.data.objects.new("cloud", bpy.data.volumes.new("cloud"))
+    item.data.filepath = path
+    item.location, item.rotation_euler = z_up(cloud.first.tolist()), (math.pi / 2, 0, 0)
+    bpy.context.scene.collection.objects.link(item)
+    fill_with_medium(item, None)
+
+
+def add_fog(job: Job) -> None:
+    middle, half = Document(Path(job.scene)).fog_box()
+    bpy.ops.mesh.primitive_cube_add(location=z_up(middle.tolist()), scale=half[[0, 2, 1]].tolist())
+    fill_with_medium(bpy.context.object, job.fog)
+
+
+def add_sun(sunlight: list[float]) -> None:
+    bpy.ops.object.light_add(type="SUN")
+    item = bpy.context.object
+    item.rotation_euler = z_up(sunlight).to_track_quat("-Z", "Y").to_euler()
+    item.data.energy, item.data.angle = math.hypot(*sunlight), 0
+
+
 def choose_settings(scene: Any, job: Job) -> None:
     render, cycles = scene.render, scene.cycles
     render.engine, render.use_persistent_data = "CYCLES", True
@@ -76,16 +122,24 @@ def choose_settings(scene: Any, job: Job) -> None:
     # Cycles counts the bounces after the first scattering event.
     cycles.max_bounces = job.bounces - 1
     cycles.diffuse_bounces = cycles.glossy_bounces = cycles.transmission_bounces = job.bounces - 1
+    cycles.volume_bounces = job.bounces - 1
 
 
 def set_up(job: Job) -> Camera:
     setattr(np, "bool", bool)  # noqa: B010 Blender 3.4's glTF importer needs this old alias.
     bpy.ops.wm.read_factory_settings(use_empty=True)
-    bpy.ops.import_scene.gltf(filepath=job.scene)
+    if job.is_cloud:
+        add_cloud(job)
+    else:
+        bpy.ops.import_scene.gltf(filepath=job.scene)
+        match_materials(job)
+    if job.fog:
+        add_fog(job)
+    if job.sunlight:
+        add_sun(job.sunlight)
     scene = bpy.context.scene
     add_camera(scene, job)
     add_sky(scene, job)
-    match_materials(job)
     choose_settings(scene, job)
 
     def time_render(samples: int) -> float:

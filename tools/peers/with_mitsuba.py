@@ -7,6 +7,7 @@ from typing import Any
 import drjit as dr
 import mitsuba as mi
 import numpy as np
+from cloud import read_cloud
 from gltf import Document, Material, uv_matrix
 from job import Array, Camera, Job, Shot, serve
 from PIL import Image
@@ -71,13 +72,30 @@ def describe_bsdf(document: Document, material: Material) -> Description:
     return bsdf
 
 
+def filled_box(middle: Array, half: Array, medium: Description) -> Description:
+    to_world = mi.ScalarTransform4f().translate(middle.tolist()).scale(half.tolist())
+    return {"type": "cube", "to_world": to_world, "bsdf": {"type": "null"}, "interior": medium}
+
+
+def describe_cloud(job: Job) -> Description:
+    cloud = read_cloud(Path(job.scene))
+    low, size = cloud.first - cloud.spacing / 2, np.array(cloud.densities.shape) * cloud.spacing
+    grid = {
+        "type": "gridvolume",
+        "grid": mi.VolumeGrid(np.ascontiguousarray(cloud.densities.T)),
+        "to_world": mi.ScalarTransform4f().translate(low.tolist()).scale(size.tolist()),
+    }
+    medium = {"type": "heterogeneous", "albedo": 1.0, "sigma_t": grid}
+    return filled_box(low + size / 2, size / 2, medium)
+
+
 def describe_scene(job: Job) -> Description:
     film = {"width": job.width, "height": job.height, "rfilter": {"type": "box"}}
-    depth = job.bounces + 1
+    depth, method = job.bounces + 1, "volpath" if job.fog or job.is_cloud else "path"
     scene: Description = {
         "type": "scene",
         # It reaches a noise level soonest with this sampler, and with no roulette.
-        "integrator": {"type": job.method or "path", "max_depth": depth, "rr_depth": depth},
+        "integrator": {"type": job.method or method, "max_depth": depth, "rr_depth": depth},
         "sensor": {
             "type": "perspective",
             "fov": job.fov_degrees,
@@ -93,7 +111,16 @@ def describe_scene(job: Job) -> Description:
         scene["sky"] = {"type": "envmap", "filename": job.sky_map, "to_world": turn}
     elif job.sky:
         scene["sky"] = {"type": "constant", "radiance": job.sky}
+    if job.sunlight:
+        irradiance = float(np.linalg.norm(job.sunlight))
+        scene["sun"] = {"type": "directional", "direction": job.sunlight, "irradiance": irradiance}
+    if job.is_cloud:
+        return scene | {"cloud": describe_cloud(job)}
     document = Document(Path(job.scene))
+    if job.fog:
+        scene["sensor"]["medium"] = air = {"type": "ref", "id": "air"}
+        scene = {"air": {"type": "homogeneous", "albedo": 1.0, "sigma_t": job.fog}} | scene
+        scene["fog"] = filled_box(*document.fog_box(), air)
     for path, material in document.write_meshes(Path(job.folder)):
         shape = {"type": "ply", "filename": str(path), "bsdf": describe_bsdf(document, material)}
         if any(material.emission):

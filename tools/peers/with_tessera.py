@@ -1,6 +1,7 @@
 """Tessera, as the program that the job names."""
 
 import json
+import math
 import subprocess
 from pathlib import Path
 
@@ -28,6 +29,11 @@ def set_up(job: Job) -> Camera:
         "output": picture,
         "report": report,
     }
+    if job.fog:
+        options["fog"] = job.fog
+    if job.sunlight:
+        direction = ",".join(map(str, job.sunlight))
+        options["light"] = f"sun,direction={direction},intensity={math.hypot(*job.sunlight)}"
     command = [job.method, "render", job.scene, "--quiet"]
     command += [f"--{name}={value}" for name, value in options.items()]
 

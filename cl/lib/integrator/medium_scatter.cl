@@ -65,10 +65,11 @@ INLINE bool keeps_photons(const Collision *collision)
     return !collision->material->medium.grid;
 }
 
-// Light changes within a free path, so a wider sphere would blur it too much.
+// A sphere that reaches out of the medium finds too little. That darkens it by about a sixth of the
+// radius in free paths, which this keeps under 1%.
 INLINE float radius_in_medium(const Collision *collision, float radius)
 {
-    return min_of(radius, divide(0.5f, max_component(medium_extinction(collision->material))));
+    return min_of(radius, divide(0.05f, max_component(medium_extinction(collision->material))));
 }
 
 // The chance of a collision within the sphere takes the place of a surface's cosine.

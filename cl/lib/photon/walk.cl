@@ -27,7 +27,8 @@ INLINE bool walk_to_vertex(const Scene *scene, RayQuery query, bool after_non_de
 {
     Flight flight;
     flight_start(scene, &flight, &query, path->media);
-    flight_set_path(scene, &flight, &query, 1.0f, path->free_path, false);
+    flight_set_path(scene, &flight, &query, path->throughput, path->free_path, false);
+    flight.color = 1.0f; // Here the weight starts as the throughput.
     Tie tie;
     tie_reset(&tie);
     Hit hit;
