@@ -64,7 +64,7 @@ CASES = {
         sky_map=STUDIO,
         view=([0.009, 0.004, 0.011], [0.003, 0.003, -0.001], [0, 1, 0], 35),
     ),
-    "foggy-room": Case("scenes/classroom.glb", sky_map="env/noon_grass_1k.hdr", fog=0.08),
+    "foggy-room": Case("scenes/classroom.glb", sky_map="env/noon_grass_1k.hdr", fog=0.02),
     "cloud": Case(
         "pbrt/teapot-cloud/geometry/teapot_cloud-RENDER-0.85.nvdb",
         0.1,
