@@ -1,6 +1,6 @@
-"""Renders fog, a subsurface block and a grid with Tessera and Mitsuba's volpath, and compares means.
+"""Renders fog, a subsurface block and a grid with Tessera and Mitsuba, and compares their means.
 
-Usage: check_mitsuba_media.py TESSERA FOLDER. The pictures are left in FOLDER, Tessera's on the left.
+Usage: check_mitsuba_media.py TESSERA FOLDER. The pictures go to FOLDER, Tessera's on the left.
 """
 
 import subprocess

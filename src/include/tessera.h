@@ -111,7 +111,7 @@ typedef struct {
 
 typedef struct TesseraScene TesseraScene;
 
-// Reads a glTF, OBJ, PLY or STL file. A NULL path gives the built-in scene.
+// Reads a glTF, pbrt, OBJ, PLY, STL or NanoVDB file. A NULL path gives the built-in scene.
 TESSERA_API TesseraScene *tessera_scene_load(const char *path, const TesseraSceneOptions *options,
                                              TesseraError *error);
 

@@ -27,6 +27,7 @@ typedef struct {
     bool is_binding;
 } AuditPolicy;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): by subject.
 typedef struct {
     Film *film; // In use until the frame has ended or is stopped.
     CameraFrame camera;

@@ -56,17 +56,17 @@ typedef enum { AREA_NONE, AREA_RECTANGLE, AREA_DISC, AREA_SPHERE } AreaShape;
 typedef struct {
     bool directional;
     bool hidden;
+    bool is_seen; // By the camera, if it has a size.
+    AreaShape shape;
     Vec3 position, direction, intensity;
     double range;                // Zero: unlimited.
     double cos_inner, cos_outer; // Both -1 unless it is a spot light.
-    AreaShape shape;
     Vec3 across;        // Roughly: along a rectangle's width, or where a profile's azimuth is zero.
     double size[2];     // Of a rectangle.
     double radius;      // Of a disc or a sphere, or of a point or spot light.
     double angle;       // The width of a directional light in the sky, in radians.
     double temperature; // Its colour is multiplied by that of a black body. Zero: none.
     uint32_t profile;   // 1 + a texture of a point or spot light's intensity, or zero.
-    bool is_seen;       // By the camera, if it has a size.
 } SceneLight;
 
 // Of a clear day. Angles are in radians, and the azimuth runs from -z toward +x.

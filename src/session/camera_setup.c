@@ -112,6 +112,19 @@ static bool choose_planes(const ViewRequest *request, Camera *camera, Error *err
                 camera->far_plane, camera->near_plane);
 }
 
+// A camera that looks up or down would bend the horizon. One that is rolled has another up.
+static void level_panorama(Camera *camera)
+{
+    if (fabs(camera_right(camera).y) > 0.01 || camera->up.y <= 0)
+        return;
+    camera_aim(camera, (Vec3){camera->forward.x, 0, camera->forward.z}, (Vec3){0, 1, 0});
+    for (int end = 0; camera->moves && end < 2; end++) {
+        CameraPose *pose = &camera->shutter_poses[end];
+        pose->up = camera->up;
+        pose->forward = vec3_across(pose->up, pose->forward);
+    }
+}
+
 bool view_choose(const Framing *framing, const ViewRequest *request, View *view, Error *error)
 {
     Camera *camera = &view->camera;
@@ -146,6 +159,8 @@ bool view_choose(const Framing *framing, const ViewRequest *request, View *view,
     }
     if (!place_camera(framing, request, camera, error))
         return false;
+    if (request->panorama && !request->has_up)
+        level_panorama(camera);
     choose_stereo(request, view);
     return choose_planes(request, camera, error);
 }

@@ -45,7 +45,7 @@ expect 1 "$TESSERA" render floor.pbrt -o a.pfm --light point,ies=floor.pbrt
 said 'floor.pbrt: line .*no IES file'
 
 # The sun is where the compass says: a panorama has -Z in its middle, and +X right of that.
-expect 0 "$TESSERA" render floor.pbrt -o a.pfm --sun 67.5,22.5 --panorama --eye 0,1,0 --target 0,1,-1 --size 8x4 --filter box --spp 65536
+expect 0 "$TESSERA" render floor.pbrt -o a.pfm --sun 67.5,22.5 --panorama --eye 0,1,0 --target 0,0,-1 --size 8x4 --filter box --spp 65536
 [[ $(pixels a.pfm | sort -gk4 | tail -1 | cut -d' ' -f1,2) == "5 1" ]] || fail "the sun is elsewhere"
 
 # Blur is the mean of the poses while the shutter is open, here for the skinned sheet on the left.

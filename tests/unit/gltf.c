@@ -370,11 +370,30 @@ TEST(a_cut_binary_file_is_refused)
     refuse_every_cut(shared_path("scenes/cornell-box.glb").text);
 }
 
-RUN_TESTS(CASE(values_arrive_as_authored), CASE(faults_are_named_with_their_place),
-          CASE(what_can_be_done_without_is_a_warning), CASE(limits_are_exact),
-          CASE(extensions_and_poses_arrive_as_authored), CASE(items_have_their_names),
-          CASE(a_hidden_node_hides_all_below_it), CASE(pointers_animate_materials_or_are_named),
-          CASE(a_mirrored_skin_keeps_its_front),
+TEST(volume_scatter_divides_the_attenuation)
+{
+    const char text[] = "{\"asset\": {\"version\": \"2.0\"}, \"materials\": [{\"extensions\": {"
+                        "\"KHR_materials_volume\": {\"thicknessFactor\": 1, "
+                        "\"attenuationDistance\": 2, \"attenuationColor\": [0.5, 0.5, 0.25]},"
+                        "\"KHR_materials_volume_scatter\": {\"multiscatterColor\": [0, 1, 0.5], "
+                        "\"scatterAnisotropy\": 0.3}}}]}";
+    Error error;
+    Scene *scene = import_scene_bytes("wax.gltf", (ByteView){(const uint8_t *)text, strlen(text)},
+                                      &options, &error);
+    CHECK_OK(scene, error);
+    const Material *wax = scene->materials.items;
+    CHECK_AT(vec3_load(wax->medium.scattering), 2e-3, 0, M_LN2 / 2, 0.912 * M_LN2);
+    CHECK_AT(vec3_load(wax->absorption), 2e-3, 0.5, 0, 0.088);
+    CHECK_NEAR(wax->medium.anisotropy, 0.3, 1e-6);
+    REQUIRE(!scene->unsupported.count);
+    scene_destroy(scene);
+}
+
+RUN_TESTS(CASE(volume_scatter_divides_the_attenuation), CASE(values_arrive_as_authored),
+          CASE(faults_are_named_with_their_place), CASE(what_can_be_done_without_is_a_warning),
+          CASE(limits_are_exact), CASE(extensions_and_poses_arrive_as_authored),
+          CASE(items_have_their_names), CASE(a_hidden_node_hides_all_below_it),
+          CASE(pointers_animate_materials_or_are_named), CASE(a_mirrored_skin_keeps_its_front),
           CASE(a_shared_accessor_counts_each_time_before_any_is_read),
           CASE(newer_meshopt_data_decodes_as_its_encoder_means_it),
           CASE(a_cut_text_file_is_refused), CASE(a_cut_binary_file_is_refused))

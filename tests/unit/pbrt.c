@@ -214,16 +214,18 @@ TEST(textures_combine)
 
 TEST(materials_and_media)
 {
+    // clang-format off
     load("MakeNamedMedium \"air\" \"string type\" \"homogeneous\" \"float scale\" 0.1 "
          "MediumInterface \"air\" " WORLD
          "MakeNamedMedium \"milk\" \"string type\" \"homogeneous\" \"string preset\" \"Cream\" "
-         "Material \"conductor\" \"rgb eta\" [1 2 3] \"rgb k\" [2 0 0] \"float roughness\" "
-         "0.0625 " TRIANGLE "MakeNamedMaterial \"a\" \"string type\" \"diffuse\" \"spectrum "
-                            "reflectance\" [400 0.2 700 0.2] "
+         "Material \"conductor\" \"rgb eta\" [1 2 3] \"rgb k\" [2 0 0] \"float roughness\" 0.0625 "
+         TRIANGLE
+         "MakeNamedMaterial \"a\" \"string type\" \"diffuse\" \"spectrum reflectance\" [400 0.2 700 0.2] "
          "MakeNamedMaterial \"b\" \"string type\" \"diffuse\" \"rgb reflectance\" [1 1 0] "
          "Material \"mix\" \"string materials\" [\"a\" \"b\"] \"float amount\" 0.25 " TRIANGLE
-         "MediumInterface \"milk\" \"air\" Material \"dielectric\" \"spectrum eta\" "
-         "\"glass-BK7\" " TRIANGLE);
+         "MediumInterface \"milk\" \"air\" Material \"dielectric\" \"spectrum eta\" \"glass-BK7\" "
+         TRIANGLE);
+    // clang-format on
     CHECK_AT(vec3_load(material_of(0)->values.base_color), 1e-6, 0.5, 1.0 / 9, 0.25);
     CHECK_NEAR(material_of(0)->values.roughness, 0.5, 0);
     CHECK_AT(vec3_load(material_of(1)->values.base_color), 1e-6, 0.4, 0.4, 0.15);

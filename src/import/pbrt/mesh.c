@@ -117,7 +117,7 @@ static void read_patches(Pbrt *pbrt, Mesh *mesh)
                                 ? read_indices(pbrt, 4, corners.vertices.count, &count)
                                 : NULL;
     bool has_uvs = parameter_named(pbrt->statement, "uv");
-    for (size_t i = 0; indices && i < count; i++) {
+    for (size_t i = 0; indices && corners.vertices.items && i < count; i++) {
         Patch patch;
         for (int k = 0; k < 4; k++) {
             size_t index = (size_t)indices[4 * i + (size_t)k];

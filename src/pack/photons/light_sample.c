@@ -88,7 +88,7 @@ static void sample_local(const PackedScene *packed, Vec3 point, uint32_t key,
     Vec3 position = vec3_load(light->position), corners[3];
     if (light->kind == LIGHT_TRIANGLE) {
         packed_triangle_corners(packed, light->instance, light->triangle, corners);
-        double root = sqrt(next_random(&key)), along = next_random(&key);
+        double root = sqrt((double)next_random(&key)), along = next_random(&key);
         position = vec3_advance(vec3_scale(corners[0], 1 - root), corners[1], root * along);
         position = vec3_advance(position, corners[2], root * (1 - along));
     }
