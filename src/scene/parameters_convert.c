@@ -374,8 +374,6 @@ SETTER(set_light_type)
         return;
     light->directional = type == LIGHT_TYPE_DIRECTIONAL;
     light->shape = (AreaShape)MAX_OF(type - LIGHT_TYPE_DIRECTIONAL, AREA_NONE);
-    if (type >= LIGHT_TYPE_DISC && light->radius == 0)
-        light->radius = 0.5;
     light->cos_inner = type == LIGHT_TYPE_SPOT ? cone_cosine(0) : -1;
     light->cos_outer = type == LIGHT_TYPE_SPOT ? cone_cosine(M_PI / 4) : -1;
 }

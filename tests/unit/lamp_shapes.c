@@ -35,6 +35,9 @@ TEST(rectangles_discs_and_spheres)
     check_floor(area_light(AREA_RECTANGLE, 3), 3 * form_factor(0.7, 1));
     check_floor(area_light(AREA_DISC, 3), 3 * 0.36 / 1.36);
     check_floor(area_light(AREA_SPHERE, 3), 3 * 0.36);
+    SceneLight empty = area_light(AREA_DISC, 3);
+    empty.radius = 0;
+    CHECK_NEAR(mean_radiance(lit_floor(empty), floor_spec(16)), 0, 0);
     SceneLight turned_away = area_light(AREA_RECTANGLE, 3);
     turned_away.direction.y = 1;
     CHECK_NEAR(mean_radiance(lit_floor(turned_away), floor_spec(16)), 0, 0);

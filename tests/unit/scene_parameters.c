@@ -75,10 +75,12 @@ static void choose_values(const TesseraScene *scene, const Parameter *parameter,
     static const struct {
         const char *name;
         double values[MOST_PARAMETER_VALUES];
-    } constrained[] = {{"transform", {1, 2, 3, 0, 4, 5, 6, 0, 7, 8, 10, 0, 11, 12, 13, 1}},
-                       {"attenuation", {0.5, 0.75, 1, 3}},
-                       {"direction", {0.6, 0, 0.8}},
-                       {"orientation", {0.6, 0, 0.8, 0, -1, 0}}};
+    } constrained[] = {
+        {"transform", {1, 2, 3, 0, 4, 5, 6, 0, 7, 8, 10, 0, 11, 12, 13, 1}},
+        {"attenuation", {0.5, 0.75, 1, 3}},
+        {"direction", {0.6, 0, 0.8}},
+        {"orientation", {0.6, 0, 0.8, 0, -1, 0}},
+        {"shutter_poses", {1, 2, 3, 0.6, 0, 0.8, 0, -1, 0, 4, 5, 6, 0, 0, 1, 1, 0, 0}}};
     for (size_t i = 0; i < parameter->count; i++)
         values[i] = fmax(parameter->least, 0) + 0.35 + 0.1 * (double)i;
     if (parameter->type == PARAMETER_CHOICE)
@@ -87,6 +89,8 @@ static void choose_values(const TesseraScene *scene, const Parameter *parameter,
         values[0] = tessera_scene_item(scene, TESSERA_MESH, 1);
     if (parameter->type == PARAMETER_TEXTURE)
         values[0] = tessera_scene_item(scene, TESSERA_TEXTURE, 0);
+    if (parameter->type == PARAMETER_OBJECT)
+        values[0] = tessera_scene_item(scene, TESSERA_OBJECT, 0);
     for (size_t i = 0; i < COUNT_OF(constrained); i++)
         if (strcmp(parameter->name, constrained[i].name) == 0)
             memcpy(values, constrained[i].values, sizeof constrained[i].values);

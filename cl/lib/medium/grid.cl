@@ -139,8 +139,8 @@ INLINE float grid_track(const Scene *scene, Ray ray, Span span, float3 color, fl
     float rate = max_of(max_component(medium_extinction(material)),
                         medium_emits(material) ? march.grid->least_rate : 0x1p-60f);
     float inverse_rate = reciprocal(rate);
-    for (uint count = 0; count < MOST_TENTATIVE_COLLISIONS; count++, u = next_random(key)) {
-        if (!march_on(scene, &march, rate, sample_depth(u), 0))
+    for (uint count = 0; count < MOST_TENTATIVE_COLLISIONS; count++) {
+        if (!march_on(scene, &march, rate, sample_depth(count ? next_random(key) : u), 0))
             return FAR_AWAY;
         float density = lerp(march.brick->least, march.brick->most, march_share(scene, &march));
         float share = divide(density, march.brick->most) * inverse_rate;
