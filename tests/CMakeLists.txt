@@ -68,9 +68,9 @@ endif()
 # It judges where time went, so nothing else may compete for the cores.
 set_tests_properties(cli.bottlenecks PROPERTIES RUN_SERIAL ON)
 
-# Their compilers or their kernels take minutes, so tools/test.sh leaves them to CI.
-set_tests_properties(cli.rusticl cli.oclgrind cli.features cli.pbrt_scenes unit.lamp_shapes unit.media unit.motion
-  PROPERTIES LABELS slow TIMEOUT 1500)
+# These take minutes, most of them to compile, so tools/test.sh leaves them to CI.
+set_tests_properties(cli.rusticl cli.oclgrind cli.fault_sweep cli.features cli.pbrt_scenes cli.photons
+  unit.lamp_shapes unit.media unit.motion PROPERTIES LABELS slow TIMEOUT 1500)
 
 # The longest start first, so that no core idles at the end.
 set_tests_properties(cli.rusticl cli.fault_sweep cli.same_bits cli.lab cli.failures cli.oclgrind PROPERTIES COST 100)

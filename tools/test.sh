@@ -1,6 +1,6 @@
 #!/bin/bash
 # Installs what is missing, builds the tests and runs them. Arguments go to ctest; without any, it
-# leaves out the drivers and the kernels that take minutes to compile.
+# leaves out those that take minutes.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . tools/packages.sh

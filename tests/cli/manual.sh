@@ -9,10 +9,12 @@ for name in room chair walk; do
 done
 expect 0 "$TESSERA" render "$medley" --size 16x8 --spp 1 -o studio.hdr -o checkpoint.film
 
-# Windows, the lab and MPI have tests of their own, so here only their options are checked.
+# Windows, the lab, MPI and the rarer kernel features have tests of their own, so here only their
+# options are checked.
 tessera() {
     local small=(--size 8x6 --spp 2)
     case $* in
+    render*--light* | render*--fog* | render*--shutter*) small=(--help) ;;
     render*--samples*) small=(--size 8x6) ;;
     render*--frames*) small+=(--frames 0:2) ;;
     render*--devices\ gpu* | bench*--devices\ gpu*) small+=(--devices cpu) ;;

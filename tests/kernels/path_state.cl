@@ -42,11 +42,12 @@ PROBE store(SCENE_PARAMETERS, __global const uint *in, __global uint4 *out)
         .count = first,
         .absent = -1.0f,
         .ray = {.origin = as_float3(first + (uint3)(1, 2, 3)),
-                .direction = as_float3(first + (uint3)(4, 5, 6))},
-        .stack = first + (uint4)(7, 8, 9, 10),
+                .direction = as_float3(first + (uint3)(4, 5, 6)),
+                .time = as_float(first + 7)},
+        .stack = first + (uint4)(8, 9, 10, 11),
         .partly = -1.0f,
-        .color = as_float3(first + (uint3)(11, 12, 13)),
-        .time = as_float(first + 14),
+        .color = as_float3(first + (uint3)(12, 13, 14)),
+        .time = as_float(first + 15),
     };
     trial_store(&trial, own_address(out), 0, STATE_ARRAYS(TRIAL_FIELDS));
 }
@@ -59,13 +60,14 @@ PROBE load(SCENE_PARAMETERS, __global uint4 *in, __global uint *out)
     loaded.absent = -1.0f; // Must not be copied.
     trial_reset(&trial);
     trial_copy(&trial, &loaded);
-    out += 19 * get_global_id(0);
+    out += 20 * get_global_id(0);
     out[0] = trial.count;
     vstore3(as_uint3(trial.absent), 0, out + 1);
     vstore3(as_uint3(trial.ray.origin), 0, out + 4);
     vstore3(as_uint3(trial.ray.direction), 0, out + 7);
-    vstore4(trial.stack, 0, out + 10);
-    out[14] = as_uint(loaded.partly);
-    vstore3(as_uint3(trial.color), 0, out + 15);
-    out[18] = as_uint(trial.time);
+    out[10] = as_uint(trial.ray.time);
+    vstore4(trial.stack, 0, out + 11);
+    out[15] = as_uint(loaded.partly);
+    vstore3(as_uint3(trial.color), 0, out + 16);
+    out[19] = as_uint(trial.time);
 }

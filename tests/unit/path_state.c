@@ -20,7 +20,7 @@ static void *ask(const char *kernel, const void *input, size_t count, size_t inp
 
 TEST(a_list_of_fields_stores_those_that_exist_without_gaps)
 {
-    enum { ARRAYS = 4, PATHS = ARRAYS + 1, STORED_WORDS = 15, ALL_WORDS = 19, ABSENT = 99 };
+    enum { ARRAYS = 4, PATHS = ARRAYS + 1, STORED_WORDS = 16, ALL_WORDS = 20, ABSENT = 99 };
     uint32_t firsts[PATHS];
     for (uint32_t path = 0; path < PATHS; path++)
         firsts[path] = float_bits(10) + 100 * path;
@@ -31,12 +31,12 @@ TEST(a_list_of_fields_stores_those_that_exist_without_gaps)
             CHECK(arrays[word / 4][path][word % 4] == firsts[path] + word, "path %u, word %u", path,
                   word);
 
-    static const uint32_t places[ALL_WORDS] = {0, ABSENT, ABSENT, ABSENT, 1,      2,  3,  4,  5, 6,
-                                               7, 8,      9,      10,     ABSENT, 11, 12, 13, 14};
+    static const uint32_t places[ALL_WORDS] = {0, ABSENT, ABSENT, ABSENT, 1,  2,  3,  4, 5, 6, 7, 8,
+                                               9, 10,     11,     ABSENT, 12, 13, 14, 15};
     const uint32_t two = float_bits(2), four = float_bits(4), five = float_bits(5),
                    six = float_bits(6);
-    const uint32_t starts[ALL_WORDS] = {1, two, two, two, 0,    0,    0,    0,    0,  0,
-                                        3, 3,   3,   3,   four, five, five, five, six};
+    const uint32_t starts[ALL_WORDS] = {1, two, two, two, 0, 0,    0,    0,    0,    0,
+                                        0, 3,   3,   3,   3, four, five, five, five, six};
     uint32_t(*loaded)[ALL_WORDS] =
         ask("load", arrays, PATHS, sizeof(uint32_t[ARRAYS][4]), sizeof loaded[0]);
     for (uint32_t path = 0; path < PATHS; path++) {
