@@ -73,4 +73,5 @@ set_tests_properties(cli.rusticl cli.oclgrind cli.fault_sweep cli.features cli.p
   unit.lamp_shapes unit.media unit.motion PROPERTIES LABELS slow TIMEOUT 1500)
 
 # The longest start first, so that no core idles at the end.
-set_tests_properties(cli.rusticl cli.fault_sweep cli.same_bits cli.lab cli.failures cli.oclgrind PROPERTIES COST 100)
+set_tests_properties(cli.features cli.same_bits cli.lab cli.failures cli.oclgrind PROPERTIES COST 100)
+set_tests_properties(cli.rusticl PROPERTIES COST 1000)
