@@ -267,6 +267,7 @@ TEST(errors_give_the_file_and_the_line)
         {WORLD TRIANGLE "\"integer indices\" [0 1 3]", "index 2 is 3, but there are 3 vertices"},
         {WORLD "NamedMaterial \"oak\"", "no material \"oak\""},
         {WORLD "\nAttributeBegin\n" TRIANGLE, "line 2: this block never ends"},
+        {WORLD "ObjectBegin \"a\" AttributeEnd " TRIANGLE, "has no ObjectEnd"},
         {WORLD "AttributeEnd", "ends nothing"},
         {WORLD "Shape \"loopsubdiv\" \"integer levels\" 20 \"point3 P\" [0 0 0 1 0 0 0 1 0]",
          "over the limit"},

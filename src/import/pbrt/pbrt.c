@@ -183,6 +183,8 @@ static bool finish(Pbrt *pbrt)
         pbrt->statement->line = pbrt->saved.items[pbrt->saved.count - 1].line;
         return PBRT_FAIL(pbrt, "this block never ends; the file may be cut short");
     }
+    if (pbrt->is_in_object)
+        return PBRT_FAIL(pbrt, "an ObjectBegin has no ObjectEnd");
     pbrt->scene->authored_materials = pbrt->scene->materials.count;
     return pbrt_add_camera_medium(pbrt);
 }
