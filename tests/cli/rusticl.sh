@@ -18,7 +18,10 @@ picture=("${everything[@]}" --size 61x37 --spp 4 --env sky.hdr --windows on --de
 expect 0 "$TESSERA" render "${picture[@]}" -o expected.pfm
 patience=1200 expect 0 "$TESSERA" render "${picture[@]}" -o got.pfm --devices "$rusticl" --exact
 same expected.pfm got.pfm
-patience=500 check_pins "$TESSERA" -- --devices "$rusticl" --device-timeout 400
+# The photons' kernels would take it minutes more to build, so they are only checked on request.
+caustics=(--caustics off)
+[[ -z ${TESSERA_RUSTICL_PHOTONS:-} ]] || caustics=()
+patience=900 check_pins "$TESSERA" -- --devices "$rusticl" --device-timeout 400 "${caustics[@]}"
 
 # Rusticl silently ends a work-item's loops after 65,535 rounds. Rays through these 40,000 nearly
 # transparent sheets need more, and the wrong result must be noticed.

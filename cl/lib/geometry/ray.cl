@@ -81,6 +81,7 @@ INLINE RayQuery query_start(Ray ray, float limit, bool any_hit)
                           any_hit ? 0.0f : max_component(magnitude3(ray.origin)) * TIE_SHARE,
                       .kind = any_hit ? RAYS_SHADOW : RAYS_CAMERA,
                       .any_hit = any_hit};
+    query.passed = no_hit_within(limit); // Zeroes become a memset that Oclgrind cannot run.
     return query;
 }
 
