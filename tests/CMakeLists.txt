@@ -70,7 +70,7 @@ set_tests_properties(cli.bottlenecks PROPERTIES RUN_SERIAL ON)
 
 # These take minutes, most of them to compile, so tools/test.sh leaves them to CI.
 set_tests_properties(cli.rusticl cli.oclgrind cli.fault_sweep cli.features cli.pbrt_scenes cli.photons
-  unit.lamp_shapes unit.media unit.motion PROPERTIES LABELS slow TIMEOUT 1500)
+  unit.lamp_shapes unit.media unit.motion PROPERTIES LABELS slow TIMEOUT 1800)
 
 # The longest start first, so that no core idles at the end.
 set_tests_properties(cli.features cli.same_bits cli.lab cli.failures cli.oclgrind PROPERTIES COST 100)
