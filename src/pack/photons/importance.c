@@ -1,6 +1,7 @@
 #include "pack/photons/importance.h"
 
 #include "base/thread.h"
+#include "image/spectrum.h"
 #include "pack/parts.h"
 #include "pack/survey.h"
 #include "shared/tables.h"
@@ -68,7 +69,7 @@ static bool is_mirror(const Material *material)
 
 static double albedo_of(const Material *material)
 {
-    double albedo = luminance_of_floats(material->values.base_color);
+    double albedo = vec3_luminance(vec3_load(material->values.base_color));
     return material->texture_mask & 1U << SLOT_BASE_COLOR ? 0.5 * albedo : albedo;
 }
 

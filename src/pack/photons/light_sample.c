@@ -1,5 +1,6 @@
 #include "pack/photons/light_sample.h"
 
+#include "image/spectrum.h"
 #include "pack/parts.h"
 #include "pack/survey.h"
 
@@ -24,7 +25,7 @@ static void sample_sky(const PackedScene *packed, uint32_t key, HostLightSample 
 {
     const SceneHeader *header = &packed->header;
     uint32_t width = header->environment_width, height = header->environment_height;
-    double radiance = luminance_of_floats(header->environment_color);
+    double radiance = vec3_luminance(vec3_load(header->environment_color));
     sample->direction = survey_direction(key);
     sample->pdf = 0.25 * INVERSE_PI;
     if (width) {
@@ -38,7 +39,7 @@ static void sample_sky(const PackedScene *packed, uint32_t key, HostLightSample 
                                           (size_t)row * width + column, sizeof(float[4]));
         sample->direction = (Vec3){theta.sine * phi.sine, theta.cosine, -theta.sine * phi.cosine};
         sample->pdf = texel[3] / (2 * PI * PI * theta.sine);
-        radiance *= luminance_of_floats(texel);
+        radiance *= vec3_luminance(vec3_load(texel));
     }
     sample->irradiance =
         sample->pdf > 0 ? radiance / (sample->pdf * header->environment_chance) : 0;
@@ -53,7 +54,8 @@ static void sample_directional(const PackedScene *packed, uint32_t key, HostLigh
     sample->direction = vec3_scale(vec3_load(light->direction), -1);
     if (light->cone_height > 0)
         sample->pdf = 1 / (2 * M_PI * light->cone_height);
-    sample->irradiance = luminance_of_floats(light->intensity) * count / header->directional_chance;
+    sample->irradiance =
+        vec3_luminance(vec3_load(light->intensity)) * count / header->directional_chance;
 }
 
 static double node_importance(const LightNode *node, Vec3 point)

@@ -14,8 +14,3 @@ typedef struct {
 
 // The same key gives the same sample on every machine.
 HostLightSample host_light_sample(const PackedScene *packed, Vec3 point, uint32_t key);
-
-static inline double luminance_of_floats(const float color[3])
-{
-    return luminance_of(color[0], color[1], color[2]);
-}
