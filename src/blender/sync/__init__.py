@@ -1,0 +1,1 @@
+"""Keeping a scene of Tessera equal to Blender's evaluated one."""
