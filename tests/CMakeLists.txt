@@ -24,6 +24,7 @@ function(register_test name)
     "TESSERA_CACHE_DIR=${TESSERA_TEST_CACHE}/tessera"
     # Compiling would otherwise take most of the time.
     "TESSERA_ALL_FEATURES=1"
+    "TESSERA_WAIT_FOR_KERNELS=1"
     "POCL_WORK_GROUP_SPECIALIZATION=0"
     "GALLIVM_PERF=nopt"
     "POCL_CACHE_DIR=${TESSERA_TEST_CACHE}/pocl"
@@ -53,6 +54,9 @@ endfunction()
 
 register_folder(unit tessera_lab)
 register_folder(cli "")
+register_folder(python "")
+register_folder(blender "")
+add_custom_target(bundles ALL DEPENDS python-package blender-addon)
 # For the linter and the compiler's warnings; cli.install builds them as a user does.
 add_subdirectory(../docs/examples examples)
 add_executable(bench_edit ../tools/bench_edit.c)
@@ -70,8 +74,13 @@ set_tests_properties(cli.bottlenecks PROPERTIES RUN_SERIAL ON)
 
 # These take minutes, most of them to compile, so tools/test.sh leaves them to CI.
 set_tests_properties(cli.rusticl cli.oclgrind cli.fault_sweep cli.features cli.pbrt_scenes cli.photons
-  unit.lamp_shapes unit.media unit.motion PROPERTIES LABELS slow TIMEOUT 1800)
+  cli.general_kernels unit.lamp_shapes unit.media unit.motion cli.lab cli.large_textures python.module
+  cli.failures cli.cluster view.devices
+  python.wheel blender.addon PROPERTIES LABELS slow TIMEOUT 1800)
+# CI has no room for this one. Run it after a change to the kernels.
+set_tests_properties(cli.slow_pins PROPERTIES LABELS manual TIMEOUT 3600)
 
 # The longest start first, so that no core idles at the end.
-set_tests_properties(cli.features cli.same_bits cli.lab cli.failures cli.oclgrind PROPERTIES COST 100)
-set_tests_properties(cli.rusticl PROPERTIES COST 1000)
+set_tests_properties(cli.rusticl cli.features cli.same_bits cli.fault_sweep cli.photons python.wheel
+  view.devices cli.lab cli.failures cli.oclgrind blender.addon
+  PROPERTIES COST 100)

@@ -6,7 +6,7 @@
 //                  flip: its last word has one.
 //                  spoil: the device's copy of the scene is changed, before a read-back.
 //                  slow-read: a read-back takes FAULT_MS.   no-times: profiling gives zeroes.
-//                  no-barriers: they and fences are cut from kernels.
+//                  no-barriers: they, fences and seq_cst are cut from kernels.
 //                  no-waits: kernels ignore their events.
 //   FAULT_CALL     The function to strike at; any by default.
 //   FAULT_NTH      Strike at this matching call, counted from 1 in each process.
@@ -352,10 +352,12 @@ static cl_program CL_API_CALL wrap_clCreateProgramWithSource(cl_context context,
         return NULL;
     }
     char *cut = strikes_at("no-barriers", call) ? strdup(texts[0]) : NULL;
-    const char *const calls[] = {" barrier(", " __sync_synchronize("};
-    for (size_t i = 0; i < 2; i++)
-        for (char *at = cut; at && (at = strstr(at, calls[i]));)
-            for (const char *nothing = i ? " (void)(           0" : " (void) ("; *nothing;)
+    const char *const cuts[][2] = {{" barrier(", " (void) ("},
+                                   {" __sync_synchronize(", " (void)(           0"},
+                                   {", memory_order_seq_cst", ", memory_order_relaxed"}};
+    for (size_t i = 0; i < 3; i++)
+        for (char *at = cut; at && (at = strstr(at, cuts[i][0]));)
+            for (const char *nothing = cuts[i][1]; *nothing;)
                 *at++ = *nothing++;
     cl_program program = driver->clCreateProgramWithSource(
         context, count, cut ? (const char **)&cut : texts, sizes, code);

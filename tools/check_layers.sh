@@ -25,7 +25,7 @@ while IFS=: read -r file line text; do
         complain "$file:$line: $folder must not include $header"
     elif [[ ($used == CL && $folder != device) || ($header == SDL* && $folder != view) ||
         ($header =~ ^(sys/|(unistd|fcntl|dirent|signal|spawn|poll|dlfcn|pthread)\.h) && $folder != base &&
-        $file != cli/denoiser/*) ||
+        $file != cli/@(denoiser|ocio)/*) ||
         ($header == mpi.h && $folder != cluster) ||
         ($folder == sched && $header =~ thread|clock|time\.h) ]]; then
         complain "$file:$line: $header does not belong in $folder"

@@ -38,8 +38,8 @@ def numbers(values: Any) -> str:
 
 
 def describe_for_tessera(block: Block) -> str:
-    corners = np.array([[i & 1, i >> 1 & 1, i >> 2] for i in range(8)]) * 2 - 1
-    corners = corners * block.half_size + [0, 1.01, 0]
+    signs = np.array([[i & 1, i >> 1 & 1, i >> 2] for i in range(8)]) * 2 - 1
+    corners = signs * block.half_size + [0, 1.01, 0]
     medium = '"string type" "homogeneous"'
     if block.densities is not None:
         medium = f'"string type" "uniformgrid" "float density" [{numbers(block.densities)}]'

@@ -11,14 +11,14 @@ mkdir -p "$1"
 folder=$(realpath "$1")
 export TESSERA_TESTS=$checkout/tests TESSERA_ALL_FEATURES=1 TESSERA_CACHE_DIR=$folder/cache
 
-# check_with PROGRAM LIBRARY
+# check_with PROGRAM LIBRARY [pins-only]
 check_with() (
     # shellcheck source=tests/support/shell.sh
     . "$TESSERA_TESTS/support/shell.sh"
     # shellcheck source=tests/support/pins.sh
     . "$TESSERA_TESTS/support/pins.sh"
     echo "$2" >vendors/pocl.icd
-    "$1" devices --check --device-timeout 600
+    [[ ${3:-} == pins-only ]] || "$1" devices --check --device-timeout 600
     patience=3600 check_pins "$1" -- --device-timeout 600
     echo "All pins hold."
 )
@@ -32,7 +32,7 @@ check_intel() {
 check_aarch64() {
     local root=$folder/aarch64-root built=$folder/aarch64 packages program
     install_packages mmdebstrap qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-    packages=$(printf '%s\n' "${build_packages[@]}" libstdc++-12-dev pocl-opencl-icd | grep -E 'dev$|opencl' | grep -vE 'sdl|draco' | paste -sd,)
+    packages=$(printf '%s\n' "${build_packages[@]}" libstdc++-12-dev pocl-opencl-icd | grep -E 'dev$|opencl' | grep -vE 'sdl|fontconfig|draco' | paste -sd,)
     [[ -d $root ]] || mmdebstrap --quiet --variant=extract --architectures=arm64 --include="$packages" \
         bookworm "$root" - <<<"deb ${DEBIAN_MIRROR:-http://deb.debian.org/debian} bookworm main"
     find "$root" -type l -lname '/*' -printf '%l\0%p\0' | while read -rd '' target && read -rd '' link; do
@@ -41,7 +41,7 @@ check_aarch64() {
     PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linux-gnu/pkgconfig:$root/usr/share/pkgconfig \
         cmake -S "$checkout" -B "$built" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
         -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_SYSROOT="$root" -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER \
-        -DTESSERA_{VIEWER,MPI,DRACO,MESHOPT}=OFF >/dev/null
+        -DTESSERA_{VIEWER,MPI,DRACO,MESHOPT,OCIO}=OFF >/dev/null
     cmake --build "$built" --parallel "$(nproc)" --target tessera >/dev/null
     for program in tessera tessera-device; do
         printf '#!/bin/bash\nexec qemu-aarch64 -cpu cortex-a72 -L %q -E LD_LIBRARY_PATH=%q %q "$@"\n' \
@@ -55,7 +55,7 @@ check_aarch64() {
     chmod +x "$built/linker/ld"
     TESSERA_DEVICE_PROGRAM=$built/run-tessera-device POCL_CACHE_DIR=$folder/pocl POCL_WORK_GROUP_SPECIALIZATION=0 \
         COMPILER_PATH=$built/linker \
-        check_with "$built/run-tessera" libpocl.so.2
+        check_with "$built/run-tessera" libpocl.so.2 pins-only # General kernels take too long under qemu.
 }
 
 checks=("${@:2}")

@@ -4,12 +4,13 @@
 #   deb     The package, in a clean Debian 12 root, renders the built-in scene.
 #   readme  Both README commands work there, for root and for a user with sudo.
 #   fetch   The examples build with FetchContent.
+#   pip     A wheel renders in a clean root that has only Python and PoCL; a git URL installs.
 #   builds  It builds with gcc and clang, with each optional dependency left out in turn.
 set -euo pipefail
 checkout=$(realpath "$(dirname "$0")/..")
 # shellcheck source=tools/packages.sh
 . "$checkout/tools/packages.sh"
-install_packages "${build_packages[@]}" debootstrap dpkg-dev file git clang libopenmpi-dev
+install_packages "${build_packages[@]}" debootstrap dpkg-dev file git clang libopenmpi-dev python3-venv
 mkdir -p "$1"
 cd "$1"
 
@@ -63,6 +64,18 @@ check_fetch() {
     (cd fetching && built/pyramid && test -s pyramid-1.png)
 }
 
+check_pip() {
+    /usr/bin/python3 -m venv --clear installer
+    installer/bin/pip wheel --quiet --wheel-dir wheels "git+file://$checkout"
+    clean_root with-wheel
+    mv wheels with-wheel/
+    within with-wheel 'apt-get update -qq
+        apt-get install -y -qq --no-install-recommends python3-venv pocl-opencl-icd >/dev/null 2>&1
+        python3 -m venv /fresh; /fresh/bin/pip install --quiet --no-index /wheels/*
+        /fresh/bin/python -c "import tessera; tessera.render(size=(64, 36), spp=1, output=\"/a.exr\")"
+        test -s /a.exr'
+}
+
 check_builds() {
     local compilers without
     clone source
@@ -82,7 +95,7 @@ check_builds() {
 }
 
 checks=("${@:2}")
-((${#checks[@]})) || checks=(deb readme fetch builds)
+((${#checks[@]})) || checks=(deb readme fetch pip builds)
 for check in "${checks[@]}"; do
     "check_$check"
     echo "$check: passed"

@@ -14,7 +14,7 @@ formats=() options=()
 for argument in "$@"; do
     if [[ $argument == -* ]]; then options+=("$argument"); else formats+=("$argument"); fi
 done
-((${#formats[@]})) || formats=(gltf pbrt obj mtl ply stl nvdb ies env film)
+((${#formats[@]})) || formats=(gltf pbrt obj mtl ply stl nvdb ies env film json litmus)
 declare -A patterns=([gltf]='gltf|glb' [env]='hdr|pfm')
 for format in "${formats[@]}"; do
     corpus=$PWD/build-fuzz/corpus/$format

@@ -6,19 +6,22 @@ cd "$(dirname "$0")/.."
 
 install_packages "${lint_packages[@]}"
 python_tools=build/python-lint
-if [[ ! -x $python_tools/bin/mypy ]]; then
-    /usr/bin/python3 -m venv $python_tools
-    $python_tools/bin/pip install --quiet ruff==0.6.9 mypy==1.11.2
-fi
+install_python_packages $python_tools ruff==0.6.9 mypy==1.11.2 numpy==1.26.4
 
 tools/check_layers.sh
 git ls-files -z '*.c' '*.cpp' '*.h' '*.cl' | xargs -0 clang-format --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources
-$python_tools/bin/ruff check tools
-$python_tools/bin/ruff format --check tools
-$python_tools/bin/mypy --config-file tools/pyproject.toml tools
-git ls-files -z '*.c' '*.cpp' ':!tests/data/first-release' |
-    xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build 2> >(grep -v 'warnings\? generated' >&2)
+$python_tools/bin/ruff check .
+$python_tools/bin/ruff format --check .
+$python_tools/bin/mypy tools
+# The add-on holds the module, through a link.
+$python_tools/bin/mypy src/blender
+tidy() {
+    xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build "$@" 2> >(grep -v 'warnings\? generated' >&2)
+}
+git ls-files -z '*.c' '*.cpp' ':!tests' | tidy
+# The analyser is slow, and the paths of a test are those that running it takes.
+git ls-files -z 'tests/*.c' 'tests/*.cpp' ':!tests/data/first-release' | tidy '--checks=-clang-analyzer-*'
 # Kernels of a family share one argument list, and the compiler keeps private structs in registers.
 git ls-files -z 'cl/kernels/*.cl' 'cl/lab/*.cl' 'tests/kernels/*.cl' | xargs -0 -P "$(nproc)" -I{} \
     clang-tidy --quiet --checks=-misc-unused-parameters,-clang-analyzer-optin.performance.Padding {} -- \

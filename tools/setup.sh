@@ -13,3 +13,5 @@ if ! build/tessera devices 2>/dev/null | grep 'used by default' >/dev/null; then
 fi
 build/tessera render -o tessera.png --size 960x540 --time 10
 echo "The picture is $PWD/tessera.png" >&2
+echo "Checking the devices, and building kernels so that no scene has to wait for them." >&2
+build/tessera devices --check

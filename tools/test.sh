@@ -8,5 +8,5 @@ cd "$(dirname "$0")/.."
 install_packages "${build_packages[@]}" "${test_packages[@]}"
 cmake -S . -B build -DTESSERA_TESTS=ON
 cmake --build build --parallel "$(nproc)"
-(($#)) || set -- --label-exclude slow
+(($#)) || set -- --label-exclude 'slow|manual'
 ctest --test-dir build --output-on-failure --parallel "$(nproc)" "$@"

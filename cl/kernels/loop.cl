@@ -1,6 +1,7 @@
 // The kernel for CPUs: one work-item for each core, taking pixels until none is left. It keeps a
 // pool of paths going, so that their rays can be traced together, and replaces each that ends.
 #define SIMD_WIDTH 8
+#define PASS_SPACE __private
 #include "kernels/checksum.cl"
 #include "lib/cpu/traverse_wide.cl"
 #include "lib/film/loop_check.cl"
@@ -11,8 +12,9 @@
 #include "lib/cpu/shade_pool.cl"
 #include "lib/integrator/shaft.cl"
 
-INLINE void start_sample(PoolEntry *entry, SampleQueue *queue, const FrameConstants *frame,
-                         const Batch *batch, __global const PhotonPlan *photon_plan)
+INLINE void start_sample(const Scene *scene, PoolEntry *entry, uint slot, SampleQueue *queue,
+                         const FrameConstants *frame, const Batch *batch,
+                         __global const PhotonPlan *photon_plan)
 {
     Pixel pixel = queue->pixel;
     queue->samples_left--;
@@ -20,8 +22,10 @@ INLINE void start_sample(PoolEntry *entry, SampleQueue *queue, const FrameConsta
         sampler_start(frame->seed, pixel.x, pixel.y, batch->first_sample + queue->samples_left);
     entry->pixel = pixel;
     entry->pixel_index = queue->index - 1;
-    entry->radiance = merged_radiance(frame, photon_plan, entry->pixel_index, queue->samples_left,
-                                      batch->sample_count);
+    __global const float4 *merged = merged_light(frame, photon_plan, entry->pixel_index,
+                                                 queue->samples_left, batch->sample_count);
+    entry->radiance = merged ? merged->xyz : 0.0f;
+    passes_start(scene, slot, merged ? merged + 1 : merged);
     entry->bounce = 0;
     entry->in_use = true;
     entry->has_ray = frame->photon_use != PHOTONS_PROBE;
@@ -29,19 +33,21 @@ INLINE void start_sample(PoolEntry *entry, SampleQueue *queue, const FrameConsta
 }
 
 // Tells whether the entry had a sample to add to its pixel.
-INLINE bool finish_sample(PoolEntry *entry, const FrameConstants *frame, __global UnitTally *tally)
+INLINE bool finish_sample(const Scene *scene, PoolEntry *entry, const FrameConstants *frame,
+                          __global UnitTally *tally)
 {
     if (!entry->in_use)
         return false;
     PixelSum sum = pixel_load(tally, frame, entry->pixel_index);
     pixel_add_sample(&sum, frame, entry->radiance);
     pixel_store(tally, frame, entry->pixel_index, &sum);
+    passes_finish(scene, frame, entry->path.slot, entry->radiance, tally, entry->pixel_index);
     entry->in_use = false;
     return true;
 }
 
-INLINE void start_paths(const Scene *scene, const FrameConstants *frame, PoolEntry *pool,
-                        const SlotList *started)
+OUT_OF_LINE void start_paths(const Scene *restrict scene, const FrameConstants *restrict frame,
+                             PoolEntry *restrict pool, const SlotList *restrict started)
 {
     draw_for(pool, started, true);
     for (uint place = 0; place < started->count; place++) {
@@ -67,8 +73,8 @@ INLINE bool goes_on(const Scene *scene, PoolEntry *entry, Traversal *traversal, 
 }
 
 // Traces the pool's rays and shadow rays, and returns their number.
-INLINE uint trace_pool(const Scene *scene, const FrameConstants *frame, PoolEntry *pool,
-                       Traversal *traversals)
+OUT_OF_LINE uint trace_pool(const Scene *restrict scene, const FrameConstants *restrict frame,
+                            PoolEntry *restrict pool, Traversal *restrict traversals)
 {
     uint wanted[MOST_TRAVERSALS + 1];
     uint count = 0;
@@ -107,16 +113,18 @@ INLINE uint trace_pool(const Scene *scene, const FrameConstants *frame, PoolEntr
     return rays;
 }
 
-// `cursor` starts at zero.
-__kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
-render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global const Tile *tiles,
-              __global UnitTally *tally, __global const PhotonPlan *photon_plan,
-              __global uint *cursor)
+#define LOOP_PARAMETERS                                                                            \
+    SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global const Tile *tiles,               \
+        __global UnitTally *tally, __global const PhotonPlan *photon_plan, __global uint *cursor
+
+OUT_OF_LINE void run_pool(LOOP_PARAMETERS, uint work_items)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
     scene_use_photons(&scene, &frame, photon_plan);
-    SampleQueue queue = {0};
+    float4 passes[HAS_FEATURE(FEATURE_PASSES) ? MOST_PASSES * POOL_SIZE : 1];
+    scene_use_passes(&scene, &frame, passes, POOL_SIZE);
+    SampleQueue queue = {.work_items = work_items};
     PoolEntry pool[POOL_SIZE];
     Traversal traversals[MOST_TRAVERSALS];
     for (uint slot = 0; slot < POOL_SIZE; slot++) {
@@ -136,9 +144,9 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
             append_if(&idle, slot, !(pool[slot].has_ray | pool[slot].has_shadow_ray));
         for (uint place = 0; place < idle.count; place++) {
             PoolEntry *entry = &pool[idle.items[place]];
-            samples += finish_sample(entry, &frame, tally);
+            samples += finish_sample(&scene, entry, &frame, tally);
             if (sample_queue_refill(&queue, &scene, &frame, &batch, tiles, tally, cursor))
-                start_sample(entry, &queue, &frame, &batch, photon_plan);
+                start_sample(&scene, entry, idle.items[place], &queue, &frame, &batch, photon_plan);
             append_if(&started, idle.items[place], entry->in_use);
         }
         start_paths(&scene, &frame, pool, &started);
@@ -150,4 +158,12 @@ render_pixels(SCENE_PARAMETERS, FrameConstants frame, Batch batch, __global cons
     atomic_add(&tally->samples, samples);
     atomic_add(&tally->rays, rays);
     report_if_cut_short(tally, &frame);
+}
+
+// `cursor` starts at zero. The kernel is only a call, so that PoCL's passes over work-items leave
+// the work alone: they are slow on long functions, and those of PoCL 6.0 abort.
+__kernel __attribute__((reqd_work_group_size(1, 1, 1))) void render_pixels(LOOP_PARAMETERS)
+{
+    run_pool(SCENE_ARGUMENTS, frame, batch, tiles, tally, photon_plan, cursor,
+             (uint)get_global_size(0));
 }

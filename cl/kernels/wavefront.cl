@@ -32,10 +32,11 @@ enum {
     ARRAY_PATHS = 0, // Two queues, which alternate with the bounce.
     ARRAY_HIT = 2 * PATH_ARRAYS,
     ARRAY_HARD_HITS, // A queue: the path's index, and the distances of its hit.
-    // With the pixel's key. The only array indexed by slot: the pixel within the batch times the
-    // sample count, plus the sample.
+    // With the pixel's key. This and the passes are indexed by slot: the pixel within the batch
+    // times the sample count, plus the sample.
     ARRAY_RADIANCE,
-    ARRAY_SHADOW_RAYS,
+    ARRAY_PASSES,
+    ARRAY_SHADOW_RAYS = ARRAY_PASSES + (HAS_FEATURE(FEATURE_PASSES) ? MOST_PASSES : 0),
     WAVEFRONT_ARRAYS = ARRAY_SHADOW_RAYS + SHADOW_RAY_ARRAYS,
 };
 #define ADDRESS(array, place)                                                                      \
@@ -93,6 +94,7 @@ __kernel void start_paths(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
+    scene_use_passes(&scene, &frame, &ELEMENT(ARRAY_PASSES, 0), capacity);
     FOR_EACH_BELOW (slot, batch.pixel_count * batch.sample_count) {
         uint index = batch.first_pixel + slot / batch.sample_count,
              sample = slot % batch.sample_count;
@@ -105,7 +107,10 @@ __kernel void start_paths(WAVEFRONT_PARAMETERS)
                              is_traced ? slot : NO_INDEX);
         path_store(&path, PATH_AT(0, slot), 0, CAMERA_ARRAYS);
         path_enter_camera_media(&path, &frame.camera);
-        float3 radiance = merged_radiance(&frame, photon_plan, index, sample, batch.sample_count);
+        __global const float4 *merged =
+            merged_light(&frame, photon_plan, index, sample, batch.sample_count);
+        float3 radiance = merged ? merged->xyz : 0.0f;
+        passes_start(&scene, slot, merged ? merged + 1 : merged);
         if (is_traced)
             radiance += sample_shaft(&scene, &frame, sampler, path);
         ELEMENT(ARRAY_RADIANCE, slot) = (float4)(radiance, as_float(sampler.pixel_key));
@@ -142,6 +147,7 @@ __kernel TRACING void trace_rays(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
+    scene_use_passes(&scene, &frame, &ELEMENT(ARRAY_PASSES, 0), capacity);
     FOR_EACH_BELOW (index, queue_length(counters, &batch, bounce)) {
         Path path;
         load_for_tracing(&frame, PATH_AT(bounce, index), bounce,
@@ -176,6 +182,7 @@ __kernel void shade_hits(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
+    scene_use_passes(&scene, &frame, &ELEMENT(ARRAY_PASSES, 0), capacity);
     scene_use_photons(&scene, &frame, photon_plan);
     bool is_stored_whole = bounce || TRACING_CHANGES_PATHS;
     uint hard_hits = COUNTER(COUNTER_HARD_HITS, bounce);
@@ -238,6 +245,7 @@ __kernel TRACING void trace_shadows(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
+    scene_use_passes(&scene, &frame, &ELEMENT(ARRAY_PASSES, 0), capacity);
     FOR_EACH_BELOW (index, COUNTER(COUNTER_SHADOWS, bounce)) {
         ShadowRay shadow;
         shadow_ray_load(&shadow, SHADOW_RAY_AT(index), SHADOW_RAY_ARRAYS);
@@ -251,17 +259,19 @@ __kernel void sum_samples(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
+    scene_use_passes(&scene, &frame, &ELEMENT(ARRAY_PASSES, 0), capacity);
     uint samples = 0;
     FOR_EACH_BELOW (index, batch.pixel_count) {
         PixelSum sum = {0};
         Pixel pixel = unit_pixel(&frame, tiles, batch.first_pixel + index);
-        if (pixel.exists)
-            for (uint i = 0; i < batch.sample_count; i++, samples++)
-                pixel_add_sample(&sum, &frame,
-                                 ELEMENT(ARRAY_RADIANCE, index * batch.sample_count + i).xyz);
+        start_layers(&scene, &frame, &batch, pixel, tally, batch.first_pixel + index);
+        for (uint i = 0; pixel.exists && i < batch.sample_count; i++, samples++) {
+            uint slot = index * batch.sample_count + i;
+            float3 radiance = ELEMENT(ARRAY_RADIANCE, slot).xyz;
+            pixel_add_sample(&sum, &frame, radiance);
+            passes_finish(&scene, &frame, slot, radiance, tally, batch.first_pixel + index);
+        }
         pixel_store(tally, &frame, batch.first_pixel + index, &sum);
-        if (HAS_FEATURE(FEATURE_FIRST_HITS) && (frame.layers & FIRST_HIT_LAYERS))
-            store_first_hits(&scene, &frame, &batch, pixel, tally, batch.first_pixel + index);
     }
     uint rays = samples;
     FOR_EACH_BELOW (round, frame.bounces)

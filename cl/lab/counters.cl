@@ -6,9 +6,9 @@ __kernel void count_up(SharedWords words, Words unused, uint rounds, uint atomic
     for (uint round = 0; round < rounds; round++) {
         // >>>
         if (atomically)
-            atomic_inc(counter);
+            atomic_inc(counter); // Correct.
         else
-            *counter = *counter + 1;
+            *counter = *counter + 1; // Broken.
         // <<<
     }
 }

@@ -1,7 +1,7 @@
 // What kernels are told about a frame and a unit of work, and what they send back.
 #pragma once
 
-#include "shared/portable.h"
+#include "shared/layers.h"
 
 #define MAX_BOUNCES 1024
 // Beyond the limit on bounces: the most events that do not count against it.
@@ -39,7 +39,8 @@ typedef struct {
     uint32_t filter;     // A PixelFilter.
     float filter_radius; // In pixels.
     uint32_t moves;
-    uint32_t padding[2];
+    uint32_t is_instant;    // All rays have time 0, and motion only shows in its layer.
+    float time_per_frame;   // For that layer. The shutter is open for a time of 2.
     CameraMotion motion[2]; // When the shutter opens, and when it closes.
 } CameraFrame;
 ASSERT_SIZE(CameraFrame, 224);
@@ -59,9 +60,9 @@ typedef struct {
     uint32_t rounds; // The bounces, and the free events that a path may have.
     float clamp;     // The most that indirect light may add to a sample at once.
     uint32_t tile_width, tile_height;
-    uint32_t two;       // Always 2, but the compiler cannot know: see report_if_cut_short.
-    uint32_t layers;    // A bit for each beyond the colour. With alpha, the background is left out.
-    uint32_t origin[2]; // Of the film within the whole image.
+    uint32_t two;           // Always 2, but the compiler cannot know: see report_if_cut_short.
+    uint32_t layers;        // A bit for each beyond the colour: see layers.h.
+    uint32_t origin[2];     // Of the film within the whole image.
     uint32_t glass_is_free; // Events within a solid, and into one, do not count as bounces.
     uint32_t portal_use;
     float footprint;                    // The share of a pixel's width that its samples cover.
@@ -86,8 +87,7 @@ typedef struct {
 } Batch;
 ASSERT_SIZE(Batch, 16);
 
-// Heads a unit's result. A uint64_t sum for each channel of each pixel follows: as in
-// radiance_sum.h for the colour and the variance, and a plain count of steps for the rest.
+// Heads a unit's result. A uint64_t sum for each channel of each pixel follows: see layers.h.
 typedef struct {
     uint32_t samples;      // Finished, so that the host can tell if a kernel ran in full.
     uint32_t rays;         // Closest-hit and shadow rays traced.
@@ -99,35 +99,6 @@ typedef struct {
     uint32_t padding[8];
 } UnitTally;
 ASSERT_SIZE(UnitTally, 64);
-
-// What a pixel sums, in this order. docs/formats.md gives their scales, which films are stored in.
-enum {
-    LAYER_COLOR,
-    LAYER_VARIANCE,
-    LAYER_ALPHA,
-    LAYER_ALBEDO,
-    LAYER_NORMAL,
-    LAYER_DEPTH,
-    LAYER_OBJECT,
-    LAYER_MATERIAL,
-    LAYER_COUNT
-};
-#define LAYER_BIT(layer) (1U << (layer))
-// Those that describe what a camera ray hits first. They need FEATURE_FIRST_HITS.
-#define FIRST_HIT_LAYERS (LAYER_BIT(LAYER_COUNT) - LAYER_BIT(LAYER_ALPHA))
-#define MOST_FILM_CHANNELS 14
-
-#define UNIT_STEPS 0x1p24f // Steps of a first-hit layer in 1.
-
-// A layer's first channel; for LAYER_COUNT, the number of channels.
-INLINE uint32_t layer_offset(uint32_t layers, int32_t layer)
-{
-    uint32_t offset = layer > LAYER_COLOR ? 3 : 0;
-    for (int32_t before = LAYER_COLOR + 1; before < layer; before++)
-        offset +=
-            (layers >> before & 1) * (before == LAYER_ALBEDO || before == LAYER_NORMAL ? 3 : 1);
-    return offset;
-}
 
 // An element of one of the wavefront's arrays. Their number follows from the path state.
 #define WAVEFRONT_ELEMENT_BYTES 16

@@ -18,7 +18,7 @@ typedef struct ALIGNED {
 } PhotonTarget;
 ASSERT_SIZE(PhotonTarget, 32);
 
-// In a path tracer's buffer, a float4 of merged radiance follows for each sample of the unit.
+// In a path tracer's buffer, merged light follows for each sample of the unit: see merged.cl.
 typedef struct ALIGNED {
     float scene_center[3], scene_radius;
     uint32_t path_count; // Light paths for each sample of the image: a power of two.

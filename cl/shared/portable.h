@@ -13,9 +13,13 @@ typedef uint uint32_t;
 typedef ulong uint64_t;
 
 #define INLINE static inline __attribute__((always_inline))
+// For the stages of a CPU's kernels, which build in half the time as separate functions.
+#define OUT_OF_LINE static __attribute__((noinline))
 #define ASSERT_SIZE(type, bytes) typedef char type##HasItsSize[sizeof(type) == (bytes) ? 1 : -1]
 #define float_bits as_uint
 #define float_from_bits as_float
+#define count_bits popcount
+#define GLOBAL __global
 
 #else
 
@@ -26,6 +30,8 @@ typedef ulong uint64_t;
 
 #define INLINE static inline
 #define ASSERT_SIZE(type, bytes) _Static_assert(sizeof(type) == (bytes), "size of " #type)
+#define count_bits(bits) ((uint32_t)__builtin_popcount(bits))
+#define GLOBAL
 
 INLINE uint32_t float_bits(float value)
 {

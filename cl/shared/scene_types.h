@@ -9,6 +9,8 @@
 // start of the next, so that no record is cut in two.
 #define SCENE_MAX_PAGES 8
 #define SCENE_PAGE_OVERLAP_BYTES 512
+// Where a device cannot hold all texels, they get pages of their own, some in the host's memory.
+#define SCENE_TEXEL_PAGES 32
 
 enum {
     SECTION_NODES,           // BinaryNode or WideNode
@@ -51,12 +53,13 @@ enum {
 #define FEATURE_FIRST_HITS 2048U
 #define FEATURE_SOLIDS 4096U
 #define FEATURE_DEEP_TEXTURES 8192U
-#define FEATURE_COMMON 16383U      // All above. Those below make the kernels much slower to build.
-#define FEATURE_LAMP_SHAPES 16384U // A radius, an angle or a profile.
-#define FEATURE_HIDING 32768U
-#define FEATURE_MEDIA 65536U // Needs FEATURE_SOLIDS.
-#define FEATURE_MOTION 131072U
-#define FEATURE_ALL 262143U
+#define FEATURE_PASSES 16384U      // Layers that paths add to, and shadow catchers.
+#define FEATURE_COMMON 32767U      // All above. Those below make the kernels much slower to build.
+#define FEATURE_LAMP_SHAPES 32768U // A radius, an angle or a profile.
+#define FEATURE_HIDING 65536U
+#define FEATURE_MEDIA 131072U // Needs FEATURE_SOLIDS.
+#define FEATURE_MOTION 262144U
+#define FEATURE_ALL 524287U
 
 typedef struct ALIGNED {
     float position[3];
@@ -102,7 +105,8 @@ INLINE uint32_t solid_resized(uint32_t solid, int32_t change)
 // from wide lobes and from the lamps, so that all agree on what blocks light.
 #define RAYS_CAMERA 1U
 #define RAYS_SHADOW 2U
-#define RAYS_REFLECTION 4U // From a mirror, glass or a narrow lobe.
+#define RAYS_REFLECTION 4U   // From a mirror, glass or a narrow lobe.
+#define RAYS_FROM_CATCHER 8U // Beside its kind. One shadow catcher casts no shadow on another.
 
 // Time runs from -1, when the shutter opens, to 1. At 0 all is where the other records have it.
 #define MOTION_STEPS 8
@@ -192,11 +196,14 @@ enum {
 
 #define MATERIAL_SHARP 256U // Only mirrors and refracts, so light samples are of no use.
 #define MATERIAL_TRANSMITS 512U
-#define MATERIAL_BOUNDARY 1024U // No surface at all: it only bounds its medium.
-#define MATERIAL_MEDIUM 2048U   // Its inside scatters, emits or varies.
-#define MATERIAL_BULB 4096U     // Stands for the sphere of a point light with a radius.
+#define MATERIAL_BOUNDARY 1024U  // No surface at all: it only bounds its medium.
+#define MATERIAL_MEDIUM 2048U    // Its inside scatters, emits or varies.
+#define MATERIAL_BULB 4096U      // Stands for the sphere of a point light with a radius.
+#define MATERIAL_CATCHER 8192U   // The camera sees only the shadows on it: see film/passes.cl.
+#define MATERIAL_REPLACED 16384U // For the host: an animation of the original leaves it alone.
 // Those with which a hit may not count.
-#define MATERIAL_SEE_THROUGH (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND | MATERIAL_CULLED)
+#define MATERIAL_SEE_THROUGH                                                                       \
+    (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND | MATERIAL_CULLED | MATERIAL_CATCHER)
 
 // What textures may change from point to point. The names and meanings are glTF's.
 typedef struct ALIGNED {
@@ -230,7 +237,7 @@ typedef struct ALIGNED {
     uint32_t flags;
     uint32_t texture_mask; // A bit for each slot in use.
     float alpha_cutoff;
-    uint32_t padding;
+    uint32_t light_group;
     MaterialValues values;
     float absorption[3]; // Halvings of light per unit of length inside.
     uint32_t textures[SLOT_COUNT];
@@ -285,7 +292,8 @@ typedef struct ALIGNED {
     };
     uint32_t trail;  // The way from the light tree's root to here, a bit a level, lowest first.
     float across[3]; // Where the profile's azimuth is zero.
-    uint32_t hidden_from; // RAYS_ bits.
+    uint16_t hidden_from; // RAYS_ bits.
+    uint16_t group;       // That of a triangle is in its material.
 } Light;
 ASSERT_SIZE(Light, 80);
 
@@ -334,6 +342,6 @@ typedef struct {
     uint32_t has_media;
     uint32_t fog; // 1 + the material whose medium fills this box outside all solids, or zero.
     float fog_low[3], fog_high[3];
-    uint32_t padding;
+    uint32_t glow_group; // The light group of all glowing media.
 } SceneHeader;
 ASSERT_SIZE(SceneHeader, 208);

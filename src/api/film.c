@@ -5,10 +5,15 @@ struct TesseraFilm {
     Snapshot *snapshot;
     TesseraFilmInfo info;
     TesseraDevices *devices;
+    LayerInfo layers[MOST_READABLE_LAYERS];
+    TesseraLayer shown_layers[MOST_READABLE_LAYERS];
+    size_t layer_count;
+    json_t *report; // Optional.
     char bottleneck[2 * sizeof((Report *)0)->bottleneck];
 };
 
-TesseraFilm *public_film_create(Snapshot *snapshot, const Report *report, Terms terms)
+TesseraFilm *public_film_create(Snapshot *snapshot, const Report *report, json_t *figures,
+                                Terms terms)
 {
     SnapshotInfo image = snapshot_info(snapshot);
     const Report merged = {.spp = image.samples};
@@ -20,10 +25,16 @@ TesseraFilm *public_film_create(Snapshot *snapshot, const Report *report, Terms 
         free(film);
         tessera_devices_destroy(devices);
         snapshot_release(snapshot);
+        json_decref(figures);
         return NULL;
     }
     film->snapshot = snapshot;
     film->devices = devices;
+    film->report = figures;
+    film->layer_count = snapshot_list_layers(snapshot, film->layers);
+    for (size_t i = 0; i < film->layer_count; i++)
+        film->shown_layers[i] =
+            (TesseraLayer){.name = film->layers[i].name, .channels = film->layers[i].channels};
     film->info = (TesseraFilmInfo){.width = image.width,
                                    .height = image.height,
                                    .samples_per_pixel = report->spp - report->first_sample,
@@ -46,7 +57,7 @@ static bool merge(const char *const *paths, size_t count, TesseraOptions options
     Snapshot *snapshot = snapshot_merge(paths, count, options.settings.strict, &notifier, error);
     if (!snapshot)
         return false;
-    *film = public_film_create(snapshot, NULL, TERMS_OF_OPTIONS);
+    *film = public_film_create(snapshot, NULL, NULL, TERMS_OF_OPTIONS);
     return *film || FAIL_MEMORY(error);
 }
 
@@ -64,20 +75,40 @@ const TesseraFilmInfo *tessera_film_info(const TesseraFilm *film)
     return film ? &film->info : NULL;
 }
 
+const TesseraLayer *tessera_film_layer(const TesseraFilm *film, size_t place)
+{
+    return film && place < film->layer_count ? &film->shown_layers[place] : NULL;
+}
+
+size_t tessera_film_describe(const TesseraFilm *film, char *text, size_t capacity)
+{
+    if (!film)
+        return 0;
+    json_t *all = snapshot_describe(film->snapshot);
+    if (film->report) {
+        json_t *hash = json_pack("{ss}", "film_hash", snapshot_hash_text(film->snapshot).text);
+        all = json_extended(
+            all, json_pack("{so}", "report", json_extended(json_copy(film->report), hash)));
+    }
+    size_t length = json_dumpb(all, text, text ? capacity : 0, JSON_COMPACT);
+    json_decref(all);
+    if (text && capacity)
+        text[length < capacity ? length : 0] = 0;
+    return length ? length + 1 : 0;
+}
+
 static bool read_layer(const TesseraFilm *film, const char *layer, float *values, size_t capacity,
                        Error *error)
 {
-    FloatImage image = {0};
-    size_t channels, pixels = (size_t)film->info.width * film->info.height;
-    bool ok = snapshot_read_layer(film->snapshot, layer, &image, &channels, error);
-    if (ok && capacity < channels * pixels)
-        ok = FAIL(error, STATUS_USAGE, "the film has %zu floats, but there is room for %zu",
-                  channels * pixels, capacity);
-    if (ok && channels == 3)
-        memcpy(values, image.rgb, 3 * pixels * sizeof *values);
-    for (size_t i = 0; ok && channels == 1 && i < pixels; i++)
-        values[i] = image.rgb[3 * i];
-    float_image_free(&image);
+    LayerImage image;
+    bool ok = snapshot_read_layer(film->snapshot, layer, &image, error);
+    size_t count = (size_t)image.width * image.height * image.channels;
+    if (ok && capacity < count)
+        ok = FAIL(error, STATUS_USAGE, "the film has %zu floats, but there is room for %zu", count,
+                  capacity);
+    if (ok)
+        memcpy(values, image.values, count * sizeof *values);
+    layer_image_free(&image);
     return ok;
 }
 
@@ -146,8 +177,14 @@ static bool write_outputs(const TesseraFilm *film, TesseraOptions options, Error
         return FAIL(error, STATUS_USAGE, "there is no --output to write");
     if (!outputs_check_formats(settings, film->info.width, film->info.height, error))
         return false;
-    settings->frames = (IndexRange){0}; // The names are taken as they are.
-    return outputs_save(settings, film->snapshot, 0, &(Notifier){0}, error);
+    for (size_t i = 0; i < settings->outputs.count; i++)
+        if (video_is_format(settings->outputs.items[i]))
+            return FAIL(error, STATUS_USAGE, "%s: one film makes no video",
+                        settings->outputs.items[i]);
+    // The names are taken as they are.
+    settings->frames = (FrameList){0};
+    settings->cameras = NULL;
+    return outputs_save(settings, film->snapshot, &(Destination){0}, error);
 }
 
 bool tessera_film_write(const TesseraFilm *film, const TesseraOptions *options, TesseraError *error)
@@ -165,5 +202,6 @@ void tessera_film_destroy(TesseraFilm *film)
         return;
     snapshot_release(film->snapshot);
     tessera_devices_destroy(film->devices);
+    json_decref(film->report);
     free(film);
 }

@@ -43,6 +43,12 @@ static ItemList list_of(const Scene *scene, TesseraKind kind)
     return (ItemList){0};
 }
 
+const ParameterTable *item_parameters(TesseraKind kind)
+{
+    static const Scene empty;
+    return list_of(&empty, kind).table;
+}
+
 TesseraId item_id(TesseraKind kind, size_t index)
 {
     return (TesseraId)kind << INDEX_BITS | (TesseraId)index;

@@ -14,6 +14,9 @@ typedef struct {
 
 TesseraId item_id(TesseraKind kind, size_t index);
 
+// NULL for a number that is no kind.
+const ParameterTable *item_parameters(TesseraKind kind);
+
 // Each fails, saying what the id is instead.
 bool item_resolve(const Scene *scene, TesseraId id, Item *item, Error *error);
 bool item_resolve_as(const Scene *scene, TesseraId id, TesseraKind kind, Item *item, Error *error);

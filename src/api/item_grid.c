@@ -1,6 +1,5 @@
 // A material's grid of densities, from an array or a file.
 #include "api/item.h"
-#include "base/file.h"
 #include "import/nanovdb/nanovdb.h"
 
 #define MOST_CELLS (1 << 16) // Along an axis.
@@ -23,7 +22,7 @@ static bool read_array(const TesseraGrid *source, SceneGrid *grid, Error *error)
 static bool read_file(const char *path, SceneGrid *grid, Error *error)
 {
     Buffer content;
-    if (!file_read(path, &content, error))
+    if (!import_read_file(path, &(ImportOptions){0}, &content, error))
         return false;
     bool ok = nanovdb_read(buffer_view(&content), NULL, &(ImportOptions){0}, grid, NULL, error);
     buffer_free(&content);

@@ -13,6 +13,18 @@ static TesseraKind kind_named(const Parameter *parameter)
     return parameter->type == PARAMETER_TEXTURE ? TESSERA_TEXTURE : 0;
 }
 
+const char *tessera_parameter(TesseraKind kind, size_t place, size_t *count, TesseraKind *names)
+{
+    const ParameterTable *table = item_parameters(kind);
+    if (!table || place >= table->count)
+        return NULL;
+    if (count)
+        *count = table->rows[place].count;
+    if (names)
+        *names = kind_named(&table->rows[place]);
+    return table->rows[place].name;
+}
+
 static const Parameter *find_parameter(Item item, const char *name, size_t count, Error *error)
 {
     const Parameter *parameter = parameter_find(item.table, name, error);

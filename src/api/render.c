@@ -6,26 +6,22 @@
 
 #define PROGRESS_INTERVAL_NS (50 * NS_PER_MS)
 
-// A TesseraCamera says nothing of the size, the eyes, the shift or the filter.
+// Only what a TesseraCamera says, so that every other option of the view stays.
 static bool use_camera(Settings *settings, const ViewRequest *camera, Error *error)
 {
-    if (camera->name && camera->name[0] && !settings_set(settings, "camera", camera->name, error))
-        return false;
-    ViewRequest view = *camera;
-    view.name = settings->view.name;
-    view.width = settings->view.width;
-    view.height = settings->view.height;
-    view.stereo = settings->view.stereo;
-    view.eye_distance = settings->view.eye_distance;
-    view.convergence = settings->view.convergence;
-    view.has_shift = settings->view.has_shift;
-    memcpy(view.shift, settings->view.shift, sizeof view.shift);
-    view.panorama = settings->view.panorama;
-    view.has_filter = settings->view.has_filter;
-    view.filter = settings->view.filter;
-    view.filter_radius = settings->view.filter_radius;
-    settings->view = view;
-    return true;
+    ViewRequest *view = &settings->view;
+    view->has_eye = camera->has_eye;
+    view->eye = camera->eye;
+    view->has_target = camera->has_target;
+    view->target = camera->target;
+    view->has_up = camera->has_up;
+    view->up = camera->up;
+    view->has_lens_radius = camera->has_lens_radius;
+    view->lens_radius = camera->lens_radius;
+    view->fov_degrees = camera->fov_degrees;
+    view->focus_distance = camera->focus_distance;
+    return !camera->name || !camera->name[0] ||
+           settings_set(settings, "camera", camera->name, error);
 }
 
 static bool names_camera(const ViewRequest *view)
@@ -40,9 +36,10 @@ static bool start(TesseraRenderer *renderer, const Settings *asked, Error *error
     if (!public_renderer_is_idle(renderer, error) || !job_check_settings(asked, error) ||
         !outputs_check(asked, &(Words){0}, error))
         return false;
+    public_renderer_forget_files(renderer);
     Settings settings;
     bool ok = settings_copy(&settings, asked, error);
-    if (ok && !names_camera(&asked->view))
+    if (ok && !names_camera(&asked->view) && !asked->cameras)
         ok = use_camera(&settings, &renderer->camera, error);
     if (ok)
         ok = session_start(renderer->session, &settings, error);
@@ -90,11 +87,18 @@ static bool poll_job(TesseraRenderer *renderer, double seconds, Error *error)
     if (!boundary_check("seconds", seconds, 0, INFINITY, error))
         return false;
     JobStatus status = wait_until(renderer->session, clock_now_ns() + ns_from_seconds(seconds));
-    renderer->progress = (TesseraProgress){.running = job_is_running(status.state),
-                                           .share = status.progress,
-                                           .frame = status.frame,
-                                           .samples_per_pixel = status.complete_samples,
-                                           .activity = status.activity ? status.activity : ""};
+    renderer->progress =
+        (TesseraProgress){.running = job_is_running(status.state),
+                          .share = status.progress,
+                          .frame = status.frame,
+                          .samples_per_pixel = status.complete_samples,
+                          .activity = status.activity ? status.activity : "",
+                          .seconds_left = status.seconds_left,
+                          .file_count = renderer->files.count - renderer->files_shown};
+    if (renderer->progress.file_count)
+        renderer->progress.files =
+            (const char *const *)renderer->files.items + renderer->files_shown;
+    renderer->files_shown = renderer->files.count;
     return check_outcome(renderer->session, &status, error);
 }
 
@@ -123,7 +127,7 @@ static bool take_film(Session *session, Terms terms, TesseraFilm **film, Error *
     if (ok)
         ok = session_snapshot(session, &snapshot, error);
     if (snapshot) {
-        *film = public_film_create(snapshot, &report, terms);
+        *film = public_film_create(snapshot, &report, session_report_to_json(session, NULL), terms);
         ok = *film || FAIL_MEMORY(error);
     }
     report_free(&report);

@@ -3,11 +3,28 @@
 
 #define FARTHEST 1e38
 
+static void note_file(void *context, const char *path)
+{
+    TesseraRenderer *renderer = context;
+    Notifier warnings = boundary_notifier(&renderer->warnings);
+    if (!names_add(&renderer->files, path))
+        notifier_warn(&warnings, "a message was lost for want of memory");
+}
+
+void public_renderer_forget_files(TesseraRenderer *renderer)
+{
+    names_free(&renderer->files);
+    renderer->files = (Names){0};
+    renderer->files_shown = 0;
+}
+
 static bool open_session(TesseraRenderer *renderer, const TesseraOptions *options, Error *error)
 {
     renderer->warnings = options->warnings;
     Notifier notifier = boundary_notifier(&renderer->warnings);
-    SessionOptions session_options = {.settings = &options->settings, .warnings = notifier};
+    SessionOptions session_options = {.settings = &options->settings,
+                                      .warnings = notifier,
+                                      .files = {.warn = note_file, .context = renderer}};
     renderer->session = session_create(&session_options, error);
     return renderer->session && session_await_devices(renderer->session, error);
 }
@@ -161,6 +178,7 @@ bool tessera_renderer_destroy(TesseraRenderer *renderer)
         return true;
     bool all_ended = session_destroy(renderer->session);
     forget_camera(renderer);
+    public_renderer_forget_files(renderer);
     free(renderer);
     return all_ended;
 }

@@ -72,6 +72,11 @@ TesseraScene *tessera_scene_open(const char *path, const TesseraOptions *options
     return open_scene(path, false, public_options_view(options), error);
 }
 
+TesseraScene *tessera_scene_open_empty(const TesseraOptions *options, TesseraError *error)
+{
+    return open_scene(NULL, true, public_options_view(options), error);
+}
+
 static bool pose(TesseraScene *scene, double seconds, Error *error)
 {
     if (!NEED(scene, error) || !boundary_check("seconds", seconds, -1e9, 1e9, error))

@@ -4,7 +4,7 @@
 #include "shared/checksum.h"
 
 // One core checks this many in about a millisecond.
-#define SUMS_PER_SLICE (1 << 20)
+#define SUMS_PER_SLICE (MEBIBYTE / sizeof(uint64_t))
 
 Backend *backend_create(const BackendParams *params)
 {

@@ -45,6 +45,7 @@ typedef struct {
     UnitTally tally;
     const uint64_t *sums; // NULL from a simulated device.
     UnitTimes times;
+    bool ran_general_kernels; // As the scene's own were still being built.
     // Of a driver's process on this machine. The times are its thread's, since the last result.
     int64_t driver_cpu_ns, driver_starved_ns;
     uint64_t driver_peak_bytes;
@@ -80,6 +81,7 @@ static inline int64_t poll_interval_ns(int64_t drain_ns)
 // Which time of its animation a scene shows. Another process can make the same scene from it.
 typedef struct {
     bool is_frame; // Otherwise the scene is as it was read.
+    bool turns;    // The model turns instead, once in a second.
     double seconds, shutter_seconds;
 } Pose;
 

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 enum { SOCKET_DESCRIPTOR = 3, MEMORY_DESCRIPTOR, FIRST_FREE_DESCRIPTOR };
 
@@ -198,6 +199,24 @@ ProcessOutcome channel_close(Channel *channel, int64_t grace_ns)
     }
     free(channel);
     return outcome;
+}
+
+static void *close_at_once(void *channel)
+{
+    channel_close(channel, 0);
+    return NULL;
+}
+
+void channel_abandon(Channel *channel)
+{
+    siginfo_t end;
+    if (await_exit(channel->process, 0, &end))
+        kill(-channel->process, SIGKILL);
+    pthread_t thread;
+    if (thread_start(&thread, close_at_once, channel))
+        pthread_detach(thread);
+    else
+        close_at_once(channel);
 }
 
 Channel channel_accept(void)

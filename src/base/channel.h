@@ -21,6 +21,9 @@ Channel *channel_spawn(const char *const *arguments, const char *const *variable
 // how it ended: PROCESS_CANCELLED if it was killed here. Takes NULL.
 ProcessOutcome channel_close(Channel *channel, int64_t grace_ns);
 
+// Kills the child, and closes the channel without waiting for that.
+void channel_abandon(Channel *channel);
+
 // For the child. Requests to stop are then left to the parent, which may have work to finish.
 Channel channel_accept(void);
 

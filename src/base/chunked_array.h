@@ -52,6 +52,12 @@ static inline bool chunked_has_changed(const ChunkedArray *array)
     return array->draft_serial != 0;
 }
 
+// Items from such a place on have chunks of their own, so several threads may write them at once.
+static inline bool chunked_is_new_from(const ChunkedArray *array, size_t first)
+{
+    return first >= array->snapshot_count;
+}
+
 // Copies out bytes that the array has.
 void chunked_read(const ChunkedArray *array, size_t offset, size_t bytes, uint8_t *destination);
 

@@ -15,6 +15,14 @@ uint64_t file_size(const char *path);
 // such as "-" or /dev/stdout, is just written to.
 bool file_write_atomic(const char *path, ByteView content, Error *error);
 
+// The same for a file that is written in pieces, which must leave no gap. `path` stays in use.
+typedef struct OutputFile OutputFile;
+OutputFile *output_file_open(const char *path, Error *error);
+bool output_file_write(OutputFile *file, uint64_t offset, ByteView content, Error *error);
+bool output_file_publish(OutputFile *file, Error *error);
+// Discards what is not published. Takes NULL.
+void output_file_free(OutputFile *file);
+
 // Creates the file if need be.
 bool file_append(const char *path, ByteView content, Error *error);
 
@@ -44,6 +52,9 @@ bool path_has_extension(const char *path, const char *extension);
 char *path_beside(const char *file, const char *relative);
 
 bool file_exists(const char *path);
+
+// A number that changes when the file is written. Zero for a missing one, or NULL.
+uint64_t file_stamp(const char *path);
 
 // A failure is ignored.
 void file_remove(const char *path);

@@ -7,6 +7,13 @@
 #include <math.h>
 #include <stdbool.h>
 
+// From 0 at `low` to 1 at `high`, without a kink.
+static inline double smooth_step(double low, double high, double value)
+{
+    double t = fmin(fmax((value - low) / (high - low), 0), 1);
+    return t * t * (3 - 2 * t);
+}
+
 typedef struct {
     double x, y, z;
 } Vec3;

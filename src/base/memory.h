@@ -69,6 +69,13 @@ static inline const char *buffer_text(const Buffer *buffer)
     return buffer->data ? (const char *)buffer->data : "";
 }
 
+// Stricter than equality of floats, which does no harm in telling what has changed.
+static inline bool is_same_bytes(const void *first, const void *second, size_t bytes)
+{
+    return bytes == 0 || memcmp(first, second, bytes) == 0;
+}
+#define IS_SAME(first, second) is_same_bytes(&(first), &(second), sizeof(first))
+
 // Ascending. None may be NaN.
 void sort_doubles(double *values, size_t count);
 

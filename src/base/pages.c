@@ -2,8 +2,14 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "base/memory.h"
+#include "base/thread.h"
+
+#define POPULATED_AT_ONCE (4 * MEBIBYTE)
 
 void pages_prefer_huge(void *memory, size_t bytes)
 {
@@ -20,6 +26,25 @@ void *pages_take(size_t bytes)
         return NULL;
     pages_prefer_huge(memory, bytes);
     return memory;
+}
+
+typedef struct {
+    char *memory;
+    size_t bytes;
+} Stretch;
+
+static void populate_part(void *context, size_t index)
+{
+    const Stretch *all = context;
+    size_t first = index * POPULATED_AT_ONCE;
+    memset(all->memory + first, 0, MIN_OF(POPULATED_AT_ONCE, all->bytes - first));
+}
+
+void pages_populate(void *memory, size_t bytes)
+{
+    if (bytes >= POPULATED_AT_ONCE)
+        pages_prefer_huge(memory, bytes);
+    parallel_for(divide_up(bytes, POPULATED_AT_ONCE), populate_part, &(Stretch){memory, bytes});
 }
 
 void pages_give_back(void *memory, size_t bytes)

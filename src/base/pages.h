@@ -10,6 +10,9 @@ void pages_prefer_huge(void *memory, size_t bytes);
 // Zeroed, on huge pages where there are any, and taken only when touched. NULL on failure.
 void *pages_take(size_t bytes);
 
+// Fills any memory with zeroes, on all cores, so that the system provides its pages now.
+void pages_populate(void *memory, size_t bytes);
+
 void pages_give_back(void *memory, size_t bytes);
 
 // Memory that a child process can map by opening `path`.

@@ -37,6 +37,10 @@ int process_spawn(const SpawnRequest *request, int *child)
                                                        PROCESS_RESULT_DESCRIPTOR + i);
         for (int stream = 0; !failure && stream < (request->shares_errors ? 2 : 3); stream++)
             failure = posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+        if (!failure && request->errs_to_last)
+            failure = posix_spawn_file_actions_adddup2(
+                &actions, PROCESS_RESULT_DESCRIPTOR + (int)request->descriptor_count - 1,
+                STDERR_FILENO);
         if (!failure)
             failure =
                 posix_spawn(child, request->arguments[0], &actions, &attributes,

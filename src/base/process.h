@@ -26,6 +26,7 @@ typedef struct {
     const int *descriptors;         // The child has them from PROCESS_RESULT_DESCRIPTOR on.
     size_t descriptor_count;
     bool shares_errors; // Its other standard streams are always closed off.
+    bool errs_to_last;  // Its standard error is the last of the descriptors.
 } SpawnRequest;
 
 // Returns 0 or an errno value.

@@ -2,7 +2,6 @@
 
 #include <sched.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -10,7 +9,6 @@
 
 // Kernel compilers recurse deeply, and CPU drivers may run kernels on the calling thread.
 #define THREAD_STACK_BYTES (16 * MEBIBYTE)
-#define MAX_LOOP_THREADS 64
 
 void monitor_init(Monitor *monitor)
 {
@@ -112,33 +110,4 @@ unsigned thread_core_count(void)
         cores = (unsigned)CPU_COUNT(&allowed);
     unsigned quota = quota_core_count();
     return quota && quota < cores ? quota : cores;
-}
-
-typedef struct {
-    void (*body)(void *context, size_t index);
-    void *context;
-    size_t count;
-    atomic_size_t next;
-} Loop;
-
-static void *run_loop(void *argument)
-{
-    Loop *loop = argument;
-    for (size_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;)
-        loop->body(loop->context, index);
-    return NULL;
-}
-
-void parallel_for(size_t count, void (*body)(void *context, size_t index), void *context)
-{
-    Loop loop = {.body = body, .context = context, .count = count};
-    size_t cores = count > 1 ? thread_core_count() : 1;
-    size_t wanted = MIN_OF(MIN_OF(cores, count), MAX_LOOP_THREADS);
-    pthread_t helpers[MAX_LOOP_THREADS];
-    size_t started = 0;
-    while (started + 1 < wanted && thread_start(&helpers[started], run_loop, &loop))
-        started++;
-    run_loop(&loop);
-    for (size_t i = 0; i < started; i++)
-        pthread_join(helpers[i], NULL);
 }

@@ -32,3 +32,16 @@ unsigned thread_core_count(void);
 
 // Calls `body` once for each index below `count`, on all cores, and returns when all are done.
 void parallel_for(size_t count, void (*body)(void *context, size_t index), void *context);
+
+#define MOST_SLICES 64
+
+typedef struct {
+    size_t index, first, end;
+} Slice;
+
+// The same for many items that each take little time: cuts them into slices, in order, and returns
+// how many there were. Few items, or none, make one slice.
+size_t parallel_slices(size_t count, void (*body)(void *context, Slice slice), void *context);
+
+// From now on, the calling thread's loops use at most this many cores. Zero: all.
+void parallel_limit(unsigned cores);

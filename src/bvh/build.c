@@ -1,10 +1,11 @@
 // Drives the splits: threads take large nodes from a shared stack and finish small ones alone.
 #include <stdatomic.h>
 
+#include "base/pages.h"
 #include "base/thread.h"
 #include "bvh/split.h"
 
-#define SHARED_SPAN 4096    // Nodes with more references than this are offered to other threads.
+#define SMALL_SPAN 8192     // The greatest capacity of a span that one thread finishes alone.
 #define SPLIT_OVERLAP 1e-5f // Stich's alpha: a share of the root's area.
 
 typedef struct {
@@ -15,124 +16,176 @@ typedef struct {
 typedef struct {
     SplitRules rules;
     uint32_t most_levels;
+    size_t draft_nodes;
     Bvh *bvh;
     Reference *references;
     atomic_uint node_count;
     Monitor monitor; // Guards what follows.
     LIST(Task) waiting;
     size_t unfinished;
+    bool failed;
 } Builder;
 
-static void make_leaf(Builder *builder, const Task *task)
+static BvhNode make_leaf(const Builder *builder, const Span *span)
 {
-    BvhNode *node = &builder->bvh->nodes[task->node];
-    node->first = (uint32_t)(task->span.references - builder->references);
-    node->count = task->span.count;
+    BvhNode node = {.first = (uint32_t)(span->references - builder->references),
+                    .count = span->count};
     float size = 0;
-    for (uint32_t i = 0; i < node->count; i++) {
-        uint32_t item = reference_item(task->span.references[i]);
-        builder->bvh->items[node->first + i] = item;
+    for (uint32_t i = 0; i < node.count; i++) {
+        uint32_t item = reference_item(span->references[i]);
+        builder->bvh->items[node.first + i] = item;
         if (builder->rules.geometry) {
             Lanes corners[3];
             bvh_load_corners(builder->rules.geometry, item, corners);
             size = MAX_OF(size, box_longest_edge(bvh_triangle_box(corners)));
         }
     }
-    bvh_node_set_box(node, bvh_leaf_box(task->span.bounds, size));
+    bvh_node_set_box(&node, bvh_leaf_box(span->bounds, size));
+    return node;
 }
 
-static bool offer(Builder *builder, const Task *task)
+static bool split(const Builder *builder, const Span *span, uint32_t depth, Span halves[2])
+{
+    bool is_balanced = depth + bvh_balanced_levels(span->capacity) >= builder->most_levels;
+    return split_span(&builder->rules, span, is_balanced, halves);
+}
+
+static void fit_to_children(BvhNode *node, const BvhNode *children)
+{
+    bvh_node_set_box(node, box_union(bvh_node_box(&children[0]), bvh_node_box(&children[1])));
+}
+
+// The nodes of a small subtree. They join the tree all at once, so that threads seldom meet.
+typedef struct {
+    BvhNode *nodes;
+    uint32_t count;
+    uint32_t deepest; // Of all leaves that this thread has made.
+} Draft;
+
+// NOLINTNEXTLINE(misc-no-recursion): at most BVH_MAX_DEPTH deep
+static BvhNode draft_subtree(const Builder *builder, const Span *span, uint32_t depth, Draft *draft)
+{
+    Span halves[2];
+    if (!split(builder, span, depth, halves)) {
+        draft->deepest = MAX_OF(draft->deepest, depth);
+        return make_leaf(builder, span);
+    }
+    BvhNode node = {.first = draft->count};
+    draft->count += 2;
+    for (int side = 0; side < 2; side++)
+        draft->nodes[node.first + side] = draft_subtree(builder, &halves[side], depth + 1, draft);
+    fit_to_children(&node, &draft->nodes[node.first]);
+    return node;
+}
+
+static BvhNode moved_by(BvhNode node, uint32_t offset)
+{
+    node.first += node.count ? 0 : offset;
+    return node;
+}
+
+static void finish_alone(Builder *builder, const Task *task, Draft *draft)
+{
+    draft->count = 0;
+    BvhNode root = draft_subtree(builder, &task->span, task->depth, draft);
+    uint32_t first = atomic_fetch_add(&builder->node_count, draft->count);
+    builder->bvh->nodes[task->node] = moved_by(root, first);
+    for (uint32_t i = 0; i < draft->count; i++)
+        builder->bvh->nodes[first + i] = moved_by(draft->nodes[i], first);
+}
+
+static void offer(Builder *builder, Task task)
 {
     monitor_lock(&builder->monitor);
-    bool offered = LIST_PUSH(builder->waiting, *task);
-    builder->unfinished += offered;
+    bool is_offered = LIST_PUSH(builder->waiting, task);
+    builder->unfinished += is_offered;
+    builder->failed |= !is_offered;
     monitor_notify(&builder->monitor);
     monitor_unlock(&builder->monitor);
-    return offered;
 }
 
-// Returns the depth of the deepest leaf that it made.
-static uint32_t build_subtree(Builder *builder, Task root)
+// Goes down the first halves, and offers the second. The large nodes' boxes stay empty for now.
+static void run_task(Builder *builder, Task task, Draft *draft)
 {
-    uint32_t deepest = 0;
-    Task stack[BVH_MAX_DEPTH + 2] = {root};
-    for (size_t height = 1; height;) {
-        Task task = stack[--height];
-        uint32_t levels_needed = bvh_balanced_levels(task.span.capacity);
-        Span halves[2];
-        if (!split_span(&builder->rules, &task.span,
-                        task.depth + levels_needed >= builder->most_levels, halves)) {
-            make_leaf(builder, &task);
-            deepest = MAX_OF(deepest, task.depth);
-            continue;
-        }
-        uint32_t first = atomic_fetch_add_explicit(&builder->node_count, 2, memory_order_relaxed);
-        builder->bvh->nodes[task.node] = (BvhNode){.first = first};
-        Task second = {halves[1], first + 1, task.depth + 1};
-        if (second.span.count <= SHARED_SPAN || !offer(builder, &second))
-            stack[height++] = second;
-        stack[height++] = (Task){halves[0], first, task.depth + 1};
+    Span halves[2];
+    while (task.span.capacity > SMALL_SPAN && split(builder, &task.span, task.depth, halves)) {
+        BvhNode node = {.first = atomic_fetch_add(&builder->node_count, 2)};
+        bvh_node_set_box(&node, box_empty());
+        builder->bvh->nodes[task.node] = node;
+        offer(builder, (Task){halves[1], node.first + 1, task.depth + 1});
+        task = (Task){halves[0], node.first, task.depth + 1};
     }
-    return deepest;
+    finish_alone(builder, &task, draft);
 }
 
 static void run_builder(void *context, size_t thread)
 {
     (void)thread;
     Builder *builder = context;
+    Draft draft = {.nodes = malloc(builder->draft_nodes * sizeof(BvhNode))};
     monitor_lock(&builder->monitor);
-    while (builder->unfinished) {
+    builder->failed |= !draft.nodes;
+    while (draft.nodes && builder->unfinished) {
         if (!builder->waiting.count) {
             monitor_wait(&builder->monitor);
             continue;
         }
         Task task = builder->waiting.items[--builder->waiting.count];
         monitor_unlock(&builder->monitor);
-        uint32_t deepest = build_subtree(builder, task);
+        run_task(builder, task, &draft);
         monitor_lock(&builder->monitor);
-        builder->bvh->levels = MAX_OF(builder->bvh->levels, deepest);
         builder->unfinished--;
     }
+    builder->bvh->levels = MAX_OF(builder->bvh->levels, draft.deepest);
     monitor_notify(&builder->monitor);
     monitor_unlock(&builder->monitor);
+    free(draft.nodes);
 }
 
-static void fit_inner_boxes(Bvh *bvh)
+// NOLINTNEXTLINE(misc-no-recursion): at most BVH_MAX_DEPTH deep
+static void fit_large_nodes(const Bvh *bvh, BvhNode *node)
 {
-    for (size_t i = bvh->node_count; i-- > 0;) {
-        BvhNode *node = &bvh->nodes[i];
-        if (!node->count)
-            bvh_node_set_box(node, box_union(bvh_node_box(&bvh->nodes[node->first]),
-                                             bvh_node_box(&bvh->nodes[node->first + 1])));
-    }
+    if (node->count || !box_is_empty(bvh_node_box(node)))
+        return;
+    for (int side = 0; side < 2; side++)
+        fit_large_nodes(bvh, &bvh->nodes[node->first + side]);
+    fit_to_children(node, &bvh->nodes[node->first]);
+}
+
+static bool build_nodes(Bvh *bvh, SplitRules rules, Span span, uint32_t most_levels)
+{
+    size_t most_nodes = 2 * (size_t)span.capacity;
+    bvh->nodes = NEW_ARRAY(BvhNode, most_nodes);
+    bvh->items = NEW_ARRAY(uint32_t, span.capacity);
+    if (!bvh->nodes || !bvh->items)
+        return false;
+    pages_prefer_huge(bvh->nodes, most_nodes * sizeof(BvhNode));
+    span.bounds = span_measure(&span);
+    // With millions of triangles, the search for small cuts would take half of the build.
+    float coarseness = CLAMPED((float)span.count / 1e6f, 1, 10);
+    rules.least_overlap = SPLIT_OVERLAP * coarseness * box_area(span.bounds);
+    Builder builder = {.rules = rules,
+                       .most_levels = most_levels,
+                       .draft_nodes = MIN_OF(most_nodes, (size_t)2 * SMALL_SPAN),
+                       .bvh = bvh,
+                       .references = span.references,
+                       .node_count = 1};
+    monitor_init(&builder.monitor);
+    offer(&builder, (Task){.span = span});
+    parallel_for(MIN_OF(divide_up(span.count, SMALL_SPAN), MOST_SLICES), run_builder, &builder);
+    monitor_destroy(&builder.monitor);
+    free(builder.waiting.items);
+    bvh->node_count = builder.node_count;
+    if (!builder.failed)
+        fit_large_nodes(bvh, bvh->nodes);
+    return !builder.failed;
 }
 
 // Takes over the span's references.
 static bool build(Bvh *bvh, SplitRules rules, Span span, uint32_t most_levels)
 {
     *bvh = (Bvh){0};
-    bool ok = span.references != NULL;
-    if (ok && span.count) {
-        for (uint32_t i = 0; i < span.count; i++)
-            span.bounds = box_union(span.bounds, span.references[i]);
-        rules.least_overlap = SPLIT_OVERLAP * box_area(span.bounds);
-        bvh->nodes = NEW_ARRAY(BvhNode, 2 * (size_t)span.capacity);
-        bvh->items = NEW_ARRAY(uint32_t, span.capacity);
-        Builder builder = {.rules = rules,
-                           .most_levels = most_levels,
-                           .bvh = bvh,
-                           .references = span.references,
-                           .node_count = 1};
-        monitor_init(&builder.monitor);
-        ok = bvh->nodes && bvh->items && offer(&builder, &(Task){.span = span});
-        if (ok) {
-            parallel_for(divide_up(span.count, (uint64_t)2 * SHARED_SPAN), run_builder, &builder);
-            bvh->node_count = builder.node_count;
-            fit_inner_boxes(bvh);
-        }
-        monitor_destroy(&builder.monitor);
-        free(builder.waiting.items);
-    }
+    bool ok = span.references && (!span.count || build_nodes(bvh, rules, span, most_levels));
     free(span.references);
     if (!ok)
         bvh_free(bvh);
@@ -141,26 +194,54 @@ static bool build(Bvh *bvh, SplitRules rules, Span span, uint32_t most_levels)
 
 static Span span_create(uint32_t capacity)
 {
-    return (Span){NEW_ARRAY(Reference, capacity), 0, capacity, box_empty()};
+    Span span = {NEW_ARRAY(Reference, capacity), 0, capacity, box_empty()};
+    if (span.references)
+        pages_prefer_huge(span.references, capacity * sizeof(Reference));
+    return span;
+}
+
+typedef struct {
+    const BvhTriangles *triangles;
+    Reference *references;
+    Slice filled[MOST_SLICES];
+} Listing;
+
+// Of the triangles of all runs, one after the other.
+static void list_references(void *context, Slice slice)
+{
+    Listing *listing = context;
+    const BvhTriangles *triangles = listing->triangles;
+    const TriangleRun *run = triangles->runs;
+    size_t end = slice.first, run_start = 0;
+    for (size_t i = slice.first; i < slice.end; i++) {
+        for (; i >= run_start + run->count; run++)
+            run_start += run->count;
+        uint32_t triangle = run->first + (uint32_t)(i - run_start);
+        Lanes corners[3];
+        bvh_load_corners(triangles->geometry, triangle, corners);
+        if (triangles->refittable || bvh_has_area(corners))
+            listing->references[end++] = reference_make(bvh_triangle_box(corners), triangle);
+    }
+    listing->filled[slice.index] = (Slice){.first = slice.first, .end = end};
 }
 
 bool bvh_build_triangles(Bvh *bvh, const BvhTriangles *triangles)
 {
-    const TriangleRun *runs_end = triangles->runs + triangles->run_count;
     uint32_t count = 0;
-    for (const TriangleRun *run = triangles->runs; run < runs_end; run++)
-        count += run->count;
+    for (size_t i = 0; i < triangles->run_count; i++)
+        count += triangles->runs[i].count;
     // Huge meshes are scans of small, even triangles, which gain little from being cut.
     const uint32_t ample_room = 1 << 20;
     uint32_t room_to_cut = triangles->refittable ? 0 : MAX_OF(count / 8, MIN_OF(count, ample_room));
     Span span = span_create(count + room_to_cut);
-    for (const TriangleRun *run = triangles->runs; span.references && run < runs_end; run++) {
-        for (uint32_t triangle = run->first; triangle < run->first + run->count; triangle++) {
-            Lanes corners[3];
-            bvh_load_corners(triangles->geometry, triangle, corners);
-            if (triangles->refittable || bvh_has_area(corners))
-                span.references[span.count++] = reference_make(bvh_triangle_box(corners), triangle);
-        }
+    Listing listing = {.triangles = triangles, .references = span.references};
+    size_t slices = span.references ? parallel_slices(count, list_references, &listing) : 0;
+    for (const Slice *filled = listing.filled; filled < listing.filled + slices; filled++) {
+        size_t length = filled->end - filled->first;
+        if (span.count != filled->first)
+            memmove(span.references + span.count, span.references + filled->first,
+                    length * sizeof(Reference));
+        span.count += (uint32_t)length;
     }
     SplitRules rules = {.geometry = triangles->geometry, .leaf_size = BVH_LEAF_SIZE};
     return build(bvh, rules, span, triangles->most_levels);

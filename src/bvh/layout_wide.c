@@ -1,8 +1,11 @@
 // The CPU layout: eight children to a node and four triangles to a leaf. The binary tree is
 // collapsed at the least surface area cost (Ylitie, Karras and Laine, 2017).
-#include "bvh/layout.h"
+#include "base/pages.h"
+#include "base/thread.h"
+#include "bvh/layout_writer.h"
 
 #define PACKET_COST 1.2f // Relative to one node.
+#define SHARED_LEVEL 8   // The subtrees there are planned side by side.
 
 typedef struct {
     float cost[BVH_WIDTH - 1]; // Of the subtree as at most 1, 2, ... children of a wide node.
@@ -11,11 +14,11 @@ typedef struct {
 } Plan;
 
 typedef struct {
-    Forest *forest;
-    const Bvh *bvh;
-    LayoutItems items;
+    LayoutWriter base;
     Plan *plans;
 } Writer;
+
+static const LeafPacket empty_packet = {.ids = {NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX}};
 
 // The best way to share `slots` between a node's two children; `first_slots` go to the first.
 static float share_slots(const Plan *children, int slots, int *first_slots)
@@ -32,7 +35,7 @@ static float share_slots(const Plan *children, int slots, int *first_slots)
 
 static void plan_node(const Writer *writer, size_t index)
 {
-    const BvhNode *node = &writer->bvh->nodes[index];
+    const BvhNode *node = &writer->base.bvh->nodes[index];
     Plan *plan = &writer->plans[index];
     float area = box_area(bvh_node_box(node));
     if (node->count) {
@@ -44,7 +47,7 @@ static void plan_node(const Writer *writer, size_t index)
     const Plan *children = &writer->plans[node->first];
     int first_slots;
     plan->references = (uint8_t)MIN_OF(children[0].references + children[1].references, 100);
-    plan->is_leaf = writer->items.geometry && plan->references <= BVH_LEAF_SIZE;
+    plan->is_leaf = writer->base.items.geometry && plan->references <= BVH_LEAF_SIZE;
     plan->cost[0] =
         plan->is_leaf ? area * PACKET_COST : area + share_slots(children, BVH_WIDTH, &first_slots);
     for (int slots = 2; slots < BVH_WIDTH; slots++) {
@@ -53,28 +56,69 @@ static void plan_node(const Writer *writer, size_t index)
     }
 }
 
-// Appends the nodes that stand for a subtree in at most `slots` children.
-// NOLINTNEXTLINE(misc-no-recursion): at most BVH_WIDTH deep
-static void gather_children(const Writer *writer, uint32_t index, int slots, uint32_t *children,
-                            int *count)
+// Children first. It leaves out the subtrees that are `levels` below, if there are any.
+// NOLINTNEXTLINE(misc-no-recursion): at most BVH_MAX_DEPTH deep
+static void plan_subtree(const Writer *writer, uint32_t index, unsigned levels)
 {
-    const BvhNode *node = &writer->bvh->nodes[index];
-    const float *cost = writer->plans[index].cost;
-    if (node->count || (slots < BVH_WIDTH && !(cost[slots - 1] < cost[0]))) {
-        children[(*count)++] = index;
-        return;
+    const BvhNode *node = &writer->base.bvh->nodes[index];
+    for (uint32_t side = 0; !node->count && levels > 1 && side < 2; side++)
+        plan_subtree(writer, node->first + side, levels - 1);
+    plan_node(writer, index);
+}
+
+// The bits of `way` lead from the root to the subtree, unless they meet a leaf first.
+static void plan_shared_subtree(void *context, size_t way)
+{
+    const Writer *writer = context;
+    const BvhNode *nodes = writer->base.bvh->nodes;
+    uint32_t index = 0;
+    for (int level = 0; level < SHARED_LEVEL; level++) {
+        if (nodes[index].count)
+            return;
+        index = nodes[index].first + (way >> level & 1);
+    }
+    plan_subtree(writer, index, UINT32_MAX);
+}
+
+static void plan_tree(Writer *writer)
+{
+    size_t count = writer->base.bvh->node_count;
+    bool is_large = count > LARGE_TREE_NODES;
+    if (is_large) {
+        pages_prefer_huge(writer->plans, count * sizeof(Plan));
+        parallel_for(1 << SHARED_LEVEL, plan_shared_subtree, writer);
+    }
+    if (count)
+        plan_subtree(writer, 0, is_large ? SHARED_LEVEL : UINT32_MAX);
+}
+
+// Lists the nodes that stand for a subtree in at most `slots` children, and counts them.
+// NOLINTNEXTLINE(misc-no-recursion): at most BVH_WIDTH deep
+static size_t gather_children(const Writer *writer, uint32_t index, int slots,
+                              LayoutChild *children)
+{
+    const BvhNode *node = &writer->base.bvh->nodes[index];
+    const Plan *plan = &writer->plans[index];
+    if (node->count || (slots < BVH_WIDTH && !(plan->cost[slots - 1] < plan->cost[0]))) {
+        *children = (LayoutChild){.node = index, .leaves = plan->is_leaf};
+        return 1;
     }
     int first_slots;
     share_slots(&writer->plans[node->first], slots, &first_slots);
-    gather_children(writer, node->first, first_slots, children, count);
-    gather_children(writer, node->first + 1, slots - first_slots, children, count);
+    size_t count = gather_children(writer, node->first, first_slots, children);
+    return count + gather_children(writer, node->first + 1, slots - first_slots, children + count);
+}
+
+static size_t list_children(const LayoutWriter *writer, uint32_t index, LayoutChild *children)
+{
+    return gather_children((const Writer *)writer, index, BVH_WIDTH, children);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): at most BVH_LEAF_SIZE deep
-static void fill_packet(const Writer *writer, const BvhNode *node, LeafPacket *packet)
+static void add_triangles(const LayoutWriter *writer, const BvhNode *node, LeafPacket *packet)
 {
     for (uint32_t side = 0; !node->count && side < 2; side++)
-        fill_packet(writer, &writer->bvh->nodes[node->first + side], packet);
+        add_triangles(writer, &writer->bvh->nodes[node->first + side], packet);
     for (uint32_t i = 0; i < node->count; i++) {
         uint32_t triangle = writer->bvh->items[node->first + i];
         uint32_t id = layout_triangle_id(writer->items.geometry, triangle);
@@ -87,56 +131,33 @@ static void fill_packet(const Writer *writer, const BvhNode *node, LeafPacket *p
     }
 }
 
-static uint32_t write_leaf(const Writer *writer, const BvhNode *node)
+static void fill_packet(const LayoutWriter *writer, const BvhNode *node, void *packet)
 {
-    if (!writer->items.geometry)
-        return layout_link(writer->items, writer->bvh->items[node->first]);
-    LeafPacket packet = {.ids = {NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX}};
-    fill_packet(writer, node, &packet);
-    uint32_t index = (uint32_t)(writer->forest->leaves.size / sizeof packet);
-    buffer_append(&writer->forest->leaves, &packet, sizeof packet);
-    return CHILD_LEAF | (writer->forest->first_leaf + index);
+    *(LeafPacket *)packet = empty_packet;
+    add_triangles(writer, node, packet);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): at most BVH_MAX_DEPTH deep
-static uint32_t write_node(const Writer *writer, uint32_t index)
+static void set_child(void *record, size_t lane, uint32_t child, Box box)
 {
-    uint32_t children[BVH_WIDTH];
-    int count = 0;
-    if (writer->bvh->node_count)
-        gather_children(writer, index, BVH_WIDTH, children, &count);
-    Buffer *nodes = &writer->forest->nodes;
-    size_t offset = nodes->size;
-    WideNode node = {0};
-    buffer_append(nodes, &node, sizeof node);
-    for (size_t lane = 0; lane < (size_t)count; lane++) {
-        const BvhNode *child = &writer->bvh->nodes[children[lane]];
-        uint32_t written = writer->plans[children[lane]].is_leaf
-                               ? write_leaf(writer, child)
-                               : write_node(writer, children[lane]);
-        wide_set_child(&node, lane, written, bvh_node_box(child));
-    }
-    for (size_t lane = (size_t)count; lane < BVH_WIDTH; lane++)
-        wide_set_child(&node, lane, CHILD_MISSING, box_empty());
-    if (!nodes->failed)
-        memcpy(nodes->data + offset, &node, sizeof node);
-    return writer->forest->first_node + (uint32_t)(offset / sizeof node);
+    wide_set_child(record, lane, child, box);
 }
 
 bool layout_append_wide(Forest *forest, const Bvh *bvh, LayoutItems items, uint32_t *root)
 {
-    // Leaf 0 is an empty packet, for missing children to point at.
-    if (!forest->first_leaf && !forest->leaves.size) {
-        LeafPacket nothing = {.ids = {NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX}};
-        buffer_append(&forest->leaves, &nothing, sizeof nothing);
-    }
-    Writer writer = {
-        .forest = forest, .bvh = bvh, .items = items, .plans = NEW_ARRAY(Plan, bvh->node_count)};
+    Writer writer = {.base = {.bvh = bvh,
+                              .items = items,
+                              .node_bytes = sizeof(WideNode),
+                              .leaf_bytes = sizeof(LeafPacket),
+                              .empty_leaf = &empty_packet,
+                              .width = BVH_WIDTH,
+                              .list_children = list_children,
+                              .fill_leaves = fill_packet,
+                              .set_child = set_child},
+                     .plans = NEW_ARRAY(Plan, bvh->node_count)};
     if (!writer.plans)
         return false;
-    for (size_t i = bvh->node_count; i-- > 0;)
-        plan_node(&writer, i);
-    *root = write_node(&writer, 0);
+    plan_tree(&writer);
+    bool ok = layout_write(&writer.base, forest, root);
     free(writer.plans);
-    return !forest->nodes.failed && !forest->leaves.failed;
+    return ok;
 }

@@ -1,7 +1,14 @@
 #include "bvh/split.h"
 
+#include "base/thread.h"
+
 #define OBJECT_BINS 32
 #define SPATIAL_BINS 16
+// Near the root there are fewer nodes than cores, so a large node is read in slices.
+#define LARGE_SPAN 131072
+// Of a node's size. Among many triangles, sides that overlap by less have little to gain by a cut.
+#define LEAST_OVERLAP_DEPTH 0.03f
+#define MANY_REFERENCES 128
 #define NODE_COST 1.0f // Relative to one triangle test.
 
 typedef struct {
@@ -44,6 +51,41 @@ static inline Lanes doubled_center(Box box)
     return box.low + box.high;
 }
 
+static inline Box bounds_of(const Reference *references, Slice slice, bool of_centers)
+{
+    Box box = box_empty();
+    for (size_t i = slice.first; i < slice.end; i++)
+        box = of_centers ? box_with_point(box, doubled_center(references[i]))
+                         : box_union(box, references[i]);
+    return box;
+}
+
+typedef struct {
+    const Reference *references;
+    bool of_centers;
+    Box boxes[MOST_SLICES];
+} Measuring;
+
+static void measure_slice(void *context, Slice slice)
+{
+    Measuring *all = context;
+    all->boxes[slice.index] = bounds_of(all->references, slice, all->of_centers);
+}
+
+static inline Box measure(const Span *span, bool of_centers)
+{
+    if (span->count < LARGE_SPAN)
+        return bounds_of(span->references, (Slice){.end = span->count}, of_centers);
+    Measuring all = {.references = span->references, .of_centers = of_centers};
+    size_t slices = parallel_slices(span->count, measure_slice, &all);
+    return bounds_of(all.boxes, (Slice){.end = slices}, false);
+}
+
+Box span_measure(const Span *span)
+{
+    return measure(span, false);
+}
+
 static void clear_bins(Bin *bins, int count)
 {
     for (int i = 0; i < count; i++)
@@ -74,28 +116,83 @@ static void sweep(const Bin *bins, int count, int axis, Plane *best)
     }
 }
 
-static Plane find_object_plane(const Span *span, Binning *binning)
+typedef struct {
+    Bin of[3][OBJECT_BINS]; // For each axis.
+} Bins;
+
+typedef struct Census Census;
+struct Census {
+    void (*fill)(const Census *census, const Reference *references, uint32_t count, Bins *bins);
+    const BvhGeometry *geometry;
+    const Span *span;
+    Binning binning;
+    Bins *bins;
+    pthread_mutex_t lock;
+};
+
+static void fill_from_empty(const Census *census, uint32_t first, uint32_t count, Bins *bins)
 {
-    Box centers = box_empty();
-    for (uint32_t i = 0; i < span->count; i++)
-        centers = box_with_point(centers, doubled_center(span->references[i]));
-    *binning = binning_over(centers, (int)MIN_OF(OBJECT_BINS, 2 + span->count));
-    Bin bins[3][OBJECT_BINS];
     for (int axis = 0; axis < 3; axis++)
-        clear_bins(bins[axis], binning->count);
-    for (uint32_t i = 0; i < span->count; i++) {
-        Reference reference = span->references[i];
-        IntLanes places = bins_of(binning, doubled_center(reference));
+        clear_bins(bins->of[axis], census->binning.count);
+    if (count)
+        census->fill(census, census->span->references + first, count, bins);
+}
+
+// Unions and counts are exact, so the order of the slices does not matter.
+static void bin_slice(void *context, Slice slice)
+{
+    Census *census = context;
+    Bins own;
+    fill_from_empty(census, (uint32_t)slice.first, (uint32_t)(slice.end - slice.first), &own);
+    pthread_mutex_lock(&census->lock);
+    for (int axis = 0; axis < 3; axis++) {
+        for (int i = 0; i < census->binning.count; i++) {
+            Bin *sum = &census->bins->of[axis][i], *part = &own.of[axis][i];
+            *sum = (Bin){box_union(sum->box, part->box), sum->entering + part->entering,
+                         sum->leaving + part->leaving};
+        }
+    }
+    pthread_mutex_unlock(&census->lock);
+}
+
+static Plane find_plane(Census *census)
+{
+    Bins bins;
+    uint32_t count = census->span->count;
+    bool is_large = count >= LARGE_SPAN;
+    fill_from_empty(census, 0, is_large ? 0 : count, &bins);
+    if (is_large) {
+        census->bins = &bins;
+        pthread_mutex_init(&census->lock, NULL);
+        parallel_slices(count, bin_slice, census);
+        pthread_mutex_destroy(&census->lock);
+        census->bins = NULL;
+    }
+    Plane best = {.cost = INFINITY};
+    for (int axis = 0; axis < 3; axis++)
+        sweep(bins.of[axis], census->binning.count, axis, &best);
+    return best;
+}
+
+static void bin_objects(const Census *census, const Reference *references, uint32_t count,
+                        Bins *bins)
+{
+    const Binning binning = census->binning;
+    for (uint32_t i = 0; i < count; i++) {
+        Reference reference = references[i];
+        IntLanes places = bins_of(&binning, doubled_center(reference));
         for (int axis = 0; axis < 3; axis++) {
-            Bin *bin = &bins[axis][places[axis]];
+            Bin *bin = &bins->of[axis][places[axis]];
             bin->box = box_union(bin->box, reference);
             bin->leaving = ++bin->entering;
         }
     }
-    Plane best = {.cost = INFINITY};
-    for (int axis = 0; axis < 3; axis++)
-        sweep(bins[axis], binning->count, axis, &best);
-    return best;
+}
+
+static Plane find_object_plane(const Span *span, Binning *binning)
+{
+    *binning = binning_over(measure(span, true), (int)MIN_OF(OBJECT_BINS, 2 + span->count));
+    return find_plane(&(Census){.fill = bin_objects, .span = span, .binning = *binning});
 }
 
 // A triangle's corners in order along one axis, ready to be cut across it.
@@ -170,28 +267,25 @@ static float plane_position(const Binning *binning, int axis, int bin)
     return binning->origin[axis] + (float)bin / binning->scale[axis];
 }
 
-static Plane find_spatial_plane(const BvhGeometry *geometry, const Span *span, Binning *binning)
+static void bin_space(const Census *census, const Reference *references, uint32_t count, Bins *bins)
 {
-    *binning = binning_over(span->bounds, span->count < 64 ? SPATIAL_BINS / 2 : SPATIAL_BINS);
-    Bin bins[3][SPATIAL_BINS];
+    const Binning *binning = &census->binning;
     float positions[3][SPATIAL_BINS];
-    for (int axis = 0; axis < 3; axis++) {
-        clear_bins(bins[axis], binning->count);
+    for (int axis = 0; axis < 3; axis++)
         for (int bin = 0; bin < binning->count; bin++)
             positions[axis][bin] = plane_position(binning, axis, bin);
-    }
-    for (uint32_t i = 0; i < span->count; i++) {
-        Reference reference = span->references[i];
+    for (uint32_t i = 0; i < count; i++) {
+        Reference reference = references[i];
         IntLanes first = bins_of(binning, reference.low), last = bins_of(binning, reference.high);
         for (int axis = 0; axis < 3; axis++) {
-            Bin *row = bins[axis];
+            Bin *row = bins->of[axis];
             row[first[axis]].entering++;
             row[last[axis]].leaving++;
             if (first[axis] == last[axis]) {
                 row[first[axis]].box = box_union(row[first[axis]].box, reference);
                 continue;
             }
-            Cutter cutter = cutter_for(geometry, reference_item(reference), axis);
+            Cutter cutter = cutter_for(census->geometry, reference_item(reference), axis);
             Box from = end_section(&cutter, reference, false);
             for (int bin = first[axis]; bin <= last[axis]; bin++) {
                 Box to = bin < last[axis] ? cross_section(&cutter, positions[axis][bin + 1])
@@ -201,10 +295,13 @@ static Plane find_spatial_plane(const BvhGeometry *geometry, const Span *span, B
             }
         }
     }
-    Plane best = {.cost = INFINITY};
-    for (int axis = 0; axis < 3; axis++)
-        sweep(bins[axis], binning->count, axis, &best);
-    return best;
+}
+
+static Plane find_spatial_plane(const BvhGeometry *geometry, const Span *span, Binning *binning)
+{
+    *binning = binning_over(span->bounds, span->count < 64 ? SPATIAL_BINS / 2 : SPATIAL_BINS);
+    return find_plane(
+        &(Census){.fill = bin_space, .geometry = geometry, .span = span, .binning = *binning});
 }
 
 // Moves the references whose centre is before the plane to the front, and counts them.
@@ -273,8 +370,19 @@ static void make_halves(const Span *span, uint32_t front, Span halves[2])
     halves[1] =
         (Span){span->references + front + gap, back, span->capacity - front - gap, box_empty()};
     for (int side = 0; side < 2; side++)
-        for (uint32_t i = 0; i < halves[side].count; i++)
-            halves[side].bounds = box_union(halves[side].bounds, halves[side].references[i]);
+        halves[side].bounds = span_measure(&halves[side]);
+}
+
+// Enough for a spatial split to be worth looking for, which takes three times as long.
+static bool sides_overlap(const SplitRules *rules, const Span *span, const Plane *plane)
+{
+    if (!isfinite(plane->cost))
+        return box_area(span->bounds) > rules->least_overlap;
+    Box overlap = box_overlap(plane->boxes[0], plane->boxes[1]);
+    Lanes depth = overlap.high - overlap.low, size = span->bounds.high - span->bounds.low;
+    return !box_is_empty(overlap) && box_area(overlap) > rules->least_overlap &&
+           (span->count < MANY_REFERENCES ||
+            depth[plane->axis] >= LEAST_OVERLAP_DEPTH * size[plane->axis]);
 }
 
 bool split_span(const SplitRules *rules, const Span *span, bool balanced, Span halves[2])
@@ -287,10 +395,8 @@ bool split_span(const SplitRules *rules, const Span *span, bool balanced, Span h
     if (!balanced) {
         Binning object_bins, space_bins = {0};
         Plane object = find_object_plane(span, &object_bins), space = {.cost = INFINITY};
-        Box overlap =
-            isfinite(object.cost) ? box_overlap(object.boxes[0], object.boxes[1]) : span->bounds;
         if (rules->geometry && span->capacity > span->count && !may_be_leaf &&
-            !box_is_empty(overlap) && box_area(overlap) > rules->least_overlap)
+            sides_overlap(rules, span, &object))
             space = find_spatial_plane(rules->geometry, span, &space_bins);
         if (may_be_leaf &&
             !(object.cost < box_area(span->bounds) * ((float)span->count - NODE_COST)))

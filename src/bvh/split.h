@@ -26,6 +26,9 @@ typedef struct {
     Box bounds;
 } Span;
 
+// The union of its references.
+Box span_measure(const Span *span);
+
 typedef struct {
     const BvhGeometry *geometry; // NULL for boxes, which are never cut.
     float least_overlap;         // The area of overlap from which a spatial split is tried.

@@ -287,7 +287,10 @@ static int run_bench(CommandLine *line)
     Bench bench = {.settings = settings, .scene_path = command_line_scene(line)};
     Error error;
     Buffer output = {0};
-    bool ok = set_up(&bench, &line->settings, &error);
+    // General kernels would be measured in place of the scene's own. Drivers' processes inherit it.
+    bool ok = setenv("TESSERA_WAIT_FOR_KERNELS", "1", 1) == 0 || FAIL_MEMORY(&error);
+    if (ok)
+        ok = set_up(&bench, &line->settings, &error);
     if (ok)
         ok = measure(&bench, &error);
     if (ok && settings->json)

@@ -10,7 +10,7 @@
 // Between progress lines in a log file.
 #define LOG_INTERVAL_NS (10 * NS_PER_SECOND)
 
-static atomic_bool interrupts_deferred, interrupted, thread_stuck, progress_shown;
+static atomic_bool interrupts_deferred, interrupted, thread_stuck, progress_shown, speaks_json;
 static int64_t launch_ns, progress_logged_ns;
 
 void cli_clear_progress(void)
@@ -19,11 +19,44 @@ void cli_clear_progress(void)
         fputs("\r\033[K", stderr);
 }
 
+void cli_speak_json(void)
+{
+    speaks_json = true;
+}
+
+void cli_say_event(const char *kind, json_t *fields)
+{
+    double seconds = seconds_from_ns(clock_now_ns() - launch_ns);
+    json_t *event = json_extended(json_pack("{ss,sf}", "event", kind, "seconds", seconds), fields);
+    char *line = json_dumps(event, JSON_REAL_PRECISION(6));
+    if (line)
+        fprintf(stderr, "%s\n", line);
+    free(line);
+    json_decref(event);
+}
+
+static bool write_printable(Buffer *text, FILE *stream)
+{
+    Buffer clean = {0};
+    cli_clear_progress();
+    text_append_printable(&clean, buffer_text(text));
+    bool ok = !text->failed && !clean.failed && fputs(buffer_text(&clean), stream) >= 0 &&
+              fflush(stream) == 0;
+    buffer_free(&clean);
+    buffer_free(text);
+    return ok;
+}
+
 static void print_message(const char *kind, const char *text)
 {
+    if (speaks_json) {
+        cli_say_event(kind, json_pack("{so}", "message", text_to_json(text)));
+        return;
+    }
     Buffer message = {0};
     buffer_printf(&message, "tessera: %s: %s\n", kind, text);
-    cli_say(&message);
+    write_printable(&message, stderr);
+    buffer_free(&message);
 }
 
 int cli_fail(const Error *error)
@@ -56,13 +89,21 @@ Notifier cli_failure_notifier(void)
     return (Notifier){.warn = print_failure};
 }
 
+static void print_file(void *context, const char *path)
+{
+    (void)context;
+    if (speaks_json)
+        cli_say_event("file", json_pack("{so}", "path", text_to_json(path)));
+}
+
 Session *cli_create_session(const Settings *settings, Selection selection, Error *error)
 {
     SessionOptions options = {.settings = settings,
                               .selection = selection,
                               .launch_ns = launch_ns,
                               .warnings = cli_notifier(),
-                              .failures = cli_failure_notifier()};
+                              .failures = cli_failure_notifier(),
+                              .files = {.warn = print_file}};
     return session_create(&options, error);
 }
 
@@ -82,18 +123,6 @@ bool cli_list_devices(const Settings *settings, DeviceList *list, Error *error)
     return ok;
 }
 
-static bool write_printable(Buffer *text, FILE *stream)
-{
-    Buffer clean = {0};
-    cli_clear_progress();
-    text_append_printable(&clean, buffer_text(text));
-    bool ok = !text->failed && !clean.failed && fputs(buffer_text(&clean), stream) >= 0 &&
-              fflush(stream) == 0;
-    buffer_free(&clean);
-    buffer_free(text);
-    return ok;
-}
-
 int cli_print(Buffer *output)
 {
     if (write_printable(output, stdout))
@@ -104,7 +133,11 @@ int cli_print(Buffer *output)
 
 void cli_say(Buffer *message)
 {
-    write_printable(message, stderr);
+    if (!speaks_json)
+        write_printable(message, stderr);
+    else if (message->size)
+        print_message("summary", buffer_text(message));
+    buffer_free(message);
 }
 
 void cli_show_progress(const char *line)

@@ -30,6 +30,12 @@ int cli_print(Buffer *output);
 // The same for a message on standard error.
 void cli_say(Buffer *message);
 
+// From now on, all that is said on standard error is an event: one JSON object on a line.
+void cli_speak_json(void);
+
+// Releases the fields.
+void cli_say_event(const char *kind, json_t *fields);
+
 // A progress line on standard error: redrawn in place on a terminal, and rare elsewhere.
 void cli_show_progress(const char *line);
 void cli_clear_progress(void);

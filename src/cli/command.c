@@ -3,6 +3,7 @@
 #include <popt.h>
 
 #include "base/text.h"
+#include "cli/cli.h"
 
 #define HELP_COLUMN 30
 
@@ -69,13 +70,16 @@ static bool read_words(CommandLine *line, const Command *command, const PoptTabl
             free(copy);
             return FAIL_MEMORY(error);
         }
+        if (command->adds_models && line->arguments.count > 1 &&
+            !settings_set(&line->settings, "add", copy, error))
+            return false;
     }
     return true;
 }
 
 static bool check_arguments(const Words *arguments, const Command *command, Error *error)
 {
-    if (arguments->count > command->most_arguments)
+    if (arguments->count > command->most_arguments && !command->adds_models)
         return FAIL(error, STATUS_USAGE, "unexpected argument \"%s\"; usage: tessera %s",
                     arguments->items[command->most_arguments], command->usage);
     if (arguments->count < command->least_arguments)
@@ -99,6 +103,8 @@ bool command_line_parse(CommandLine *line, const Command *command, int argc, con
     bool ok = context ? read_words(line, command, &table, context, error) : FAIL_MEMORY(error);
     poptFreeContext(context);
     free(table.items);
+    if (line->settings.has_json_progress)
+        cli_speak_json();
     return ok && (line->settings.help || check_arguments(&line->arguments, command, error));
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     unsigned user;                    // Its FOR_ bit.
     const SettingOverride *overrides; // Optional. The last has no name.
     size_t least_arguments, most_arguments;
+    bool adds_models; // Further arguments count as --add.
     int (*run)(CommandLine *line);
 } Command;
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/command.h"
@@ -36,6 +37,8 @@ static bool check_devices(const Settings *settings, const DeviceList *list, Verd
     bool ok = session && session_await_devices(session, error);
     size_t count = ok ? session_devices(session)->count : 0;
     uint64_t *hashes = NEW_ARRAY(uint64_t, count);
+    if (ok && process_error_stream_is_terminal())
+        fputs("The first check builds the general kernels, which takes some minutes.\n", stderr);
     if (ok)
         ok = hashes ? device_check_run(session, hashes, error) : FAIL_MEMORY(error);
     for (size_t place = 0; ok && place < count; place++) {

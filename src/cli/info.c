@@ -146,5 +146,6 @@ const Command info_command = {
     .user = FOR_INFO,
     .least_arguments = 1,
     .most_arguments = 1,
+    .adds_models = true,
     .run = run_info,
 };

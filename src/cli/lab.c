@@ -1,22 +1,17 @@
 // tessera lab
-#include <stdio.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/command.h"
-#include "import/text/encoding.h"
 #include "lab/child.h"
-#include "lab/litmus.h"
 #include "lab/report.h"
-
-#define LONGEST_LITMUS_BYTES 65536
 
 typedef struct {
     const Settings *settings;
     Selection selection;
     LIST(Chapter) chapters;
+    Buffer source; // The user's kernels.
     bool any_error;
 } LabRun;
 
@@ -25,12 +20,12 @@ static int list_experiments(const Settings *settings)
     Buffer output = {0};
     json_t *entries = json_array();
     const char *group = "";
-    for (const Experiment *const *next = all_experiments; *next; next++) {
-        const Experiment *experiment = *next;
+    for (size_t i = 0; experiment_at(i); i++) {
+        const Experiment *experiment = experiment_at(i);
         if (!settings->json && strcmp(experiment->group, group) != 0)
             buffer_printf(&output, "%s%s\n", group[0] ? "\n" : "", experiment->group);
         if (!settings->json)
-            buffer_printf(&output, "  %-18s %s\n", experiment->name, experiment->question);
+            buffer_printf(&output, "  %-21s %s\n", experiment->name, experiment->question);
         group = experiment->group;
         entries =
             json_appended(entries, json_pack("{ss,ss,ss}", "experiment", experiment->name, "group",
@@ -43,39 +38,23 @@ static int list_experiments(const Settings *settings)
     return cli_print(&output);
 }
 
-static bool read_litmus(const char *path, Buffer *text, Error *error)
+static bool check_not_overwritten(const LabRun *run, const char *input, Error *error)
 {
-    Buffer content = {0};
-    Litmus test;
-    if (file_size(path) > LONGEST_LITMUS_BYTES)
-        return FAIL(error, STATUS_INPUT, "%s: it is too long for a litmus test", path);
-    bool ok = file_read(path, &content, error) &&
-              text_to_utf8(buffer_view(&content), text, error) &&
-              (litmus_parse(buffer_text(text), &test, error) || FAIL_AT(error, "%s", path));
-    buffer_free(&content);
-    return ok;
+    const char *page = run->settings->html_path;
+    return !page || !file_is_same(page, input) ||
+           FAIL(error, STATUS_USAGE, "%s: this is an input, and would be lost", input);
 }
 
-static bool add_chapter(LabRun *run, const char *name, Error *error)
+static bool add_chapter(LabRun *run, const char *name, bool must_check, Error *error)
 {
-    const Experiment *experiment = experiment_find(name);
-    const char *nearest = NULL;
-    for (const Experiment *const *other = all_experiments; *other; other++)
-        if (!nearest || text_distance(name, (*other)->name) < text_distance(name, nearest))
-            nearest = (*other)->name;
-    if (!experiment && !strpbrk(name, "./") && !file_size(name))
-        return FAIL(
-            error, STATUS_USAGE,
-            "there is no experiment \"%s\"; the nearest is %s, and `tessera lab list` gives all",
-            name, nearest);
-    if (!LIST_PUSH(
-            run->chapters,
-            (Chapter){experiment ? experiment : &own_litmus_experiment, name, {0}, json_array()}))
-        return FAIL_MEMORY(error);
-    Buffer *code = &run->chapters.items[run->chapters.count - 1].code;
-    if (experiment)
-        experiment_write_code(experiment, code);
-    return experiment || read_litmus(name, code, error);
+    Chapter chapter;
+    bool ok = chapter_open(&chapter, name, error);
+    if (ok && (must_check || (chapter.test && !chapter.test->is_short)))
+        ok = chapter_check(&chapter, error);
+    ok = ok && (LIST_PUSH(run->chapters, chapter) || FAIL_MEMORY(error));
+    if (!ok)
+        chapter_free(&chapter);
+    return ok;
 }
 
 // Under a simulator it is the only device, and then the one that is meant.
@@ -120,14 +99,21 @@ static bool run_chapter(LabRun *run, const Chapter *chapter, Error *error)
     const Settings *settings = run->settings;
     const DeviceList *devices = &run->selection.devices;
     size_t at_once = chapter->experiment->reach == ON_EACH_DEVICE ? 1 : devices->count;
+    LabRequest request = {.argument = chapter->test ? buffer_text(&chapter->code) : NULL,
+                          .source = run->source.size ? buffer_text(&run->source) : NULL,
+                          .iterations = settings->lab_iterations,
+                          .seed = settings->seed,
+                          .stress = settings->lab_stress,
+                          .timeout_ns = ns_from_seconds(settings->device_timeout_seconds)};
     Buffer text = {0};
     report_write_heading(chapter, &text);
     for (size_t first = 0; first < devices->count; first += at_once) {
         cli_show_progress(chapter->experiment->name);
-        json_t *result = lab_run(
-            chapter->experiment,
-            chapter->experiment == &own_litmus_experiment ? buffer_text(&chapter->code) : NULL,
-            &devices->items[first], at_once, ns_from_seconds(settings->device_timeout_seconds));
+        json_t *result = lab_run(chapter->experiment, &request, &devices->items[first], at_once);
+        if (chapter->model)
+            result = json_extended(
+                result, json_pack("{sO,sO}", "allowed", json_object_get(chapter->model, "allowed"),
+                                  "racy", json_object_get(chapter->model, "racy")));
         if (json_array_append_new(chapter->results, result) != 0 ||
             json_object_set_new(result, "experiment", text_to_json(chapter->name)) != 0) {
             buffer_free(&text);
@@ -144,71 +130,139 @@ static bool run_chapter(LabRun *run, const Chapter *chapter, Error *error)
     return true;
 }
 
-static bool write_results(LabRun *run, Error *error)
+static bool run_chapters(LabRun *run, Error *error)
+{
+    const char *source_path = run->settings->lab_source_path;
+    if (source_path && run->chapters.count > 1)
+        return FAIL(error, STATUS_USAGE, "--source replaces the kernels of one experiment");
+    if (source_path && !(check_not_overwritten(run, source_path, error) &&
+                         lab_read_text(source_path, &run->source, error)))
+        return false;
+    if (!choose_devices(run, error))
+        return false;
+    json_t *all = json_array();
+    bool ok = true;
+    for (size_t i = 0; ok && i < run->chapters.count; i++) {
+        ok = run_chapter(run, &run->chapters.items[i], error);
+        ok = ok &&
+             (json_array_extend(all, run->chapters.items[i].results) == 0 || FAIL_MEMORY(error));
+    }
+    Buffer output = {0};
+    if (ok && run->settings->json)
+        text_append_json(&output, json_incref(all));
+    json_decref(all);
+    run->any_error |= cli_print(&output);
+    return ok;
+}
+
+static void print_checks(LabRun *run)
 {
     Buffer output = {0};
-    if (run->settings->json) {
-        json_t *all = json_array();
-        for (size_t i = 0; i < run->chapters.count; i++)
-            output.failed |= json_array_extend(all, run->chapters.items[i].results) != 0;
-        text_append_json(&output, all);
-        run->any_error |= cli_print(&output);
+    json_t *all = json_array();
+    for (const Chapter *chapter = run->chapters.items;
+         chapter < run->chapters.items + run->chapters.count; chapter++) {
+        all = json_appended(all, json_incref(chapter->model));
+        if (run->settings->json)
+            continue;
+        text_append_printable(&output, chapter->name);
+        buffer_append_text(&output, ": ");
+        report_write_model(chapter->model, &output);
+        buffer_append_text(&output, "\n");
     }
-    if (!run->settings->html_path)
-        return true;
-    report_write_page(run->chapters.items, run->chapters.count, &output);
-    bool ok = output.failed
-                  ? FAIL_MEMORY(error)
-                  : file_write_atomic(run->settings->html_path, buffer_view(&output), error);
-    buffer_free(&output);
+    if (run->settings->json)
+        text_append_json(&output, json_incref(all));
+    else if (run->chapters.count)
+        buffer_append_text(&output, RELATION_LEGEND "\n");
+    json_decref(all);
+    run->any_error |= cli_print(&output);
+}
+
+static bool save_page(const LabRun *run, Error *error)
+{
+    Buffer page = {0};
+    report_write_page(run->chapters.items, run->chapters.count, &run->selection.devices, &page);
+    bool ok = page.failed ? FAIL_MEMORY(error)
+                          : file_write_atomic(run->settings->html_path, buffer_view(&page), error);
+    buffer_free(&page);
     return ok;
+}
+
+// A file that cannot be checked does not keep the others from it.
+static bool run_or_check(LabRun *run, const Words *words, bool checks, Error *error)
+{
+    const char *page = run->settings->html_path;
+    for (size_t i = 0; run->settings->all && experiment_at(i); i++)
+        if ((!checks || experiment_litmus_text(experiment_at(i))) &&
+            !add_chapter(run, experiment_at(i)->name, checks, error))
+            return false;
+    for (size_t i = 1; i < words->count; i++) {
+        if (!check_not_overwritten(run, words->items[i], error))
+            return false;
+        if (add_chapter(run, words->items[i], checks, error))
+            continue;
+        if (!checks || error->status == STATUS_USAGE)
+            return false;
+        run->any_error |= cli_fail(error);
+    }
+    if (page && !file_check_writable(page, error))
+        return false;
+    if (checks)
+        print_checks(run);
+    else if (!run_chapters(run, error))
+        return false;
+    return !page || save_page(run, error);
+}
+
+static int print_source(const char *name)
+{
+    Chapter chapter;
+    Buffer source = {0};
+    Error error;
+    bool ok =
+        chapter_open(&chapter, name, &error) && chapter_write_source(&chapter, &source, &error);
+    chapter_free(&chapter);
+    return ok ? cli_print(&source) : cli_fail(&error);
 }
 
 static int run_lab(CommandLine *line)
 {
     const Settings *settings = &line->settings;
     const Words *words = &line->arguments;
-    if (strcmp(words->items[0], "list") == 0 && words->count == 1)
+    const char *action = words->items[0];
+    if (strcmp(action, "list") == 0 && words->count == 1)
         return list_experiments(settings);
+    if (strcmp(action, "source") == 0 && words->count == 2)
+        return print_source(words->items[1]);
     LabRun run = {.settings = settings};
     Error error;
-    bool ok = (strcmp(words->items[0], "run") == 0 && (words->count > 1 || settings->all)) ||
-              FAIL(&error, STATUS_USAGE, "usage: tessera %s", lab_command.usage);
-    for (const Experiment *const *next = all_experiments; ok && settings->all && *next; next++)
-        ok = add_chapter(&run, (*next)->name, &error);
-    for (size_t i = 1; ok && i < words->count; i++)
-        ok = add_chapter(&run, words->items[i], &error) &&
-             (!settings->html_path || !file_is_same(settings->html_path, words->items[i]) ||
-              FAIL(&error, STATUS_USAGE, "%s: this is an input, and would be lost",
-                   words->items[i]));
-    ok = ok && (!settings->html_path || file_check_writable(settings->html_path, &error)) &&
-         choose_devices(&run, &error);
-    for (size_t i = 0; ok && i < run.chapters.count; i++)
-        ok = run_chapter(&run, &run.chapters.items[i], &error);
-    int status = !ok || !write_results(&run, &error) ? cli_fail(&error)
-                 : run.any_error                     ? EXIT_FAILED
-                                                     : EXIT_DONE;
-    for (size_t i = 0; i < run.chapters.count; i++) {
-        buffer_free(&run.chapters.items[i].code);
-        json_decref(run.chapters.items[i].results);
-    }
+    bool checks = strcmp(action, "check") == 0;
+    bool ok = (checks || strcmp(action, "run") == 0) && (words->count > 1 || settings->all)
+                  ? run_or_check(&run, words, checks, &error)
+                  : FAIL(&error, STATUS_USAGE, "usage: tessera %s", lab_command.usage);
+    for (size_t i = 0; i < run.chapters.count; i++)
+        chapter_free(&run.chapters.items[i]);
     free(run.chapters.items);
+    buffer_free(&run.source);
     selection_free(&run.selection);
-    return status;
+    return !ok ? cli_fail(&error) : run.any_error ? EXIT_FAILED : EXIT_DONE;
 }
 
 static const SettingOverride overrides[] = {
     {.name = "device-timeout", .help = "When an experiment counts as hung", .fallback = "60"},
+    {.name = "seed", .help = "Seed of a litmus test's timing and layout"},
     {0},
 };
 
 const Command lab_command = {
     .name = "lab",
-    .usage = "lab list | lab run NAME|FILE.litmus... | lab run --all",
+    .usage = "lab list | lab run|check NAME|FILE.litmus...|--all | lab source NAME|FILE.litmus",
     .summary = "Learn barrier and sync semantics by experiment on your own devices",
     .examples = "  tessera lab run reduction global-barrier\n"
                 "  tessera lab run --all --devices gpu --html lab.html\n"
                 "  tessera lab run mine.litmus --json\n"
+                "  tessera lab check mp-relaxed mp-release-acquire\n"
+                "  tessera lab source reduction >mine.cl\n"
+                "  tessera lab run reduction --source mine.cl\n"
                 "  oclgrind tessera lab run divergent-barrier\n",
     .user = FOR_LAB,
     .overrides = overrides,

@@ -71,8 +71,8 @@ static int dispatch(int argc, const char **argv)
 int main(int argc, const char **argv)
 {
     driver_main(argc, argv, _Exit);
-    if (argc == 5 && strcmp(argv[1], LAB_HELPER_COMMAND) == 0)
-        lab_serve(argv[2], argv[3], argv[4]);
+    if (argc == 2 + LAB_HELPER_ARGUMENTS && strcmp(argv[1], LAB_HELPER_COMMAND) == 0)
+        lab_serve(argv + 2);
     cli_start();
     return cli_end(dispatch(argc, argv));
 }

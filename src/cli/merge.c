@@ -6,7 +6,7 @@
 static int run_merge(CommandLine *line)
 {
     const Settings *settings = &line->settings;
-    Notifier warnings = cli_notifier(), failures = cli_failure_notifier();
+    Notifier warnings = cli_notifier();
     Error error;
     if (!settings->outputs.count) {
         error_set(&error, STATUS_USAGE, NO_OUTPUT_ADVICE);
@@ -21,7 +21,13 @@ static int run_merge(CommandLine *line)
     if (settings->denoise && !snapshot_info(whole).has_denoiser_guides)
         notifier_warn(&warnings, "the parts have no albedo and normal to guide the denoiser; "
                                  "render them with --denoise");
-    bool saved = outputs_save(settings, whole, 0, &failures, &error);
+    if (snapshot_info(whole).has_alpha)
+        outputs_warn_of_alpha(settings, &warnings);
+    else if (settings->background.exists)
+        notifier_warn(&warnings, "the parts show their environment, which hides the background; "
+                                 "render them with --background or --transparent");
+    bool saved =
+        outputs_save(settings, whole, &(Destination){.failures = cli_failure_notifier()}, &error);
     snapshot_release(whole);
     return saved ? EXIT_DONE : EXIT_FAILED;
 }

@@ -11,7 +11,7 @@
 // The timeline is copied for each frame that shows it, so it keeps only the last few seconds.
 #define TIMELINE_CAPACITY 8192
 
-static void print_command(const char *scene_path, const Settings *settings)
+static void print_command(const char *scene_path, const Settings *settings, const uint32_t *frame)
 {
     Buffer command = {0};
     buffer_append_text(&command, "tessera render ");
@@ -22,6 +22,8 @@ static void print_command(const char *scene_path, const Settings *settings)
     }
     buffer_append_text(&command, "-o picture.png");
     settings_write_options(settings, &command);
+    if (frame)
+        buffer_printf(&command, " --frames %u", *frame);
     buffer_append_text(&command, "\n");
     cli_print(&command);
 }
@@ -90,9 +92,10 @@ static int run_view(CommandLine *line)
 {
     (void)line;
     Error error;
-    error_set(&error, STATUS_SYSTEM,
-              "this build has no viewer; install SDL2 (libsdl2-dev) and build again, or use "
-              "`tessera render`");
+    error_set(
+        &error, STATUS_SYSTEM,
+        "this build has no viewer; install SDL2, SDL2_ttf and Fontconfig and build again, or use "
+        "`tessera render`");
     return cli_fail(&error);
 }
 
@@ -100,7 +103,7 @@ static int run_view(CommandLine *line)
 
 static const SettingOverride overrides[] = {
     {.name = "output",
-     .help = "Where P saves the picture; may be repeated",
+     .help = "Where the picture is saved, by P and on closing; may be repeated",
      .fallback_note = "a new tessera-001.png each time"},
     {.name = "size", .help = "Of the window, for each eye", .fallback_note = "1280x720 in all"},
     {.name = "spp", .fallback = "64"},
@@ -119,5 +122,6 @@ const Command view_command = {
     .user = FOR_VIEW,
     .overrides = overrides,
     .most_arguments = 1,
+    .adds_models = true,
     .run = run_view,
 };

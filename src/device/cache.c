@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "base/file.h"
+#include "base/lock_file.h"
 
 // New drivers and releases leave entries behind that nothing will ask for again.
 #define UNUSED_LIFETIME_SECONDS (60L * 24 * 3600)
@@ -47,6 +48,19 @@ static uint64_t checksum(const CacheKey *key, ByteView content)
 {
     return XXH3_64bits_withSeed(content.data, content.size,
                                 XXH3_64bits(key->file_name, strlen(key->file_name)));
+}
+
+bool cache_has(const CacheKey *key)
+{
+    char folder[PATH_MAX], path[PATH_MAX];
+    return entry_path(key, folder, path) && file_exists(path);
+}
+
+bool cache_lock(const char *name)
+{
+    char folder[PATH_MAX];
+    int descriptor = cache_folder(folder) ? lock_file_open(folder, name, &(Error){0}) : -1;
+    return descriptor >= 0 && lock_file_try(descriptor, true);
 }
 
 bool cache_load(const CacheKey *key, Buffer *content)

@@ -14,8 +14,12 @@ typedef struct {
 CacheKey cache_key(const DeviceInfo *device, const char *source, const char *options,
                    const char *kind);
 
+bool cache_has(const CacheKey *key);
 bool cache_load(const CacheKey *key, Buffer *content);
 void cache_store(const CacheKey *key, ByteView content);
+
+// Takes a lock of this name until the process ends. False if another has it.
+bool cache_lock(const char *name);
 
 // PoCL shows no device if it cannot write its cache. Where the usual folder is read-only or full,
 // this moves all caches to a temporary one. It changes the environment, so it is for a driver's own

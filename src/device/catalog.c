@@ -123,6 +123,7 @@ static bool describe_device(DeviceInfo *device, Error *error)
     if (!extensions)
         return false;
     device->takes_register_limit = strstr(extensions, "cl_nv_compiler_options") != NULL;
+    device->places_buffers = strstr(extensions, "cl_nv_create_buffer") != NULL;
     if (strstr(extensions, "cl_amd_device_attribute_query"))
         add_product_name(device);
     device_identify(device, extensions);

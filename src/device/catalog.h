@@ -20,9 +20,10 @@ typedef struct {
     uint64_t memory_bytes, max_buffer_bytes;
     bool is_isolated; // Its driver runs in a process of its own.
     bool takes_register_limit;
-    bool exact_divide; // The driver has a quick, correctly rounded division and square root.
-    bool has_fma;      // In hardware.
-    bool is_too_old;   // Its OpenCL C is before 1.2.
+    bool places_buffers; // It has cl_nv_create_buffer.
+    bool exact_divide;   // The driver has a quick, correctly rounded division and square root.
+    bool has_fma;        // In hardware.
+    bool is_too_old;     // Its OpenCL C is before 1.2.
     bool lacks_pci_domain;
     cl_platform_id platform_handle; // These two are NULL if it was listed in another process.
     cl_device_id handle;

@@ -41,6 +41,26 @@ cl_mem device_create_buffer(const DeviceContext *device, cl_mem_flags flags, siz
     return NULL;
 }
 
+// NVIDIA's driver would move one with CL_MEM_ALLOC_HOST_PTR to the device for each kernel.
+cl_mem device_create_host_buffer(const DeviceContext *device, size_t bytes, Error *error)
+{
+    if (!device->info.places_buffers)
+        return device_create_buffer(device, CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR, bytes, error);
+    const cl_bitfield location_host = 1;
+    cl_mem (*create)(cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *);
+    void *address =
+        clGetExtensionFunctionAddressForPlatform(device->info.platform_handle, "clCreateBufferNV");
+    memcpy(&create, &address, sizeof create);
+    cl_int code = CL_INVALID_OPERATION;
+    cl_mem buffer =
+        create ? create(device->context, CL_MEM_READ_ONLY, location_host, bytes, NULL, &code)
+               : NULL;
+    if (opencl_check(code, "clCreateBufferNV", error))
+        return buffer;
+    error_locate(error, "allocating %s on the host", text_bytes(bytes).text);
+    return NULL;
+}
+
 bool device_prefer_huge_pages(const DeviceContext *device, cl_mem buffer, size_t bytes,
                               Error *error)
 {

@@ -16,6 +16,8 @@ void device_close(DeviceContext *device);
 // These return NULL on failure.
 cl_mem device_create_buffer(const DeviceContext *device, cl_mem_flags flags, size_t bytes,
                             Error *error);
+// A read-only one that stays in the host's memory, where kernels read it over the bus.
+cl_mem device_create_host_buffer(const DeviceContext *device, size_t bytes, Error *error);
 cl_kernel device_create_kernel(cl_program program, const char *name, Error *error);
 
 // For a new buffer that is read at random. A CPU's is host memory, where small pages cost TLB

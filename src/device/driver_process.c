@@ -11,7 +11,7 @@
 #include "device/program.h"
 
 // Structs travel as they are. Raise it when one of them changes, here or in backend/remote.
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 #define MOST_DEVICES 4096
 #define DYING_NS (200 * NS_PER_MS)
 
@@ -50,6 +50,9 @@ bool driver_process_introduce(const Transport *parent, DeviceList *list)
     if (!parent->send(parent, &own, sizeof own))
         return false;
     cache_find_room(&folder_problem);
+    // Or PoCL would compile each kernel again for its first launch, and gain nothing by it.
+    if (setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0) != 0)
+        return false;
     Notifier notifier = {.warn = keep_problem, .context = &introduction.problem};
     device_list_here(list, longer_than_parent_ns, &notifier, &(bool){false}, &introduction.problem);
     if (!list->count && folder_problem.status)

@@ -17,7 +17,7 @@ bool program_options(const DeviceInfo *device, const char *defines, Buffer *opti
 {
     const char *extra = getenv("TESSERA_KERNEL_OPTIONS");
     *options = (Buffer){0};
-    buffer_printf(options, "-cl-std=CL1.2 -w %s%s%s %s %s",
+    buffer_printf(options, "%s-w %s%s%s %s %s", strstr(defines, "-cl-std=") ? "" : "-cl-std=CL1.2 ",
                   device->exact_divide ? "-cl-fp32-correctly-rounded-divide-sqrt"
                                        : "-DINEXACT_DIVIDE_AND_SQRT",
                   device->has_fma ? "" : " -DSOFTWARE_FMA",
@@ -128,25 +128,64 @@ static cl_program keep_in_cache(const DeviceContext *device, cl_program program,
     return loaded ? loaded : program;
 }
 
+// What the compiler is given.
+typedef struct {
+    Buffer source, options;
+    CacheKey key;
+} Recipe;
+
+// Free it even on failure.
+static bool recipe_create(Recipe *recipe, const DeviceInfo *device, const char *text,
+                          const char *defines, Error *error)
+{
+    *recipe = (Recipe){0};
+    if (!kernel_source_expand(text, &recipe->source, error) ||
+        !program_options(device, defines, &recipe->options, error))
+        return false;
+    recipe->key =
+        cache_key(device, buffer_text(&recipe->source), buffer_text(&recipe->options), "kernels");
+    return true;
+}
+
+static void recipe_free(Recipe *recipe)
+{
+    buffer_free(&recipe->source);
+    buffer_free(&recipe->options);
+}
+
+static cl_program load_or_build(const DeviceContext *device, const Recipe *recipe,
+                                const BuildPolicy *policy, Error *error)
+{
+    const char *options = buffer_text(&recipe->options);
+    Buffer binary = {0};
+    cl_program program = NULL;
+    if (!policy->skips_cache && cache_load(&recipe->key, &binary))
+        program = build_binary(device, buffer_view(&binary), options);
+    buffer_free(&binary);
+    if (program)
+        return program;
+    program = build_source(device, buffer_text(&recipe->source), options, error);
+    return program && policy->fills_cache
+               ? keep_in_cache(device, program, &recipe->key, options, error)
+               : program;
+}
+
 cl_program program_build(const DeviceContext *device, const char *text, const char *defines,
                          const BuildPolicy *policy, Error *error)
 {
-    Buffer source = {0}, options = {0}, binary = {0};
-    cl_program program = NULL;
-    if (kernel_source_expand(text, &source, error) &&
-        program_options(&device->info, defines, &options, error)) {
-        CacheKey key =
-            cache_key(&device->info, buffer_text(&source), buffer_text(&options), "kernels");
-        if (!policy->skips_cache && cache_load(&key, &binary))
-            program = build_binary(device, buffer_view(&binary), buffer_text(&options));
-        if (!program) {
-            program = build_source(device, buffer_text(&source), buffer_text(&options), error);
-            if (program && policy->fills_cache)
-                program = keep_in_cache(device, program, &key, buffer_text(&options), error);
-        }
-    }
-    buffer_free(&source);
-    buffer_free(&options);
-    buffer_free(&binary);
+    Recipe recipe;
+    cl_program program = recipe_create(&recipe, &device->info, text, defines, error)
+                             ? load_or_build(device, &recipe, policy, error)
+                             : NULL;
+    recipe_free(&recipe);
     return program;
+}
+
+bool program_is_cached(const DeviceContext *device, const char *text, const char *defines)
+{
+    Recipe recipe;
+    bool is_cached =
+        recipe_create(&recipe, &device->info, text, defines, &(Error){0}) && cache_has(&recipe.key);
+    recipe_free(&recipe);
+    return is_cached;
 }

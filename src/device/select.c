@@ -99,6 +99,10 @@ static bool select_free(Selection *selection, const DeviceList *list, const char
                 return false;
         }
     }
+    size_t usable = 0;
+    for (size_t i = 0; i < list->count; i++)
+        usable += device_is_default(list, &list->items[i]);
+    selection->is_held_up = usable >= (count ? wanted : 1);
     if (!selection->devices.count)
         return FAIL(error, STATUS_DEVICE, "no device is free: %s", refusal.message);
     return !count || selection->devices.count == wanted ||
@@ -120,11 +124,14 @@ static bool select_list(Selection *selection, const DeviceList *list, const char
         if (!*at)
             break;
     }
+    bool has_simulator = false;
+    for (size_t i = 0; i < list->count; i++)
+        has_simulator |= list->items[i].type == DEVICE_SIMULATOR;
     return selection->devices.count ||
            FAIL(error, STATUS_DEVICE,
                 "no device matches \"%s\"; `tessera devices` lists them and says which are not "
-                "used, and a simulator must be named by its index",
-                request);
+                "used%s",
+                request, has_simulator ? ", and a simulator must be named by its index" : "");
 }
 
 bool selection_make(Selection *selection, const DeviceList *list, const char *request,

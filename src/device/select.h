@@ -15,6 +15,7 @@
 typedef struct {
     DeviceList devices;
     LIST(Claim) claims;
+    bool is_held_up; // Too few were free, but the machine has enough.
 } Selection;
 
 // `request` is "free", "free:N", or a comma-separated list of "auto", "all", "gpu", "cpu", indices

@@ -27,6 +27,7 @@ typedef struct {
     int64_t barrier_ns;                  // Waiting for other devices between rounds.
     // Its host thread: on a core outside the kernels, and waiting for a core.
     int64_t host_cpu_ns, host_starved_ns;
+    uint64_t general_samples; // Of `samples`: those of kernels that were not built for the scene.
 } DeviceWork;
 
 typedef struct {
@@ -38,7 +39,8 @@ typedef struct {
     uint64_t peak_memory_bytes; // Of its driver's process, if that is on this machine.
     const char *activity;       // What it is doing before it is ready; else NULL.
     bool enabled, inexact;
-    int64_t ready_ns; // When it could first render this scene, or zero.
+    uint64_t host_texel_bytes; // Of the scene's textures: what its own memory has no room for.
+    int64_t ready_ns;          // When it could first render this scene, or zero.
     uint32_t host_track, queue_track;
     DeviceWork work;
     char other_user[64]; // In a report: a process that also held the device, or "".

@@ -6,6 +6,7 @@
 #include "base/pages.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "shared/matte.h"
 
 // Each block belongs to one of these, so that workers seldom wait for each other.
 #define LOCK_COUNT 64
@@ -30,6 +31,7 @@ struct Film {
     size_t block_bytes, carry_bytes; // Of one block.
     char *blocks;                    // All sums and counts, and then all carries.
     BlockState *states;
+    uint64_t *block_samples; // The sum of each block's counts.
     struct {
         pthread_mutex_t mutex;
         char own_cache_line[64];
@@ -47,16 +49,18 @@ Film *film_create(FilmShape shape, Error *error)
     size_t carry_bytes = FILM_BLOCK_PIXELS * film_shape_radiance_channels(shape) * sizeof(uint32_t);
     Film *film = NEW(Film);
     BlockState *states = NEW_ARRAY(BlockState, count);
-    void *memory = film && states ? pages_take(bytes + count * carry_bytes) : NULL;
+    uint64_t *block_samples = NEW_ARRAY(uint64_t, count);
+    void *memory = film && states && block_samples ? pages_take(bytes + count * carry_bytes) : NULL;
     if (!memory) {
         free(film);
         free(states);
+        free(block_samples);
         error_set(error, STATUS_MEMORY, "no memory for a film of %ux%u, which takes %s",
                   shape.width, shape.height, text_bytes(bytes).text);
         return NULL;
     }
     if (bytes <= POPULATED_BYTES)
-        memset(memory, 0, bytes);
+        pages_populate(memory, bytes);
     *film = (Film){.shape = shape,
                    .columns = columns,
                    .rows = rows,
@@ -66,7 +70,8 @@ Film *film_create(FilmShape shape, Error *error)
                    .block_bytes = block_bytes,
                    .carry_bytes = carry_bytes,
                    .blocks = memory,
-                   .states = states};
+                   .states = states,
+                   .block_samples = block_samples};
     for (int i = 0; i < LOCK_COUNT; i++)
         pthread_mutex_init(&film->locks[i].mutex, NULL);
     return film;
@@ -80,6 +85,7 @@ void film_destroy(Film *film)
         pthread_mutex_destroy(&film->locks[i].mutex);
     pages_give_back(film->blocks, film->block_count * (film->block_bytes + film->carry_bytes));
     free(film->states);
+    free(film->block_samples);
     free(film);
 }
 
@@ -116,7 +122,7 @@ static BlockState lock_block(Film *film, size_t index)
     return film->states[index];
 }
 
-static void unlock_block(Film *film, size_t index)
+void film_unlock_block(Film *film, size_t index)
 {
     pthread_mutex_unlock(&film->locks[index % LOCK_COUNT].mutex);
 }
@@ -142,7 +148,8 @@ void film_clear(Film *film)
     for (size_t index = 0; index < film->block_count; index++) {
         lock_block(film, index);
         film->states[index] = BLOCK_BLANK;
-        unlock_block(film, index);
+        film->block_samples[index] = 0;
+        film_unlock_block(film, index);
     }
 }
 
@@ -166,6 +173,7 @@ static void add_run(Film *film, size_t index, PixelRun run)
         film->states[index] = BLOCK_LONG;
     }
     const size_t channels = film->channels, radiances = film->radiance_channels;
+    const size_t first_matte = layer_offset(film->shape.layers, LAYER_OBJECT_MATTES);
     for (size_t i = 0; i < run.count; i++) {
         uint64_t *sums = &block.sums[(run.first + i) * channels];
         const uint64_t *terms = &run.sums[i * channels];
@@ -177,8 +185,13 @@ static void add_run(Film *film, size_t index, PixelRun run)
                 long_sum_load(terms[c], run.carries ? run.carries[i * radiances + c] : 0);
             long_sum_store(long_sum_add(long_sum_load(sums[c], *carries), term), &sums[c], carries);
         }
-        for (size_t c = radiances; c < channels; c++)
+        for (size_t c = radiances; c < first_matte; c++)
             sums[c] += terms[c];
+        for (size_t c = first_matte; c < channels; c += MATTE_CHANNELS) {
+            sums[c] += terms[c];
+            for (size_t place = 1; place < MATTE_CHANNELS; place++)
+                matte_add(&sums[c], terms[c + place]);
+        }
     }
 }
 
@@ -196,6 +209,7 @@ static void add_to_block(Film *film, size_t index, const Tile *tile, const uint6
         memset(block.sums, 0, film->block_bytes);
     if (fresh)
         film->states[index] = BLOCK_SHORT;
+    film->block_samples[index] += (uint64_t)width * height * samples;
     for (size_t y = top; y < top + height; y++) {
         size_t first = (y - area.y) * FILM_BLOCK_EDGE + left - area.x;
         const uint64_t *terms =
@@ -208,7 +222,7 @@ static void add_to_block(Film *film, size_t index, const Tile *tile, const uint6
         else
             add_run(film, index, (PixelRun){.first = first, .count = width, .sums = terms});
     }
-    unlock_block(film, index);
+    film_unlock_block(film, index);
 }
 
 void film_add_tile(Film *film, const Tile *tile, const uint64_t *sums, uint32_t row_pixels,
@@ -240,50 +254,57 @@ Tile film_read_block(Film *film, size_t index, float blank, float rgb[3 * FILM_B
             rgb[3 * i + c] = count ? (float)(long_sum_value(total) * factor) : blank;
         }
     }
-    unlock_block(film, index);
+    film_unlock_block(film, index);
     return film_block_area(film, index);
 }
 
-static void copy_or_clear(void *destination, const void *source, size_t bytes, bool copies)
+FilmBlock film_lock_block(Film *film, size_t index)
 {
-    if (copies)
-        memcpy(destination, source, bytes);
-    else
-        memset(destination, 0, bytes);
-}
-
-Tile film_copy_block(Film *film, size_t index, FilmBlock *copy)
-{
+    static uint64_t no_sums[FILM_BLOCK_PIXELS * MOST_FILM_CHANNELS];
+    static uint32_t no_counts[FILM_BLOCK_PIXELS * MOST_RADIANCE_CHANNELS];
     Block block = block_at(film, index);
     BlockState state = lock_block(film, index);
-    copy_or_clear(copy->counts, block.counts, sizeof copy->counts, state != BLOCK_BLANK);
-    copy_or_clear(copy->sums, block.sums, film->block_bytes - sizeof copy->counts,
-                  state != BLOCK_BLANK);
-    copy_or_clear(copy->carries, block.carries, film->carry_bytes, state == BLOCK_LONG);
-    unlock_block(film, index);
-    return film_block_area(film, index);
+    return (FilmBlock){.area = film_block_area(film, index),
+                       .layers = film->shape.layers,
+                       .channels = film->channels,
+                       .radiance_channels = film->radiance_channels,
+                       .counts = state == BLOCK_BLANK ? no_counts : block.counts,
+                       .sums = state == BLOCK_BLANK ? no_sums : block.sums,
+                       .carries = state == BLOCK_LONG ? block.carries : no_counts};
 }
 
-void film_add_block(Film *film, size_t index, const FilmBlock *terms)
+static void add_rows(Film *film, size_t index, size_t first_row, size_t rows,
+                     const FilmBlock *terms)
 {
     Block block = block_at(film, index);
-    if (lock_block(film, index) == BLOCK_BLANK) {
+    if (film->states[index] == BLOCK_BLANK) {
         memset(block.sums, 0, film->block_bytes);
         film->states[index] = BLOCK_SHORT;
     }
-    for (size_t i = 0; i < FILM_BLOCK_PIXELS; i++)
-        block.counts[i] += terms->counts[i];
-    add_run(film, index,
-            (PixelRun){.count = FILM_BLOCK_PIXELS, .sums = terms->sums, .carries = terms->carries});
-    unlock_block(film, index);
+    PixelRun run = {.first = first_row * FILM_BLOCK_EDGE,
+                    .count = rows * FILM_BLOCK_EDGE,
+                    .sums = terms->sums,
+                    .carries = terms->carries};
+    for (size_t i = 0; i < run.count; i++) {
+        block.counts[run.first + i] += terms->counts[i];
+        film->block_samples[index] += terms->counts[i];
+    }
+    add_run(film, index, run);
+}
+
+void film_add_rows(Film *film, size_t index, size_t first_row, size_t rows, const FilmBlock *terms)
+{
+    lock_block(film, index);
+    add_rows(film, index, first_row, rows, terms);
+    film_unlock_block(film, index);
 }
 
 static void add_other_block(void *context, size_t index)
 {
     Film **films = context;
-    FilmBlock block;
-    film_copy_block(films[1], index, &block);
-    film_add_block(films[0], index, &block);
+    FilmBlock block = film_lock_block(films[1], index);
+    add_rows(films[0], index, 0, FILM_BLOCK_EDGE, &block);
+    film_unlock_block(films[1], index);
 }
 
 void film_add(Film *film, Film *other)
@@ -295,10 +316,9 @@ uint64_t film_sample_count(Film *film)
 {
     uint64_t total = 0;
     for (size_t index = 0; index < film->block_count; index++) {
-        bool in_use = lock_block(film, index) != BLOCK_BLANK;
-        for (size_t i = 0; in_use && i < FILM_BLOCK_PIXELS; i++)
-            total += block_at(film, index).counts[i];
-        unlock_block(film, index);
+        lock_block(film, index);
+        total += film->block_samples[index];
+        film_unlock_block(film, index);
     }
     return total;
 }
@@ -312,7 +332,7 @@ uint64_t film_hash(Film *film)
         hash = XXH3_64bits_withSeed(block.sums, state == BLOCK_BLANK ? 0 : film->block_bytes, hash);
         if (state == BLOCK_LONG)
             hash = XXH3_64bits_withSeed(block.carries, film->carry_bytes, hash);
-        unlock_block(film, index);
+        film_unlock_block(film, index);
     }
     return hash;
 }

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t layers; // As in FrameConstants.
     // Where it lies in the whole image, and that image's size. Zeroes: it is the whole.
     uint32_t x, y, whole_width, whole_height;
+    uint32_t fades_shadows; // Those on a catcher, toward the edges of the whole image.
 } FilmShape;
 
 static inline size_t film_shape_channels(FilmShape shape)
@@ -19,8 +20,7 @@ static inline size_t film_shape_channels(FilmShape shape)
     return layer_offset(shape.layers, LAYER_COUNT);
 }
 
-// The first channels, which hold sums of radiance. The others hold plain counts of steps.
-#define MOST_RADIANCE_CHANNELS 4
+// The first channels, which hold sums of radiance.
 static inline size_t film_shape_radiance_channels(FilmShape shape)
 {
     return layer_offset(shape.layers, LAYER_ALPHA);
@@ -54,24 +54,30 @@ Tile film_read_block(Film *film, size_t index, float blank, float rgb[3 * FILM_B
 
 // A block's pixels as they are stored, each one's channels in turn.
 typedef struct {
-    uint32_t counts[FILM_BLOCK_PIXELS];
-    uint64_t sums[FILM_BLOCK_PIXELS * MOST_FILM_CHANNELS];
-    uint32_t carries[FILM_BLOCK_PIXELS * MOST_RADIANCE_CHANNELS]; // See long_sum.h.
+    Tile area;
+    uint32_t layers;
+    size_t channels, radiance_channels;
+    const uint32_t *counts;
+    const uint64_t *sums;
+    const uint32_t *carries; // See long_sum.h.
 } FilmBlock;
 
-Tile film_copy_block(Film *film, size_t index, FilmBlock *copy);
-void film_add_block(Film *film, size_t index, const FilmBlock *terms);
+// It is valid until it is unlocked. Until then, lock no other block of this film.
+FilmBlock film_lock_block(Film *film, size_t index);
+void film_unlock_block(Film *film, size_t index);
+
+// Adds the first `rows` rows of `terms` to a block's, from `first_row` on.
+void film_add_rows(Film *film, size_t index, size_t first_row, size_t rows, const FilmBlock *terms);
 
 // The sum of a pixel's samples in a channel of radiance.
-static inline double film_block_total(const FilmBlock *block, FilmShape shape, size_t pixel,
-                                      size_t channel)
+static inline double film_block_total(const FilmBlock *block, size_t pixel, size_t channel)
 {
     return long_sum_value(
-        long_sum_load(block->sums[pixel * film_shape_channels(shape) + channel],
-                      block->carries[pixel * film_shape_radiance_channels(shape) + channel]));
+        long_sum_load(block->sums[pixel * block->channels + channel],
+                      block->carries[pixel * block->radiance_channels + channel]));
 }
 
-// Adds all of another film of the same shape.
+// Adds all of another film of the same shape. No other thread may use `film` meanwhile.
 void film_add(Film *film, Film *other);
 
 Tile film_block_area(const Film *film, size_t index);

@@ -11,7 +11,7 @@
 #include "film/film_pixels.h"
 
 #define MAGIC "TESSFILM"
-#define LONGEST_HEADER_BYTES MEBIBYTE
+#define LONGEST_HEADER_BYTES (1024 * MEBIBYTE)
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "films are little-endian");
 
@@ -24,6 +24,8 @@ void film_file_free(FilmFile *file)
 {
     film_destroy(file->film);
     json_decref(file->settings);
+    json_decref(file->names);
+    json_decref(file->attributes);
     free(file->ranges.items);
     free(file->kernels.items);
     *file = (FilmFile){0};
@@ -40,12 +42,13 @@ static json_t *describe_image(const FilmFile *file)
 {
     FilmShape shape = film_shape(file->film);
     Region crop = file->crop;
-    return json_pack("{s[ii],s[iiii],s[iiii],si,si}", "size", shape.whole_width, shape.whole_height,
-                     "crop", crop.x, crop.y, crop.width, crop.height, "region", shape.x, shape.y,
-                     shape.width, shape.height, "stereo", file->stereo, "layers", shape.layers);
+    return json_pack("{s[ii],s[iiii],s[iiii],si,si,so*}", "size", shape.whole_width,
+                     shape.whole_height, "crop", crop.x, crop.y, crop.width, crop.height, "region",
+                     shape.x, shape.y, shape.width, shape.height, "stereo", file->stereo, "layers",
+                     shape.layers, "fades_shadows", shape.fades_shadows ? json_true() : NULL);
 }
 
-char *film_file_describe(const FilmFile *file)
+static char *write_header(const FilmFile *file, bool is_whole)
 {
     json_t *ranges = json_array();
     for (size_t i = 0; i < file->ranges.count; i++)
@@ -62,15 +65,23 @@ char *film_file_describe(const FilmFile *file)
         header = json_extended(header, json_pack("{s{ss,sb}}", "pilot", "hash",
                                                  hash_text(file->pilot.hash).text, "needs_photons",
                                                  file->pilot.needs_photons));
+    if (is_whole)
+        header = json_extended(header, json_pack("{sO*,sO*,sb}", "names", file->names, "attributes",
+                                                 file->attributes, "classic", file->is_classic));
     // With all 17 digits, as settings are compared exactly.
     char *text = json_dumps(header, JSON_COMPACT);
     json_decref(header);
     return text;
 }
 
+char *film_file_describe(const FilmFile *file)
+{
+    return write_header(file, false);
+}
+
 bool film_file_encode(const FilmFile *file, Buffer *bytes, Error *error)
 {
-    char *header = film_file_describe(file);
+    char *header = write_header(file, true);
     size_t header_bytes = header ? strlen(header) : 0;
     Preamble preamble = {
         .magic = MAGIC, .version = FILM_FILE_VERSION, .header_bytes = (uint32_t)header_bytes};
@@ -119,17 +130,26 @@ static PilotRecord read_pilot(json_t *record)
                          .needs_photons = json_is_true(json_object_get(record, "needs_photons"))};
 }
 
-static bool read_header(json_t *header, FilmFile *file, FilmShape *shape, Error *error)
+static bool are_valid_layers(uint32_t layers, uint32_t version)
+{
+    uint32_t known = version < 3 ? LAYER_RUN(0, LAYER_SAMPLES)
+                                 : LAYER_RUN(0, LAYER_COUNT) - LAYER_BIT(LAYER_SAMPLES);
+    uint32_t catcher = layers & CATCHER_LAYERS;
+    return !(layers & ~known) && (!catcher || catcher == CATCHER_LAYERS);
+}
+
+static bool read_header(json_t *header, uint32_t version, FilmFile *file, FilmShape *shape,
+                        Error *error)
 {
     Region *crop = &file->crop;
     json_t *ranges, *settings;
     json_error_t fault;
-    if (json_unpack_ex(header, &fault, 0, "{s{s[ii],s[iiii],s[iiii],si,si},so,si,so}", "image",
+    if (json_unpack_ex(header, &fault, 0, "{s{s[ii],s[iiii],s[iiii],si,si,s?b},so,si,so}", "image",
                        "size", &shape->whole_width, &shape->whole_height, "crop", &crop->x,
                        &crop->y, &crop->width, &crop->height, "region", &shape->x, &shape->y,
                        &shape->width, &shape->height, "stereo", &file->stereo, "layers",
-                       &shape->layers, "samples", &ranges, "planned_samples",
-                       &file->planned_samples, "settings", &settings) != 0)
+                       &shape->layers, "fades_shadows", &shape->fades_shadows, "samples", &ranges,
+                       "planned_samples", &file->planned_samples, "settings", &settings) != 0)
         return FAIL(error, STATUS_INPUT, "its header is damaged: %s", fault.text);
     file->settings = json_incref(settings);
     shape->eyes = stereo_eye_count(file->stereo);
@@ -137,7 +157,7 @@ static bool read_header(json_t *header, FilmFile *file, FilmShape *shape, Error 
     Region whole = {.width = shape->whole_width, .height = shape->whole_height};
     bool ok = lies_within(*crop, region) && lies_within(region, whole) &&
               lies_within(whole, (Region){.width = MAX_IMAGE_EDGE, .height = MAX_IMAGE_EDGE}) &&
-              file->stereo <= STEREO_ANAGLYPH && shape->layers < LAYER_BIT(LAYER_COUNT) &&
+              file->stereo <= STEREO_ANAGLYPH && are_valid_layers(shape->layers, version) &&
               json_is_object(settings);
     for (size_t i = 0; ok && i < json_array_size(ranges); i++) {
         SampleRange range;
@@ -151,9 +171,12 @@ static bool read_content(json_t *header, uint32_t version, ByteView pixels, Film
                          Error *error)
 {
     FilmShape shape = {0};
-    if (!read_header(header, file, &shape, error) || !read_kernels(header, file, error))
+    if (!read_header(header, version, file, &shape, error) || !read_kernels(header, file, error))
         return false;
     file->pilot = read_pilot(json_object_get(header, "pilot"));
+    file->names = json_incref(json_object_get(header, "names"));
+    file->attributes = json_incref(json_object_get(header, "attributes"));
+    file->is_classic = !json_is_false(json_object_get(header, "classic"));
     json_t *exponent = json_object_get(header, "scale_exponent");
     if (!version || (version == 1 && !json_is_integer(exponent)))
         return FAIL(error, STATUS_INPUT, "its header is damaged: it does not suit its version");
@@ -208,6 +231,14 @@ bool film_file_load(const char *path, const Notifier *notifier, FilmFile *file, 
                       "and are too dark; only a new render mends them",
                       path, file->clipped_pixels);
     return ok;
+}
+
+bool film_file_is_classic(const char *path)
+{
+    FilmFile file;
+    bool is_classic = film_file_load(path, &(Notifier){0}, &file, &(Error){0}) && file.is_classic;
+    film_file_free(&file);
+    return is_classic;
 }
 
 static bool check_members(json_t *first, json_t *second, bool first_is_own, const char *ignored,

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "film/layers.h"
 
-#define FILM_FILE_VERSION 2
+#define FILM_FILE_VERSION 3
 
 // Among the settings: present if events in glass count as bounces.
 #define EXPLICIT_BOUNCES_KEY "explicit_bounces"
@@ -37,6 +37,9 @@ typedef struct {
     uint32_t planned_samples;
     LIST(uint64_t) kernels; // Hashes of those that made its samples, each once. Zero: not recorded.
     PilotRecord pilot;
+    json_t *names; // Optional: arrays of those of the "objects", "materials" and "light_groups".
+    json_t *attributes; // Optional: for OpenEXR files, as in ImageExtras.
+    bool is_classic;    // Its built-in lighting and default view are those of the first release.
     uint64_t clipped_pixels; // In the file that it was read from.
 } FilmFile;
 
@@ -45,7 +48,8 @@ ShortText hash_text(uint64_t hash);
 
 void film_file_free(FilmFile *file);
 
-// The file's header, as JSON text for the caller to free. NULL without memory.
+// The file's header without its names and attributes, as JSON text for the caller to free. NULL
+// without memory.
 char *film_file_describe(const FilmFile *file);
 
 // The film must be at rest.
@@ -54,6 +58,9 @@ bool film_file_encode(const FilmFile *file, Buffer *bytes, Error *error);
 // Free the file even on failure. Messages leave out the path.
 bool film_file_decode(ByteView bytes, FilmFile *file, Error *error);
 bool film_file_load(const char *path, const Notifier *notifier, FilmFile *file, Error *error);
+
+// False also if it cannot be read.
+bool film_file_is_classic(const char *path);
 
 // Fails with the first difference, from the side of `other`, unless both are of the same image.
 bool film_file_check_match(const FilmFile *own, const FilmFile *other, Error *error);

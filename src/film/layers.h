@@ -1,34 +1,29 @@
 // What a film's layers say about its pixels.
 #pragma once
 
-#include "film/tiling.h"
+#include "film/noise.h"
 
-// No layer of the film's own: the number of samples.
-#define LAYER_SAMPLES LAYER_COUNT
+// Values of a layer that go into one image.
+typedef struct {
+    int layer;
+    uint32_t channels; // From 1 to 4.
+    // Of mattes: pairs of a hash and a coverage, from this rank on. Ids count from 1, and the last
+    // hash stands for all that follow.
+    uint32_t first_rank;
+    const uint32_t *hashes;
+    size_t hash_count;
+} LayerPart;
 
-// By their names in options and films.
-extern const char *const layer_names[LAYER_SAMPLES + 1];
+// Whether it can be resolved. LAYER_ALPHA and LAYER_TRANSPARENCY each give the other.
+bool film_has_layer(FilmShape shape, int layer);
 
-// A layer within a region of the whole image. One with a single channel fills all three.
-// Free the picture even on failure.
+// A block's values, with the same spacing as film_read_block gives them.
+void film_read_block_part(Film *film, size_t index, LayerPart part, float *values);
+
+// Within a region of the whole image, with the eyes joined. Free the image even on failure.
+bool film_resolve_part(Film *film, LayerPart part, Region region, StereoMode stereo,
+                       LayerImage *image, Error *error);
+
+// The same for three channels, with the eyes apart.
 bool film_resolve_layer(Film *film, int layer, Region region, StereoMode stereo, Picture *picture,
                         Error *error);
-
-typedef struct {
-    double mean;
-    double variance; // Of that mean, as if the samples were independent.
-} Luminance;
-
-// Of a pixel of a film that has LAYER_VARIANCE.
-Luminance film_block_luminance(const FilmBlock *block, FilmShape shape, size_t pixel);
-
-// Adaptive sampling stops square cells of the whole image, each by its own pixels alone.
-#define NOISE_CELL_EDGE 8
-
-// The next sample count above `samples` at which cells may stop.
-uint32_t noise_next_decision(uint32_t samples);
-
-// The cells that have `samples` samples and are to get more. Needs LAYER_VARIANCE, and a film that
-// starts on a cell's corner. Noise in a pixel whose luminance is below `darkest` is measured
-// against that instead. NULL without memory.
-TileList *film_noisy_cells(Film *film, uint32_t samples, double noise, double darkest);

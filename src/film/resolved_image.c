@@ -1,85 +1,129 @@
 #include "film/resolved_image.h"
 
-#include <string.h>
-
-#include "base/file.h"
 #include "image/denoise.h"
-#include "image/save.h"
+
+// Some rounding lies between a sum of shares and 1.
+#define NEARLY_CLEAR 0.99999f
 
 bool resolved_image_create(ResolvedImage *image, Film *film, Region region, StereoMode stereo,
-                           uint32_t layers, Error *error)
+                           bool wants_guides, Error *error)
 {
-    *image = (ResolvedImage){0};
-    layers =
-        (layers & (film_shape(film).layers | LAYER_BIT(LAYER_SAMPLES))) | LAYER_BIT(LAYER_COLOR);
-    for (int layer = 0; layer <= LAYER_SAMPLES; layer++)
-        if ((layers & LAYER_BIT(layer)) &&
-            !film_resolve_layer(film, layer, region, stereo, &image->layers[layer], error))
-            return false;
+    FilmShape shape = film_shape(film);
+    *image = (ResolvedImage){.marks_background = !(~shape.layers & GUIDE_LAYERS)};
+    if (!film_resolve_layer(film, LAYER_COLOR, region, stereo, &image->color, error))
+        return false;
+    if (film_has_layer(shape, LAYER_TRANSPARENCY) &&
+        !film_resolve_layer(film, LAYER_TRANSPARENCY, region, stereo, &image->transparency, error))
+        return false;
+    if (!wants_guides || !film_has_guides(shape))
+        return true;
+    int albedo = image->marks_background ? LAYER_GUIDE_ALBEDO : LAYER_ALBEDO;
+    int normal = image->marks_background ? LAYER_GUIDE_NORMAL : LAYER_NORMAL;
+    return film_resolve_layer(film, albedo, region, stereo, &image->albedo, error) &&
+           film_resolve_layer(film, normal, region, stereo, &image->normal, error);
+}
+
+static const Picture *if_there(const Picture *picture)
+{
+    return picture->eyes[0].rgb ? picture : NULL;
+}
+
+static bool is_zero(const float rgb[3])
+{
+    return rgb[0] == 0 && rgb[1] == 0 && rgb[2] == 0;
+}
+
+static bool is_background(const ResolvedImage *raw, uint32_t eye, size_t x, size_t y)
+{
+    return raw->marks_background && if_there(&raw->normal) &&
+           is_zero(float_image_pixel(&raw->normal.eyes[eye], x, y));
+}
+
+// Whether no shadow and no object is within two pixels.
+static bool is_in_the_clear(const FloatImage *transparency, size_t x, size_t y)
+{
+    const size_t reach = 2;
+    for (size_t row = MAX_OF(y, reach) - reach; row <= MIN_OF(y + reach, transparency->height - 1);
+         row++)
+        for (size_t column = MAX_OF(x, reach) - reach;
+             column <= MIN_OF(x + reach, transparency->width - 1); column++)
+            for (size_t c = 0; c < 3; c++)
+                if (float_image_pixel(transparency, column, row)[c] < NEARLY_CLEAR)
+                    return false;
     return true;
 }
 
-static const Picture *layer_if_there(const ResolvedImage *image, int layer)
+// The denoiser changes every pixel a little, even where there is no noise. `clean` holds what it
+// has made of the colour, and of the share of the background that is hidden.
+static void take_denoised_pixel(const ResolvedImage *raw, ResolvedImage *clean, uint32_t eye,
+                                size_t x, size_t y)
 {
-    return image->layers[layer].eyes[0].rgb ? &image->layers[layer] : NULL;
+    const float *raw_color = float_image_pixel(&raw->color.eyes[eye], x, y);
+    bool keeps_color = is_background(raw, eye, x, y);
+    if (if_there(&raw->transparency)) {
+        const FloatImage *shares = &raw->transparency.eyes[eye];
+        const float *share = float_image_pixel(shares, x, y);
+        float *hidden = float_image_pixel(&clean->transparency.eyes[eye], x, y);
+        bool is_opaque = is_zero(share) && !is_zero(raw_color);
+        bool keeps_share = keeps_color || is_opaque || is_in_the_clear(shares, x, y);
+        for (size_t c = 0; c < 3; c++)
+            hidden[c] = keeps_share ? share[c] : CLAMPED(1 - hidden[c], 0, 1);
+        keeps_color |=
+            is_zero(raw_color) &&
+            (if_there(&raw->albedo) ? is_zero(float_image_pixel(&raw->albedo.eyes[eye], x, y))
+                                    : !is_zero(share));
+    }
+    if (keeps_color)
+        memcpy(float_image_pixel(&clean->color.eyes[eye], x, y), raw_color, 3 * sizeof(float));
+}
+
+static bool denoise_copies(const ResolvedImage *raw, ResolvedImage *clean, Error *error)
+{
+    const Picture *albedo = if_there(&raw->albedo), *normal = if_there(&raw->normal);
+    if (!picture_copy(&raw->color, &clean->color, error) ||
+        !picture_denoise(&clean->color, albedo, normal, error))
+        return false;
+    if (!if_there(&raw->transparency))
+        return true;
+    if (!picture_copy(&raw->transparency, &clean->transparency, error))
+        return false;
+    for (uint32_t eye = 0; eye < stereo_eye_count(raw->color.stereo); eye++) {
+        FloatImage *shares = &clean->transparency.eyes[eye];
+        for (size_t i = 0; i < (size_t)3 * shares->width * shares->height; i++)
+            shares->rgb[i] = 1 - shares->rgb[i];
+    }
+    return picture_denoise(&clean->transparency, albedo, normal, error);
 }
 
 bool resolved_image_denoise(ResolvedImage *image, Error *error)
 {
-    const Picture *albedo = layer_if_there(image, LAYER_ALBEDO),
-                  *normal = layer_if_there(image, LAYER_NORMAL);
-    return picture_denoise(&image->layers[LAYER_COLOR], normal ? albedo : NULL,
-                           albedo ? normal : NULL, error);
+    ResolvedImage clean = {.is_denoised = true};
+    if (!denoise_copies(image, &clean, error)) {
+        resolved_image_free(&clean);
+        return false;
+    }
+    for (uint32_t eye = 0; eye < stereo_eye_count(image->color.stereo); eye++)
+        for (size_t y = 0; y < image->color.eyes[0].height; y++)
+            for (size_t x = 0; x < image->color.eyes[0].width; x++)
+                take_denoised_pixel(image, &clean, eye, x, y);
+    resolved_image_free(image);
+    *image = clean;
+    return true;
 }
 
 void resolved_image_free(ResolvedImage *image)
 {
-    for (int layer = 0; layer <= LAYER_SAMPLES; layer++)
-        picture_free(&image->layers[layer]);
+    picture_free(&image->color);
+    picture_free(&image->transparency);
+    picture_free(&image->albedo);
+    picture_free(&image->normal);
 }
 
-static bool save_film_file(const FilmFile *file, const char *path, Error *error)
+ImageExtras resolved_image_extras(const ResolvedImage *image, const FilmFile *file)
 {
-    Buffer bytes = {0};
-    bool ok = film_file_encode(file, &bytes, error) &&
-              file_write_atomic(path, buffer_view(&bytes), error);
-    buffer_free(&bytes);
-    return ok;
-}
-
-bool resolved_image_save(const ResolvedImage *image, const FilmFile *file,
-                         const SaveOptions *options, const char *path, Error *error)
-{
-    static const NamedLayer names[LAYER_SAMPLES + 1] = {
-        [LAYER_VARIANCE] = {.channels = {"variance.Y"}, .needs_float = true},
-        [LAYER_ALBEDO] = {.channels = {"albedo.R", "albedo.G", "albedo.B"}, .needs_float = false},
-        [LAYER_NORMAL] = {.channels = {"normal.X", "normal.Y", "normal.Z"}, .needs_float = false},
-        [LAYER_DEPTH] = {.channels = {"Z"}, .needs_float = true},
-        [LAYER_OBJECT] = {.channels = {"object.id"}, .needs_float = true},
-        [LAYER_MATERIAL] = {.channels = {"material.id"}, .needs_float = true},
-        [LAYER_SAMPLES] = {.channels = {"samples.count"}, .needs_float = true}};
-    if (path_has_extension(path, "film"))
-        return save_film_file(file, path, error);
-    ImageExtras extras = {.alpha = layer_if_there(image, LAYER_ALPHA), .half = options->half};
-    if (!path_has_extension(path, "exr"))
-        return image_save(path, &image->layers[LAYER_COLOR], &options->tone, &extras, error);
-    for (int layer = 0; layer <= LAYER_SAMPLES; layer++) {
-        if ((options->layers & LAYER_BIT(layer)) && names[layer].channels[0] &&
-            layer_if_there(image, layer)) {
-            extras.layers[extras.layer_count] = names[layer];
-            extras.layers[extras.layer_count++].picture = &image->layers[layer];
-        }
-    }
-    ShortText hash = hash_text(film_hash(file->film));
-    char *settings = film_file_describe(file);
-    const char *metadata[4][2] = {{"software", "tessera " TESSERA_VERSION},
-                                  {"tessera:film_hash", hash.text},
-                                  {"tessera:film", settings},
-                                  {"tessera:denoised", options->denoise ? "yes" : "no"}};
-    memcpy(extras.metadata, metadata, sizeof metadata);
-    bool ok = settings
-                  ? image_save(path, &image->layers[LAYER_COLOR], &options->tone, &extras, error)
-                  : FAIL_MEMORY(error);
-    free(settings);
-    return ok;
+    FilmShape shape = film_shape(file->film);
+    return (ImageExtras){.transparency = if_there(&image->transparency),
+                         .crop = file->crop,
+                         .whole_width = shape.whole_width,
+                         .whole_height = shape.whole_height};
 }

@@ -2,31 +2,43 @@
 #pragma once
 
 #include "film/film_file.h"
-#include "image/tone.h"
+#include "image/save.h"
 
-#define DENOISER_LAYERS (LAYER_BIT(LAYER_ALBEDO) | LAYER_BIT(LAYER_NORMAL))
+// What the denoiser falls back on, in a film without its own guides.
+#define PLAIN_GUIDE_LAYERS (LAYER_BIT(LAYER_ALBEDO) | LAYER_BIT(LAYER_NORMAL))
 
-// All zeroes is empty. A layer that was not resolved has no pixels.
+static inline bool film_has_guides(FilmShape shape)
+{
+    return !(~shape.layers & GUIDE_LAYERS) || !(~shape.layers & PLAIN_GUIDE_LAYERS);
+}
+
+// All zeroes is empty. A picture that it lacks has no pixels.
 typedef struct {
-    Picture layers[LAYER_SAMPLES + 1];
+    Picture color, transparency;
+    Picture albedo, normal;
+    bool marks_background; // A normal of zero stands for a pixel that shows nothing else.
+    bool is_denoised;
 } ResolvedImage;
 
-// Resolves the colour, and those of `layers` that the film has. Free the image even on failure.
+// With the guides, if they are wanted and the film has them. Free the image even on failure.
 bool resolved_image_create(ResolvedImage *image, Film *film, Region region, StereoMode stereo,
-                           uint32_t layers, Error *error);
+                           bool wants_guides, Error *error);
 
-// Guided by the albedo and the normal, if it has both.
+// On failure the colour stays as it was.
 bool resolved_image_denoise(ResolvedImage *image, Error *error);
 
 void resolved_image_free(ResolvedImage *image);
 
+// Without layers and attributes.
+ImageExtras resolved_image_extras(const ResolvedImage *image, const FilmFile *file);
+
 typedef struct {
-    ToneSettings tone;
+    ImageStyle image;
     uint32_t layers; // For OpenEXR files.
-    bool half, denoise;
+    bool denoise;
 } SaveOptions;
 
-// In the format of the path's extension. The film file gives the metadata, or for ".film"
-// everything.
+// In the format of the path's extension. The film file gives the other layers and the metadata, or
+// for ".film" everything.
 bool resolved_image_save(const ResolvedImage *image, const FilmFile *file,
                          const SaveOptions *options, const char *path, Error *error);

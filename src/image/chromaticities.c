@@ -1,10 +1,20 @@
 #include "image/chromaticities.h"
 
+#include "image/spectrum.h"
+
 // Files round the standard's figures in various ways.
 #define SAME_CHROMATICITY 5e-4
 
-static const Chromaticities rec709 = {
-    .red = {0.64, 0.33}, .green = {0.3, 0.6}, .blue = {0.15, 0.06}, .white = {0.3127, 0.329}};
+const Chromaticities color_spaces[COLOR_SPACE_COUNT] = {
+    [SPACE_REC709] = {.red = {0.64, 0.33},
+                      .green = {0.3, 0.6},
+                      .blue = {0.15, 0.06},
+                      .white = {0.3127, 0.329}},
+    [SPACE_ACESCG] = {.red = {0.713, 0.293},
+                      .green = {0.165, 0.83},
+                      .blue = {0.128, 0.044},
+                      .white = {0.32168, 0.33767}},
+};
 
 // From XYZ to the responses of the Bradford transform (Lam, 1985), by columns.
 static const Transform to_cones = {
@@ -43,6 +53,7 @@ static bool is_near(const double first[2], const double second[2])
 
 bool chromaticities_to_rec709(const Chromaticities *space, Transform *matrix)
 {
+    const Chromaticities rec709 = color_spaces[SPACE_REC709];
     *matrix = TRANSFORM_IDENTITY;
     if (is_near(space->red, rec709.red) && is_near(space->green, rec709.green) &&
         is_near(space->blue, rec709.blue) && is_near(space->white, rec709.white))
@@ -53,4 +64,26 @@ bool chromaticities_to_rec709(const Chromaticities *space, Transform *matrix)
         return false;
     *matrix = transform_compose(&to_rec709, &from_space);
     return true;
+}
+
+void color_space_convert(ColorSpace space, float *rgb, size_t count)
+{
+    Transform to_rec709, matrix;
+    if (space == SPACE_REC709 || !chromaticities_to_rec709(&color_spaces[space], &to_rec709) ||
+        !transform_invert(&to_rec709, &matrix))
+        return;
+    for (size_t i = 0; i < count; i++)
+        vec3_store(&rgb[3 * i], transform_vector(&matrix, vec3_load(&rgb[3 * i])));
+}
+
+Transform white_balance_matrix(double kelvin)
+{
+    Transform to_relative = TRANSFORM_IDENTITY, back = TRANSFORM_IDENTITY;
+    to_adapted_cones(&color_spaces[SPACE_REC709], &to_relative);
+    transform_invert(&to_relative, &back);
+    Vec3 white = transform_vector(&to_relative, blackbody_color(kelvin));
+    Transform adapt = {
+        .x = {1 / white.x, 0, 0}, .y = {0, 1 / white.y, 0}, .z = {0, 0, 1 / white.z}};
+    adapt = transform_compose(&adapt, &to_relative);
+    return transform_compose(&back, &adapt);
 }

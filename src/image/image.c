@@ -81,3 +81,19 @@ bool image_check_size(uint64_t width, uint64_t height, uint64_t max_pixels, Erro
                     width, height, max_pixels, max_edge);
     return true;
 }
+
+bool layer_image_create(LayerImage *image, uint32_t width, uint32_t height, uint32_t channels,
+                        Error *error)
+{
+    *image = (LayerImage){.width = width,
+                          .height = height,
+                          .channels = channels,
+                          .values = NEW_ARRAY(float, (size_t)width *height *channels)};
+    return image->values || FAIL_MEMORY(error);
+}
+
+void layer_image_free(LayerImage *image)
+{
+    free(image->values);
+    *image = (LayerImage){0};
+}

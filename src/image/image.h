@@ -16,6 +16,12 @@ typedef struct {
     float *rgb;
 } FloatImage;
 
+// Any data.
+typedef struct {
+    uint32_t width, height, channels;
+    float *values;
+} LayerImage;
+
 // RGBA at the precision of its source. Floats are linear; what integers mean depends on their use.
 typedef struct {
     uint32_t width, height;
@@ -42,6 +48,9 @@ void texture_image_set(TextureImage *image, size_t place, float value);
 
 bool byte_image_create(ByteImage *image, uint32_t width, uint32_t height, Error *error);
 bool float_image_create(FloatImage *image, uint32_t width, uint32_t height, Error *error);
+bool layer_image_create(LayerImage *image, uint32_t width, uint32_t height, uint32_t channels,
+                        Error *error);
+void layer_image_free(LayerImage *image);
 void byte_image_free(ByteImage *image);
 void float_image_free(FloatImage *image);
 

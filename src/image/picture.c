@@ -36,6 +36,16 @@ bool picture_to_linear(const Picture *picture, FloatImage *image, Error *error)
     return true;
 }
 
+bool picture_to_layer(const Picture *picture, LayerImage *image, Error *error)
+{
+    FloatImage joined;
+    if (!picture_to_linear(picture, &joined, error))
+        return false;
+    *image = (LayerImage){
+        .width = joined.width, .height = joined.height, .channels = 3, .values = joined.rgb};
+    return true;
+}
+
 typedef struct {
     const Picture *picture;
     ToneCurve curve;
@@ -66,7 +76,7 @@ bool picture_to_display(const Picture *picture, const ToneSettings *tone, ByteIm
         return false;
     DisplayJob job = {.picture = picture,
                       .canvas = {picture->stereo, width, height, 4, 1, image->rgba}};
-    tone_curve_init(&job.curve, tone->mapper, tone_exposure(tone, &picture->eyes[0]));
+    tone_curve_init(&job.curve, tone, tone_exposure(tone, &picture->eyes[0]));
     parallel_for(height, display_row, &job);
     return true;
 }

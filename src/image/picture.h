@@ -46,10 +46,17 @@ void stereo_put_pixels(const StereoCanvas *canvas, uint32_t eye, size_t x, size_
                        const void *pixels, size_t count);
 
 bool picture_to_linear(const Picture *picture, FloatImage *image, Error *error);
+bool picture_to_layer(const Picture *picture, LayerImage *image, Error *error);
 
 // Each eye is tone-mapped on its own, with the left one's exposure.
 bool picture_to_display(const Picture *picture, const ToneSettings *tone, ByteImage *image,
                         Error *error);
+
+// From the share of the background that shows in each channel.
+static inline float alpha_of(const float transparency[3])
+{
+    return 1 - (transparency[0] + transparency[1] + transparency[2]) / 3;
+}
 
 // Free the copy even on failure.
 bool picture_copy(const Picture *picture, Picture *copy, Error *error);

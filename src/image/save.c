@@ -3,6 +3,7 @@
 #include <stb_image_write.h>
 
 #include "base/file.h"
+#include "image/save_png.h"
 
 #define JPEG_QUALITY 95
 
@@ -37,7 +38,8 @@ static bool find_format(const char *path, uint32_t width, uint32_t height, Forma
                     path, width, height);
     }
     return FAIL(error, STATUS_USAGE,
-                "%s: unknown image format; use .png, .jpg, .bmp, .tga, .exr, .hdr, .pfm or .film",
+                "%s: unknown image format; use .png, .jpg, .bmp, .tga, .exr, .hdr, .pfm or .film, "
+                "or for frames .mp4 or .webm",
                 path);
 }
 
@@ -45,6 +47,12 @@ bool image_check_format(const char *path, uint32_t width, uint32_t height, Error
 {
     Format format;
     return find_format(path, width, height, &format, error);
+}
+
+bool image_format_has_alpha(const char *path)
+{
+    return path_has_extension(path, "png") || path_has_extension(path, "tga") ||
+           path_has_extension(path, "exr");
 }
 
 static void collect(void *buffer, void *bytes, int size)
@@ -63,12 +71,14 @@ static void encode_pfm(const FloatImage *image, Buffer *encoded)
         buffer_append(encoded, float_image_pixel(image, 0, y), row_bytes);
 }
 
-static bool encode_linear(Format format, const Picture *picture, Buffer *encoded, Error *error)
+static bool encode_linear(Format format, const Picture *picture, ColorSpace space, Buffer *encoded,
+                          Error *error)
 {
     FloatImage joined = {0};
-    if (picture->stereo && !picture_to_linear(picture, &joined, error))
+    if ((picture->stereo || space != SPACE_REC709) && !picture_to_linear(picture, &joined, error))
         return false;
-    const FloatImage *image = picture->stereo ? &joined : &picture->eyes[0];
+    color_space_convert(space, joined.rgb, (size_t)joined.width * joined.height);
+    const FloatImage *image = joined.rgb ? &joined : &picture->eyes[0];
     if (format == FORMAT_PFM)
         encode_pfm(image, encoded);
     else
@@ -78,55 +88,32 @@ static bool encode_linear(Format format, const Picture *picture, Buffer *encoded
     return true;
 }
 
-// Eight-bit files hold colours that are not multiplied by their alpha.
-static bool display_with_alpha(const Picture *picture, const Picture *alpha,
-                               const ToneSettings *tone, ByteImage *display, Error *error)
+static bool write_with_stb(Format format, const DisplayImage *image, Buffer *encoded)
 {
-    Picture straight = {.stereo = picture->stereo};
-    FloatImage coverage = {0};
-    bool ok = picture_to_linear(alpha, &coverage, error);
-    for (uint32_t eye = 0; ok && eye < stereo_eye_count(picture->stereo); eye++) {
-        const FloatImage *image = &picture->eyes[eye];
-        ok = float_image_create(&straight.eyes[eye], image->width, image->height, error);
-        for (size_t i = 0; ok && i < (size_t)3 * image->width * image->height; i++)
-            straight.eyes[eye].rgb[i] =
-                alpha->eyes[eye].rgb[i] > 0 ? image->rgb[i] / alpha->eyes[eye].rgb[i] : 0;
-    }
-    ok = ok && picture_to_display(&straight, tone, display, error);
-    for (size_t i = 0; ok && i < (size_t)display->width * display->height; i++)
-        display->rgba[4 * i + 3] =
-            (uint8_t)(255 * MAX_OF(coverage.rgb[3 * i], coverage.rgb[3 * i + 1]) + 0.5f);
-    picture_free(&straight);
-    float_image_free(&coverage);
+    int width = (int)image->width, height = (int)image->height, channels = (int)image->channels;
+    if (format == FORMAT_BMP)
+        return stbi_write_bmp_to_func(collect, encoded, width, height, channels, image->values);
+    if (format == FORMAT_TGA)
+        return stbi_write_tga_to_func(collect, encoded, width, height, channels, image->values);
+    return stbi_write_jpg_to_func(collect, encoded, width, height, channels, image->values,
+                                  JPEG_QUALITY);
+}
+
+static bool encode_display(Format format, const Picture *picture, const ImageStyle *style,
+                           const ImageExtras *extras, Buffer *encoded, Error *error)
+{
+    DisplayImage image, wanted = {.channels = format == FORMAT_PNG || format == FORMAT_TGA ? 4 : 3,
+                                  .is_deep = format == FORMAT_PNG && style->is_deep};
+    bool ok = display_image_create(&image, wanted, picture, style, extras, error);
+    if (ok && format == FORMAT_PNG)
+        image_encode_png(&image, display_is_srgb(style), encoded);
+    else if (ok && !write_with_stb(format, &image, encoded))
+        encoded->failed = true;
+    free(image.values);
     return ok;
 }
 
-static bool encode_display(Format format, const Picture *picture, const Picture *alpha,
-                           const ToneSettings *tone, Buffer *encoded, Error *error)
-{
-    ByteImage display;
-    int channels = alpha && (format == FORMAT_PNG || format == FORMAT_TGA) ? 4 : 3;
-    if (!(channels == 4 ? display_with_alpha(picture, alpha, tone, &display, error)
-                        : picture_to_display(picture, tone, &display, error)))
-        return false;
-    uint8_t *pixels = display.rgba;
-    for (size_t i = 0; channels == 3 && i < (size_t)display.width * display.height; i++)
-        for (size_t c = 0; c < 3; c++)
-            pixels[3 * i + c] = pixels[4 * i + c];
-    int width = (int)display.width, height = (int)display.height;
-    int written = format == FORMAT_PNG
-                      ? stbi_write_png_to_func(collect, encoded, width, height, channels, pixels, 0)
-                  : format == FORMAT_BMP
-                      ? stbi_write_bmp_to_func(collect, encoded, width, height, channels, pixels)
-                  : format == FORMAT_TGA
-                      ? stbi_write_tga_to_func(collect, encoded, width, height, channels, pixels)
-                      : stbi_write_jpg_to_func(collect, encoded, width, height, channels, pixels,
-                                               JPEG_QUALITY);
-    byte_image_free(&display);
-    return written || FAIL_MEMORY(error);
-}
-
-bool image_save(const char *path, const Picture *picture, const ToneSettings *tone,
+bool image_save(const char *path, const Picture *picture, const ImageStyle *style,
                 const ImageExtras *extras, Error *error)
 {
     static const ImageExtras none;
@@ -135,11 +122,12 @@ bool image_save(const char *path, const Picture *picture, const ToneSettings *to
     if (!find_format(path, picture->eyes[0].width * stereo_columns(picture->stereo),
                      picture->eyes[0].height * stereo_rows(picture->stereo), &format, error))
         return false;
+    if (format == FORMAT_EXR)
+        return image_save_exr(path, picture, style, extras, error);
     Buffer encoded = {0};
-    bool ok = format == FORMAT_EXR ? image_encode_exr(picture, extras, &encoded, error)
-              : format == FORMAT_PFM || format == FORMAT_HDR
-                  ? encode_linear(format, picture, &encoded, error)
-                  : encode_display(format, picture, extras->alpha, tone, &encoded, error);
+    bool ok = format == FORMAT_PFM || format == FORMAT_HDR
+                  ? encode_linear(format, picture, style->space, &encoded, error)
+                  : encode_display(format, picture, style, extras, &encoded, error);
     if (ok && encoded.failed)
         ok = FAIL_MEMORY(error);
     ok = ok ? file_write_atomic(path, buffer_view(&encoded), error) : FAIL_AT(error, "%s", path);

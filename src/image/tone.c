@@ -1,5 +1,6 @@
 #include "image/tone.h"
 
+#include "image/chromaticities.h"
 #include "shared/exact_math.h"
 
 #define MIDDLE_GREY 0.18f
@@ -41,8 +42,12 @@ double tone_exposure(const ToneSettings *settings, const FloatImage *image)
     return logarithm2(MIDDLE_GREY) - median_ev;
 }
 
-void tone_curve_init(ToneCurve *curve, ToneMapper mapper, double exposure_ev)
+void tone_curve_init(ToneCurve *curve, const ToneSettings *settings, double exposure_ev)
 {
+    ToneMapper mapper = settings->mapper;
+    curve->balances = settings->white_kelvin > 0;
+    if (curve->balances)
+        curve->balance = white_balance_matrix(settings->white_kelvin);
     curve->mapper = mapper;
     curve->gain = exponential2((float)exposure_ev);
     size_t step = 0;
@@ -97,16 +102,48 @@ static void apply_agx(float color[3])
         color[c] = outset[c][0] * curved[0] + outset[c][1] * curved[1] + outset[c][2] * curved[2];
 }
 
+static inline void expose(const ToneCurve *curve, float color[3])
+{
+    if (curve->balances)
+        vec3_store(color, transform_vector(&curve->balance, vec3_load(color)));
+    for (size_t c = 0; c < 3; c++)
+        color[c] = clamp_to(color[c] * curve->gain, 0, 1e9f);
+}
+
+static inline void apply_mapper(ToneMapper mapper, float color[3])
+{
+    if (mapper == TONEMAP_NEUTRAL)
+        apply_neutral(color);
+    else if (mapper == TONEMAP_AGX)
+        apply_agx(color);
+}
+
+void tone_curve_expose(const ToneCurve *curve, float color[3])
+{
+    expose(curve, color);
+}
+
+float srgb_from_linear(float linear)
+{
+    if (linear >= 1)
+        return 1;
+    return linear > 0.0031308f ? 1.055f * power(linear, 1 / 2.4f) - 0.055f
+                               : 12.92f * max_of(linear, 0);
+}
+
+void tone_curve_compress(const ToneCurve *curve, float color[3])
+{
+    apply_mapper(curve->mapper, color);
+    for (size_t c = 0; c < 3; c++)
+        color[c] = curve->mapper == TONEMAP_AGX ? saturated(color[c]) : srgb_from_linear(color[c]);
+}
+
 void tone_curve_apply(const ToneCurve *curve, const float *rgb, uint8_t *rgba, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        float color[3];
-        for (size_t c = 0; c < 3; c++)
-            color[c] = clamp_to(rgb[3 * i + c] * curve->gain, 0, 1e9f);
-        if (curve->mapper == TONEMAP_NEUTRAL)
-            apply_neutral(color);
-        else if (curve->mapper == TONEMAP_AGX)
-            apply_agx(color);
+        float color[3] = {rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2]};
+        expose(curve, color);
+        apply_mapper(curve->mapper, color);
         for (size_t c = 0; c < 3; c++)
             rgba[4 * i + c] = curve->codes[(int)(saturated(color[c]) * TONE_TABLE_SIZE + 0.5f)];
         rgba[4 * i + 3] = 255;

@@ -86,6 +86,7 @@ static bool check_instances(const Importer *importer)
     if (!meshes)
         return FAIL_MEMORY(importer->error);
     uint64_t emitters = 0, triangles = 0;
+    bool may_emit = scene_has_emissive_material(scene);
     for (size_t i = 0; i < scene->objects.count; i++) {
         const Object *object = &scene->objects.items[i];
         const Mesh *mesh = &scene->meshes.items[object->mesh];
@@ -95,7 +96,7 @@ static bool check_instances(const Importer *importer)
                                   !transform_invert(&object->transform, &inverse)))
             triangles += mesh->triangles.count;
         emitters += tally->emitters;
-        for (size_t t = 0; !tally->is_placed && t < mesh->triangles.count; t++)
+        for (size_t t = 0; may_emit && !tally->is_placed && t < mesh->triangles.count; t++)
             tally->emitters +=
                 material_emits(&scene->materials.items[mesh->triangles.items[t].material]);
         tally->is_placed = true;

@@ -24,6 +24,7 @@ typedef struct {
     const char *scene, *variant, *animation;
     bool posed; // Otherwise no animation applies, unless one is chosen.
     double pose_seconds;
+    bool separates_objects; // Those of an OBJ file, which is otherwise one.
 } ImportOptions;
 
 const char *import_limit_name(Limit limit);
@@ -31,6 +32,9 @@ uint64_t import_limit(const ImportOptions *options, Limit limit);
 
 // Fails, naming the limit, if `amount` is over it.
 bool import_check_limit(const ImportOptions *options, Limit limit, uint64_t amount, Error *error);
+
+bool import_read_file(const char *path, const ImportOptions *options, Buffer *content,
+                      Error *error);
 
 // The caller destroys the scene. On failure the message names the file, the place in it and the
 // cause.

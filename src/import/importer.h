@@ -41,9 +41,6 @@ Material importer_plain_material(bool has_colors);
 // Those formats' colours are encoded as sRGB, from 0 to 1. Alpha is not.
 void store_vertex_color(uint16_t stored[4], const double color[4]);
 
-bool import_read_file(const char *path, const ImportOptions *options, Buffer *content,
-                      Error *error);
-
 // Reads a file that the scene names, by a path from the folder of `referrer`: the scene's own file
 // or one that it names. STATUS_SYSTEM means that it is missing. `found` (optional) is for the
 // caller to free.

@@ -61,7 +61,7 @@ TESSERA_API TesseraOptions *tessera_options_create(TesseraError *error);
 
 // The name and the value are as `tessera render --help` gives them, without the dashes in front, as
 // in ("size", "1920x1080"). A flag takes "true" or "false". A NULL value restores the default.
-// "output", "aov" and "limit" add to what they have. On failure nothing changes.
+// "aov", and those that may be repeated, add to what they have. On failure nothing changes.
 TESSERA_API bool tessera_options_set(TesseraOptions *options, const char *name, const char *value,
                                      TesseraError *error);
 
@@ -126,6 +126,10 @@ TESSERA_API bool tessera_scene_pose(TesseraScene *scene, double seconds, Tessera
 TESSERA_API TesseraScene *tessera_scene_create(const TesseraSceneOptions *options,
                                                TesseraError *error);
 
+// The same, with the options under Scene and Lighting.
+TESSERA_API TesseraScene *tessera_scene_open_empty(const TesseraOptions *options,
+                                                   TesseraError *error);
+
 // Triangles of one material. Their front is where the corners run anticlockwise.
 typedef struct {
     size_t size;
@@ -176,6 +180,11 @@ TESSERA_API const char *tessera_scene_name(const TesseraScene *scene, TesseraId 
 // The first item of this name, or zero.
 TESSERA_API TesseraId tessera_scene_find(const TesseraScene *scene, TesseraKind kind,
                                          const char *name);
+
+// The name of one of a kind's parameters; NULL past the last. It sets the `count` of its values,
+// and the kind of item that it `names`, or zero. Either may be NULL.
+TESSERA_API const char *tessera_parameter(TesseraKind kind, size_t place, size_t *count,
+                                          TesseraKind *names);
 
 // `count` must be the parameter's. A flag is 0 or 1, and a parameter that names another item is its
 // id.
@@ -313,6 +322,9 @@ typedef struct {
     uint32_t frame;             // The one in hand,
     uint32_t samples_per_pixel; // and what each of its pixels has.
     const char *activity;       // What it is doing instead of sampling; or "".
+    double seconds_left;        // Of the whole render. Negative while that is unknown.
+    const char *const *files;   // Those that it has finished since the last poll.
+    size_t file_count;
 } TesseraProgress;
 
 // Waits until the render has ended, for at most `seconds`, and passes on its warnings. NULL if it
@@ -347,14 +359,27 @@ typedef struct {
 TESSERA_API const TesseraFilmInfo *tessera_film_info(const TesseraFilm *film);
 
 // Writes linear radiance: three floats for each pixel, in rows from the top. `capacity` is in
-// floats. It is denoised if the render asked for that.
+// floats. It is denoised, and in another colour space, if the render asked for that.
 TESSERA_API bool tessera_film_read(const TesseraFilm *film, float *rgb, size_t capacity,
                                    TesseraError *error);
 
-// Three floats for each pixel of "color" (never denoised), "denoised", "albedo" or "normal"; one
-// for "alpha", "depth", "object", "material", "samples" or "variance".
+// The film owns this, and later releases may add fields at the end.
+typedef struct {
+    const char *name; // Such as "color", which is never denoised, "alpha", "depth" or "diffuse".
+    size_t channels;
+} TesseraLayer;
+
+// The layers that it has. NULL past the last.
+TESSERA_API const TesseraLayer *tessera_film_layer(const TesseraFilm *film, size_t place);
+
+// Writes the floats of each pixel of one of those, or of "denoised" or "denoised_alpha".
 TESSERA_API bool tessera_film_read_layer(const TesseraFilm *film, const char *layer, float *values,
                                          size_t capacity, TesseraError *error);
+
+// Writes JSON: the "report" of its render, the "names" of its ids and light groups, and the
+// "attributes" of its OpenEXR files, such as Cryptomatte's manifests. Returns the bytes that this
+// takes, with the final zero, and leaves `text` empty if it has fewer. Zero without memory.
+TESSERA_API size_t tessera_film_describe(const TesseraFilm *film, char *text, size_t capacity);
 
 typedef enum {
     TESSERA_TONEMAP_NEUTRAL = 0,

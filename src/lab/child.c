@@ -27,8 +27,9 @@ static json_t *findings_without_child(const char *verdict, const char *key, cons
     return NULL;
 }
 
-static json_t *ask_child(const char *const *arguments, int64_t timeout_ns)
+static json_t *ask_child(const char *const *arguments, const LabRequest *request)
 {
+    int64_t timeout_ns = request->timeout_ns;
     ProcessOutcome outcome;
     Error error;
     if (!process_run(arguments, clock_now_ns() + timeout_ns, &outcome, &error))
@@ -40,8 +41,9 @@ static json_t *ask_child(const char *const *arguments, int64_t timeout_ns)
     char text[200];
     if (outcome.end == PROCESS_TIMED_OUT) {
         snprintf(text, sizeof text,
-                 "The driver gave no answer within %s, and the experiment was ended.",
-                 text_duration(seconds_from_ns(timeout_ns)).text);
+                 "The driver gave no answer within %s, and the experiment was ended.%s",
+                 text_duration(seconds_from_ns(timeout_ns)).text,
+                 request->source ? " Your kernel may never end." : "");
         return findings_without_child("driver-hung", "notes", text);
     }
     snprintf(text, sizeof text, "its process ended without a result (%s)",
@@ -49,8 +51,8 @@ static json_t *ask_child(const char *const *arguments, int64_t timeout_ns)
     return findings_without_child("unsupported", "error", text);
 }
 
-json_t *lab_run(const Experiment *experiment, const char *argument, const DeviceInfo *devices,
-                size_t device_count, int64_t timeout_ns)
+json_t *lab_run(const Experiment *experiment, const LabRequest *request, const DeviceInfo *devices,
+                size_t device_count)
 {
     Buffer indices = {0}, names = {0};
     json_t *listed = json_array();
@@ -59,9 +61,17 @@ json_t *lab_run(const Experiment *experiment, const char *argument, const Device
         buffer_printf(&names, "%s%u %s", i ? ", " : "", devices[i].index, devices[i].name);
         indices.failed |= json_array_append_new(listed, json_integer(devices[i].index)) != 0;
     }
-    const char *const arguments[] = {process_own_program(),    LAB_HELPER_COMMAND,
-                                     experiment->name,         buffer_text(&indices),
-                                     argument ? argument : "", NULL};
+    char numbers[80];
+    snprintf(numbers, sizeof numbers, "%u %u %u %lld", request->iterations, request->seed,
+             request->stress, (long long)request->timeout_ns);
+    const char *const arguments[] = {process_own_program(),
+                                     LAB_HELPER_COMMAND,
+                                     experiment->name,
+                                     buffer_text(&indices),
+                                     numbers,
+                                     request->argument ? request->argument : "",
+                                     request->source ? request->source : "",
+                                     NULL};
     json_t *result =
         json_pack("{ss,si,so,so}", "experiment", experiment->name, "device", (int)devices->index,
                   "devices", listed, "device_names", text_to_json(buffer_text(&names)));
@@ -70,7 +80,7 @@ json_t *lab_run(const Experiment *experiment, const char *argument, const Device
             ? findings_without_child(
                   "unsupported", "notes",
                   "It needs a second device. POCL_DEVICES=\"basic basic\" makes two of a CPU.")
-            : ask_child(arguments, timeout_ns);
+            : ask_child(arguments, request);
     if (json_object_update_new(result, findings) != 0 || indices.failed) {
         json_decref(result);
         result = NULL;
@@ -114,14 +124,26 @@ static void listen_to_simulator(Lab *lab)
         lab_fail(lab, &(Error){STATUS_SYSTEM, "cannot make a file for the simulator's reports"});
 }
 
-void lab_serve(const char *name, const char *device_indices, const char *argument)
+static LabRequest read_request(const char *numbers, const char *argument, const char *source)
 {
+    LabRequest request = {.argument = argument, .source = *source ? source : NULL};
+    char *rest;
+    request.iterations = (uint32_t)strtoul(numbers, &rest, 10);
+    request.seed = (uint32_t)strtoul(rest, &rest, 10);
+    request.stress = (uint32_t)strtoul(rest, &rest, 10);
+    request.timeout_ns = strtoll(rest, NULL, 10);
+    return request;
+}
+
+void lab_serve(const char *const arguments[LAB_HELPER_ARGUMENTS])
+{
+    const char *name = arguments[0], *device_indices = arguments[1];
     process_follow_parent();
     cache_find_room(&(Error){0});
     int64_t start_ns = clock_now_ns();
     Lab lab = {.experiment = strcmp(name, throughput_experiment.name) == 0 ? &throughput_experiment
                                                                            : experiment_find(name),
-               .argument = argument,
+               .request = read_request(arguments[2], arguments[3], arguments[4]),
                .mutex = PTHREAD_MUTEX_INITIALIZER,
                .result = empty_findings()};
     lab.experiment = lab.experiment ? lab.experiment : &own_litmus_experiment;

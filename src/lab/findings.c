@@ -42,29 +42,36 @@ static json_t *simulator_report(Lab *lab)
     return report;
 }
 
-static void add_form(Lab *lab, const char *name, bool is_correct, uint64_t failures,
-                     uint64_t trials, const char *what_fails)
+// With the user's own kernels, a failure says nothing against the driver.
+void lab_form(Lab *lab, FormKind kind, const char *name, uint64_t failures, uint64_t trials,
+              const char *what_fails)
 {
+    static const char *const kinds[] = {"correct", "broken", "allowed"};
     json_t *report = simulator_report(lab);
+    bool is_correct = kind == FORM_CORRECT && !lab->request.source;
     const char *verdict = is_correct           ? (failures ? "violated" : "held")
                           : failures || report ? "observed"
                                                : "not-observed";
+    if (!trials && !failures && (is_correct || !report))
+        verdict = "untested";
     add(lab, "forms",
-        json_pack("{ss,sb,ss,sI,sI,ss,so*}", "name", name, "correct", is_correct, "verdict",
-                  verdict, "failures", (json_int_t)failures, "trials", (json_int_t)trials,
-                  "failure", what_fails, "simulator_report", report));
+        json_pack("{ss,sb,ss,ss,sI,sI,ss,so*}", "name", name, "correct", is_correct, "kind",
+                  lab->request.source ? "edited" : kinds[kind], "verdict", verdict, "failures",
+                  (json_int_t)failures, "trials", (json_int_t)trials, "failure", what_fails,
+                  "simulator_report", report));
 }
 
-void lab_correct_form(Lab *lab, const char *name, uint64_t failures, uint64_t trials,
-                      const char *what_fails)
+void lab_blame(const LabDevice *device)
 {
-    add_form(lab, name, true, failures, trials, what_fails);
-}
-
-void lab_broken_form(Lab *lab, const char *name, uint64_t failures, uint64_t trials,
-                     const char *what_fails)
-{
-    add_form(lab, name, false, failures, trials, what_fails);
+    Lab *lab = device->lab;
+    uint32_t index = device->base.info.index;
+    pthread_mutex_lock(&lab->mutex);
+    bool ok = lab->device_count < 2 || json_object_get(lab->result, "at_fault") ||
+              json_object_update_new(lab->result,
+                                     json_pack("{si,si}", "device", index, "at_fault", index)) == 0;
+    pthread_mutex_unlock(&lab->mutex);
+    if (!ok)
+        lab_fail(lab, &(Error){STATUS_MEMORY, "out of memory"});
 }
 
 void lab_measure(Lab *lab, const char *unit, double value, const char *name_format, ...)
@@ -135,7 +142,7 @@ static bool any_form_is(const Lab *lab, const char *verdict)
 // A broken promise outranks everything else.
 void lab_end(Lab *lab, const char *verdict)
 {
-    static const char *const ranking[] = {"observed", "not-observed", "held"};
+    static const char *const ranking[] = {"observed", "untested", "not-observed", "held"};
     pthread_mutex_lock(&lab->mutex);
     verdict = any_form_is(lab, "violated") ? "violated" : verdict ? verdict : lab->verdict;
     for (size_t i = 0; !verdict && i < COUNT_OF(ranking); i++)

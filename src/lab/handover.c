@@ -12,8 +12,8 @@ void handover_by_event(LabDevice *device, Launch writer, Launch reader, cl_event
     events[1] = lab_launch(device, reader);
 }
 
-void lab_try_handover(LabDevice *device, const char *name, bool is_correct,
-                      cl_command_queue writing, cl_command_queue reading, Handover handover)
+void lab_try_handover(LabDevice *device, const char *name, FormKind kind, cl_command_queue writing,
+                      cl_command_queue reading, Handover handover)
 {
     Lab *lab = device->lab;
     Launch writer = lab_slow_launch(device, 10 * NS_PER_MS);
@@ -29,10 +29,12 @@ void lab_try_handover(LabDevice *device, const char *name, bool is_correct,
         LAB_CALL(lab, clFlush, writing);
         LAB_CALL(lab, clFlush, reading);
         LAB_CALL(lab, clWaitForEvents, 2, events);
-        stale += lab_count_wrong(device, reader.second, LAB_STAMP_WORDS, writer.mode) > 0;
+        bool is_stale = lab_count_wrong(device, reader.second, LAB_STAMP_WORDS, writer.mode) > 0;
+        if (!stale && (is_stale || writer.mode == LAB_TRIALS)) {
+            lab_event_span(lab, name, "writer", events[0]);
+            lab_event_span(lab, name, "reader", events[1]);
+        }
+        stale += is_stale;
     }
-    (is_correct ? lab_correct_form : lab_broken_form)(lab, name, stale, LAB_TRIALS,
-                                                      "readers got old data");
-    lab_event_span(lab, name, "writer", events[0]);
-    lab_event_span(lab, name, "reader", events[1]);
+    lab_form(lab, kind, name, stale, LAB_TRIALS, "readers got old data");
 }

@@ -28,7 +28,7 @@ typedef struct {
 
 struct Lab {
     const Experiment *experiment;
-    const char *argument; // A litmus test's text, or what a parent experiment says.
+    LabRequest request;
     LabDevice devices[LAB_MOST_DEVICES];
     size_t device_count;
     int64_t start_up_ns;
@@ -43,13 +43,19 @@ struct Lab {
 
 // findings.c: what the experiment reports. The verdict follows from its forms unless it is set.
 
-// A form that the specification says must never fail.
-void lab_correct_form(Lab *lab, const char *name, uint64_t failures, uint64_t trials,
-                      const char *what_fails);
+typedef enum {
+    FORM_CORRECT, // The specification says that it never fails.
+    FORM_BROKEN,  // It promises nothing.
+    FORM_ALLOWED, // The program is sound, and the outcome is one that the specification allows.
+} FormKind;
 
-// A form that may. Both kinds also take note of what a simulator has reported since the last.
-void lab_broken_form(Lab *lab, const char *name, uint64_t failures, uint64_t trials,
-                     const char *what_fails);
+// It also takes note of what a simulator has reported since the last. One without trials has tested
+// nothing.
+void lab_form(Lab *lab, FormKind kind, const char *name, uint64_t failures, uint64_t trials,
+              const char *what_fails);
+
+// Of several devices, the result then goes under this one.
+void lab_blame(const LabDevice *device);
 
 void lab_measure(Lab *lab, const char *unit, double value, const char *name_format, ...)
     PRINTF_LIKE(4);
@@ -76,7 +82,10 @@ void lab_check(Lab *lab, cl_int code, const char *call);
 #define LAB_CALL(lab, function, ...) lab_check(lab, function(__VA_ARGS__), #function)
 
 void lab_open(Lab *lab, LabDevice *device, const DeviceInfo *info);
-cl_program lab_build(LabDevice *device, const char *text);
+
+// Sets the device's program, from the user's source if there is one.
+void lab_build(LabDevice *device, const char *text, const char *options);
+
 void *lab_memory(Lab *lab, size_t words);
 
 // NULL for an out-of-order one on a device that has none.
@@ -122,6 +131,9 @@ cl_int lab_poll(Lab *lab, cl_event event, int64_t patience_ns);
 // Launches and waits, over and over until `end_ns`. Returns the launches a second.
 double lab_throughput(LabDevice *device, Launch launch, int64_t end_ns);
 
+// That a work-item's loop may have.
+uint32_t lab_most_rounds(const LabDevice *device);
+
 // A launch of `slow_write` that takes about this long. It ends by writing its mode to the
 // first LAB_STAMP_WORDS words of its first buffer.
 #define LAB_STAMP_WORDS 256
@@ -135,8 +147,23 @@ void lab_at_once(Lab *lab, size_t count, void (*body)(void *context, size_t inde
 // Enqueues both, and returns their events in `events`.
 typedef void (*Handover)(LabDevice *device, Launch writer, Launch reader, cl_event events[2]);
 
-// The writer and the reader come with these queues. Reports the form and its timeline.
-void lab_try_handover(LabDevice *device, const char *name, bool is_correct,
-                      cl_command_queue writing, cl_command_queue reading, Handover handover);
+// The writer and the reader come with these queues. Reports the form, and the timeline of the first
+// trial that fails, or else of the last.
+void lab_try_handover(LabDevice *device, const char *name, FormKind kind, cl_command_queue writing,
+                      cl_command_queue reading, Handover handover);
 void handover_plainly(LabDevice *device, Launch writer, Launch reader, cl_event events[2]);
 void handover_by_event(LabDevice *device, Launch writer, Launch reader, cl_event events[2]);
+
+// process_pair.c: two processes that launch kernels during the same half second.
+
+typedef struct {
+    LabDevice *device;
+    Launch launch; // Of `busy`.
+    double alone;  // Launches a second.
+} Workload;
+
+// So many groups, with launches of about 5 ms.
+Workload lab_workload(LabDevice *device, size_t groups, size_t group_size);
+
+// Sets the share of its speed alone that each process has.
+void lab_run_pair(const Workload *first, const Workload *second, double shares[2]);

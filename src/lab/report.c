@@ -3,21 +3,27 @@
 #include <math.h>
 #include <string.h>
 
+const VerdictMeaning verdict_meanings[] = {
+    {"held", "The guarantee held in every trial."},
+    {"violated", "A guarantee did not hold: the driver or the device is at fault."},
+    {"observed", "What nothing rules out really happened here, or a simulator reported it."},
+    {"not-observed", "It did not happen here. That proves nothing: it needs unlucky timing, and "
+                     "another run, load, compiler or device may have it."},
+    {"untested", "Nothing ran at the same time, so this run shows nothing."},
+    {"gave-up", "A wait inside the kernel reached its bound."},
+    {"measured", "The result is a figure."},
+    {"driver-hung", "The driver did not return. Only the experiment's own process was lost."},
+    {"unsupported", "It cannot run in full here."},
+    {"allowed", "The memory model allows an outcome that meets the condition."},
+    {"forbidden", "No execution that the memory model allows meets the condition."},
+    {0}};
+
 const char *verdict_meaning(const char *verdict)
 {
-    static const char *const meanings[][2] = {
-        {"held", "The guarantee held in every trial."},
-        {"violated", "A guarantee did not hold: the driver or the device is at fault."},
-        {"observed", "The broken form really went wrong here, or a simulator reported it."},
-        {"not-observed", "The broken form did not go wrong here. That proves nothing: a race needs "
-                         "unlucky timing, and another run, load, compiler or device may have it."},
-        {"gave-up", "A wait inside the kernel reached its bound."},
-        {"driver-hung", "The driver hung. Only the experiment's own process was lost."},
-        {"unsupported", "It cannot run in full here."}};
-    for (size_t i = 0; i < COUNT_OF(meanings); i++)
-        if (strcmp(verdict, meanings[i][0]) == 0)
-            return meanings[i][1];
-    return "";
+    const VerdictMeaning *entry = verdict_meanings;
+    while (entry->verdict && strcmp(verdict, entry->verdict) != 0)
+        entry++;
+    return entry->verdict ? entry->meaning : "";
 }
 
 void report_write_number(double value, Buffer *text)

@@ -3,21 +3,19 @@
 
 #include <jansson.h>
 
-#include "lab/experiment.h"
-
-// An experiment as it is shown, with its results so far.
-typedef struct {
-    const Experiment *experiment;
-    const char *name;
-    Buffer code;
-    json_t *results; // An array, as lab_run gives them.
-} Chapter;
+#include "device/catalog.h"
+#include "lab/chapter.h"
 
 void report_write_heading(const Chapter *chapter, Buffer *text);
+void report_write_model(json_t *model, Buffer *text);
 void report_write_result(json_t *result, Buffer *text);
 
 // One file that needs no other, and no script.
-void report_write_page(const Chapter *chapters, size_t count, Buffer *html);
+void report_write_page(const Chapter *chapters, size_t count, const DeviceList *devices,
+                       Buffer *html);
+
+// One of the model's graphs, as a picture within that page.
+void report_write_graph(json_t *graph, Buffer *html);
 
 // What both share.
 
@@ -36,7 +34,16 @@ static inline double finding_number(json_t *object, const char *key)
     for (size_t item##_index = 0;                                                                  \
          ((item) = json_array_get(json_object_get(result, list), item##_index)); item##_index++)
 
-// What a verdict means, in a sentence.
+typedef struct {
+    const char *verdict, *meaning;
+} VerdictMeaning;
+
+extern const VerdictMeaning verdict_meanings[]; // The last has no verdict.
+
+#define RELATION_LEGEND                                                                            \
+    "sb: sequenced before. rf: is read by. mo: is overwritten by. rb: reads a value "              \
+    "that this overwrites. sw: synchronises with."
+
 const char *verdict_meaning(const char *verdict);
 
 void report_write_number(double value, Buffer *text);

@@ -15,9 +15,13 @@ static const char head[] =
     "section{border-left:3px solid #ddd;padding-left:1em;margin:1em 0}\n"
     ".verdict{padding:0 "
     ".5em;border-radius:.6em;background:#e4e6e9;font-weight:400;white-space:nowrap}\n"
-    ".held{background:#c5ecdc}.observed,.gave-up{background:#ffe0a3}.measured{background:#cfe6f7}\n"
+    "th{text-align:left;padding:.2em 1em .2em 0;vertical-align:top}th "
+    "small{display:block;font-weight:400}\n"
+    "svg{max-width:100%;height:auto}.all{border-bottom:1px dotted #aaa;text-align:center}\n"
+    ".held,.forbidden{background:#c5ecdc}.observed,.gave-up,.allowed{background:#ffe0a3}.measured{"
+    "background:#cfe6f7}\n"
     ".violated,.driver-hung{background:#ffbfa8}\n"
-    ".row{display:flex;gap:.8em;align-items:center;font-size:14px}.row>span{flex:0 0 13em}\n"
+    ".row{display:flex;gap:.8em;align-items:center;font-size:14px}.row>span{flex:0 0 22em}\n"
     ".row>span:last-child{flex-basis:6em}.lane{position:relative;flex:1;height:1em;background:#"
     "f4f5f6}\n"
     ".lane i{position:absolute;height:100%;min-width:2px;background:#0072b2}\n"
@@ -59,7 +63,7 @@ static void write_bar(json_t *bar, const char *new_chart, double share, Buffer *
 static void write_track(json_t *result, json_t *first, const double range[2], Buffer *html)
 {
     if (finding_is_first(result, "spans", first, "timeline")) {
-        buffer_append_text(html, "<h4>TimelineSnapshot, ");
+        buffer_append_text(html, "<h4>Timeline, ");
         text_append_xml(html, finding_text(first, "timeline"));
         buffer_printf(html, " (%.3g ms)</h4>", (range[1] - range[0]) / 1e6);
     }
@@ -80,8 +84,7 @@ static void write_table(json_t *result, Buffer *html)
     json_t *item;
     buffer_append_text(html, "<table>\n");
     FOR_EACH_FINDING (item, result, "forms") {
-        buffer_printf(html, "<tr><td>%s</td>",
-                      json_is_true(json_object_get(item, "correct")) ? "correct" : "broken");
+        buffer_printf(html, "<tr><td>%s</td>", finding_text(item, "kind"));
         write_element("td", finding_text(item, "name"), html);
         buffer_printf(html, "<td>%.0f of %.0f ", finding_number(item, "failures"),
                       finding_number(item, "trials"));
@@ -107,6 +110,8 @@ static void write_result(json_t *result, Buffer *html)
     buffer_append_text(html, "<section><h3>");
     write_verdict(result, html);
     text_append_xml(html, finding_text(result, "device_names"));
+    if (json_object_get(result, "at_fault"))
+        buffer_printf(html, "; device %.0f is at fault", finding_number(result, "at_fault"));
     buffer_append_text(html, "</h3>\n");
     write_table(result, html);
     report_for_each_bar(result, write_bar, html);
@@ -116,7 +121,8 @@ static void write_result(json_t *result, Buffer *html)
                       "<figure><img alt='The frame as shown' "
                       "src='data:image/png;base64,%s'/><figcaption>%s</figcaption></figure>\n",
                       finding_text(item, "png_base64"), finding_text(item, "name"));
-    buffer_printf(html, "<p>%s ", verdict_meaning(finding_text(result, "verdict")));
+    const char *verdict = finding_text(result, "verdict");
+    buffer_printf(html, "<p>%s ", strcmp(verdict, "measured") != 0 ? verdict_meaning(verdict) : "");
     text_append_xml(html, finding_text(result, "error"));
     FOR_EACH_FINDING (item, result, "notes") {
         text_append_xml(html, json_string_value(item));
@@ -125,37 +131,113 @@ static void write_result(json_t *result, Buffer *html)
     buffer_append_text(html, "</p></section>\n");
 }
 
-void report_write_page(const Chapter *chapters, size_t count, Buffer *html)
+static void write_labelled(const char *label, const char *text, Buffer *html)
 {
-    buffer_append_text(html, head);
-    buffer_append_text(html, "<table>\n");
+    buffer_printf(html, "<p><b>%s:</b> ", label);
+    text_append_xml(html, text);
+    buffer_append_text(html, "</p>\n");
+}
+
+static void write_model_verdict(json_t *model, Buffer *html)
+{
+    write_verdict(model, html);
+    buffer_append_text(html, json_is_true(json_object_get(model, "racy")) ? "with a race" : "");
+}
+
+static void write_model(json_t *model, Buffer *html)
+{
+    buffer_append_text(html, "<section><h3>The memory model: ");
+    write_model_verdict(model, html);
+    buffer_append_text(html, "</h3>\n");
+    json_t *item;
+    FOR_EACH_FINDING (item, model, "graphs") {
+        write_element("h4", finding_text(item, "caption"), html);
+        report_write_graph(item, html);
+    }
+    FOR_EACH_FINDING (item, model, "notes")
+        write_element("p", json_string_value(item), html);
+    buffer_append_text(html, "</section>\n");
+}
+
+// A result of several devices spans their columns, unless one of them is at fault.
+static void write_summary_cells(json_t *result, const DeviceList *devices, Buffer *html)
+{
+    size_t span = json_array_size(json_object_get(result, "devices"));
+    if (!json_object_get(result, "at_fault")) {
+        buffer_printf(html, span > 1 ? "<td colspan='%zu' class='all'>" : "<td>", span);
+        write_verdict(result, html);
+        buffer_append_text(html, "</td>");
+        return;
+    }
+    for (size_t i = 0; i < devices->count; i++) {
+        buffer_append_text(html, "<td>");
+        if (devices->items[i].index == finding_number(result, "at_fault"))
+            write_verdict(result, html);
+        buffer_append_text(html, "</td>");
+    }
+}
+
+static void write_summary(const Chapter *chapters, size_t count, const DeviceList *devices,
+                          Buffer *html)
+{
+    buffer_append_text(html, "<table>\n<tr><th>Experiment</th><th>The memory model</th>");
+    for (const DeviceInfo *device = devices->items; device < devices->items + devices->count;
+         device++) {
+        buffer_printf(html, "<th>%u ", device->index);
+        text_append_xml(html, device->name);
+        write_element("small", device->platform, html);
+        write_element("small", device->driver, html);
+        buffer_append_text(html, "</th>");
+    }
+    buffer_append_text(html, "</tr>\n");
     for (size_t i = 0; i < count; i++) {
         buffer_printf(html, "<tr><td><a href='#e%zu'>", i);
         text_append_xml(html, chapters[i].name);
-        buffer_append_text(html, "</a></td>");
-        for (size_t r = 0; r < json_array_size(chapters[i].results); r++) {
-            buffer_append_text(html, "<td title='");
-            text_append_xml(html,
-                            finding_text(json_array_get(chapters[i].results, r), "device_names"));
-            buffer_append_text(html, "'>");
-            write_verdict(json_array_get(chapters[i].results, r), html);
-            buffer_append_text(html, "</td>");
-        }
+        buffer_append_text(html, "</a></td><td>");
+        if (chapters[i].model)
+            write_model_verdict(chapters[i].model, html);
+        buffer_append_text(html, "</td>");
+        for (size_t r = 0; r < json_array_size(chapters[i].results); r++)
+            write_summary_cells(json_array_get(chapters[i].results, r), devices, html);
         buffer_append_text(html, "</tr>\n");
     }
     buffer_append_text(html, "</table>\n");
-    for (size_t i = 0; i < count; i++) {
-        const Experiment *experiment = chapters[i].experiment;
-        buffer_printf(html, "<h2 id='e%zu'>", i);
-        text_append_xml(html, chapters[i].name);
-        buffer_printf(html, " <small>%s</small></h2>\n", experiment->group);
-        write_element("p", experiment->question, html);
-        write_element("pre", buffer_text(&chapters[i].code), html);
-        buffer_append_text(html, "<p><b>The specification:</b> ");
-        text_append_xml(html, experiment->rule);
-        buffer_append_text(html, "</p>\n");
-        for (size_t r = 0; r < json_array_size(chapters[i].results); r++)
-            write_result(json_array_get(chapters[i].results, r), html);
-    }
+}
+
+static void write_legend(Buffer *html)
+{
+    buffer_append_text(html, "<h2>Legend</h2>\n<table>\n");
+    for (const VerdictMeaning *entry = verdict_meanings; entry->verdict; entry++)
+        buffer_printf(html, "<tr><td><span class='verdict %s'>%s</span></td><td>%s</td></tr>\n",
+                      entry->verdict, entry->verdict, entry->meaning);
+    buffer_append_text(html, "</table>\n<p>" RELATION_LEGEND " Titles in brackets are those of the "
+                             "OpenCL 3.0 API specification.</p>\n");
+}
+
+static void write_chapter(const Chapter *chapter, size_t number, Buffer *html)
+{
+    const Experiment *experiment = chapter->experiment;
+    buffer_printf(html, "<h2 id='e%zu'>", number);
+    text_append_xml(html, chapter->name);
+    buffer_printf(html, " <small>%s</small></h2>\n", experiment->group);
+    write_element("p", experiment->question, html);
+    write_element("pre", buffer_text(&chapter->code), html);
+    write_labelled("The specification", experiment->rule, html);
+    if (experiment->practice)
+        write_labelled("In practice", experiment->practice, html);
+    if (chapter->model)
+        write_model(chapter->model, html);
+    for (size_t r = 0; r < json_array_size(chapter->results); r++)
+        write_result(json_array_get(chapter->results, r), html);
+}
+
+void report_write_page(const Chapter *chapters, size_t count, const DeviceList *devices,
+                       Buffer *html)
+{
+    buffer_append_text(html, head);
+    write_summary(chapters, count, devices, html);
+    write_legend(html);
+    for (size_t i = 0; i < count; i++)
+        write_chapter(&chapters[i], i, html);
     buffer_append_text(html, "</body></html>\n");
 }

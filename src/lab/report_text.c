@@ -19,17 +19,65 @@ static void write_wrapped(const char *indent, const char *label, const char *par
     }
 }
 
+static void write_edges(json_t *graph, Buffer *text)
+{
+    bool is_cycle = json_is_true(json_object_get(graph, "is_cycle"));
+    json_t *edge;
+    FOR_EACH_FINDING (edge, graph, "edges") {
+        if (!is_cycle || !edge_index)
+            buffer_printf(text, "%s    %s", edge_index ? "\n" : "", finding_text(edge, "from"));
+        buffer_printf(text, " -%s-> %s", finding_text(edge, "relation"), finding_text(edge, "to"));
+    }
+    buffer_append_text(text, "\n");
+}
+
+static void write_graph(json_t *graph, Buffer *text)
+{
+    write_wrapped("  ", "", finding_text(graph, "caption"), text);
+    json_t *thread, *event;
+    FOR_EACH_FINDING (thread, graph, "threads") {
+        const char *label = json_string_value(thread);
+        FOR_EACH_FINDING (event, graph, "events") {
+            if (finding_number(event, "thread") != (double)thread_index)
+                continue;
+            buffer_printf(text, "    %-16s %s: %s\n", label, finding_text(event, "id"),
+                          finding_text(event, "text"));
+            label = "";
+        }
+    }
+    write_edges(graph, text);
+}
+
+void report_write_model(json_t *model, Buffer *text)
+{
+    buffer_printf(text, "%s, %s\n", finding_text(model, "verdict"),
+                  json_is_true(json_object_get(model, "racy")) ? "with a data race"
+                                                               : "without a data race");
+    json_t *item;
+    FOR_EACH_FINDING (item, model, "graphs")
+        write_graph(item, text);
+    FOR_EACH_FINDING (item, model, "notes")
+        write_wrapped("  ", "", json_string_value(item), text);
+}
+
 void report_write_heading(const Chapter *chapter, Buffer *text)
 {
     buffer_printf(text, "== %s (%s)\n", chapter->name, chapter->experiment->group);
     write_wrapped("", "", chapter->experiment->question, text);
     buffer_append_text(text, "\n");
-    for (const char *line = buffer_text(&chapter->code); *line; line += strspn(line, "\r\n")) {
-        buffer_printf(text, "    %.*s\n", (int)strcspn(line, "\r\n"), line);
-        line += strcspn(line, "\r\n");
+    for (const char *line = buffer_text(&chapter->code); *line; line += *line == '\n') {
+        int length = (int)strcspn(line, "\r\n");
+        buffer_printf(text, "%s%.*s\n", length ? "    " : "", length, line);
+        line += length + (line[length] == '\r');
     }
     buffer_append_text(text, "\n");
     write_wrapped("", "The specification: ", chapter->experiment->rule, text);
+    if (chapter->experiment->practice)
+        write_wrapped("", "In practice: ", chapter->experiment->practice, text);
+    if (chapter->model) {
+        buffer_append_text(text, "The model: ");
+        report_write_model(chapter->model, text);
+    }
     buffer_append_text(text, "\n");
 }
 
@@ -37,7 +85,7 @@ static void write_bar(json_t *bar, const char *new_chart, double share, Buffer *
 {
     if (new_chart)
         buffer_printf(text, "    %s:\n", new_chart);
-    buffer_printf(text, "      %-26s ", finding_text(bar, "label"));
+    buffer_printf(text, "      %-34s ", finding_text(bar, "label"));
     for (int i = 0; i < BAR_WIDTH; i++)
         buffer_append_text(text, i < BAR_WIDTH * share ? "#" : " ");
     buffer_append_text(text, " ");
@@ -58,8 +106,8 @@ static void write_track(json_t *result, json_t *first, const double range[2], Bu
              i++)
             cells[i] = '=';
     if (finding_is_first(result, "spans", first, "timeline"))
-        buffer_printf(text, "    TimelineSnapshot, %s (%.3g ms):\n",
-                      finding_text(first, "timeline"), (range[1] - range[0]) / 1e6);
+        buffer_printf(text, "    Timeline, %s (%.3g ms):\n", finding_text(first, "timeline"),
+                      (range[1] - range[0]) / 1e6);
     buffer_printf(text, "      %-10s %s\n", finding_text(first, "track"), cells);
 }
 
@@ -68,9 +116,10 @@ void report_write_result(json_t *result, Buffer *text)
     json_t *item;
     buffer_printf(text, "  %s: %s\n", finding_text(result, "device_names"),
                   finding_text(result, "verdict"));
+    if (json_object_get(result, "at_fault"))
+        buffer_printf(text, "    At fault: device %.0f\n", finding_number(result, "at_fault"));
     FOR_EACH_FINDING (item, result, "forms") {
-        buffer_printf(text, "    %-8s %s: %.0f of %.0f %s\n",
-                      json_is_true(json_object_get(item, "correct")) ? "correct" : "broken",
+        buffer_printf(text, "    %-8s %s: %.0f of %.0f %s\n", finding_text(item, "kind"),
                       finding_text(item, "name"), finding_number(item, "failures"),
                       finding_number(item, "trials"), finding_text(item, "failure"));
         write_wrapped("             ", "The simulator: ", finding_text(item, "simulator_report"),
@@ -85,7 +134,8 @@ void report_write_result(json_t *result, Buffer *text)
     report_for_each_track(result, write_track, text);
     FOR_EACH_FINDING (item, result, "pictures")
         write_wrapped("    ", "Picture: ", finding_text(item, "file"), text);
-    write_wrapped("    ", "", verdict_meaning(finding_text(result, "verdict")), text);
+    if (strcmp(finding_text(result, "verdict"), "measured") != 0)
+        write_wrapped("    ", "", verdict_meaning(finding_text(result, "verdict")), text);
     write_wrapped("    ", "Error: ", finding_text(result, "error"), text);
     FOR_EACH_FINDING (item, result, "notes")
         write_wrapped("    ", "", json_string_value(item), text);

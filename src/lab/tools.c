@@ -1,7 +1,5 @@
 #include <math.h>
-#include <stdio.h>
 
-#include "base/embedded.h"
 #include "device/program.h"
 #include "lab/lab.h"
 
@@ -32,17 +30,22 @@ void lab_open(Lab *lab, LabDevice *device, const DeviceInfo *info)
                          : device_is_discrete(info) || cuts_loops_short(info) ? SHORT_LOOP_ROUNDS
                                                                               : 20000000;
     Error error;
-    if (!device_open(&device->base, info, &error))
+    if (!device_open(&device->base, info, &error)) {
+        lab_blame(device);
         lab_fail(lab, &error);
+    }
 }
 
-cl_program lab_build(LabDevice *device, const char *text)
+void lab_build(LabDevice *device, const char *text, const char *options)
 {
+    const char *own = device->lab->request.source;
     Error error;
-    cl_program program = program_build(&device->base, text, "", &(BuildPolicy){0}, &error);
-    if (!program)
+    device->program =
+        program_build(&device->base, own ? own : text, options, &(BuildPolicy){0}, &error);
+    if (!device->program) {
+        lab_blame(device);
         lab_fail(device->lab, &error);
-    return program;
+    }
 }
 
 void *lab_memory(Lab *lab, size_t words)
@@ -120,15 +123,12 @@ uint64_t lab_count_wrong(LabDevice *device, cl_mem buffer, size_t words, uint32_
 
 static cl_kernel create_kernel(LabDevice *device, const char *name)
 {
-    if (!device->program) {
-        char file[80], text[160];
-        snprintf(file, sizeof file, "lab/%s.cl", device->lab->experiment->file);
-        snprintf(text, sizeof text, "#include \"%s\"",
-                 embedded_text(embedded_kernel_files, file) ? file : "lab/common.cl");
-        device->program = lab_build(device, text);
-    }
+    if (!device->program)
+        lab_build(device, experiment_kernels(device->lab->experiment), "");
     cl_int code;
     cl_kernel kernel = clCreateKernel(device->program, name, &code);
+    if (code == CL_INVALID_KERNEL_NAME)
+        lab_say(device->lab, "The source needs a kernel named %s.", name);
     lab_check(device->lab, code, "clCreateKernel");
     return kernel;
 }
@@ -205,13 +205,17 @@ double lab_throughput(LabDevice *device, Launch launch, int64_t end_ns)
     return launches / seconds_from_ns(clock_now_ns() - start_ns);
 }
 
+uint32_t lab_most_rounds(const LabDevice *device)
+{
+    return cuts_loops_short(&device->base.info) ? SHORT_LOOP_ROUNDS : 2000000000;
+}
+
 // It takes one group where it can, which leaves the rest of the device free for other commands.
 Launch lab_slow_launch(LabDevice *device, int64_t duration_ns)
 {
     Launch launch = {"slow_write", lab_buffer(device, LAB_STAMP_WORDS), .count = 64, .groups = 1,
                      .group_size = 1};
-    double most_rounds = cuts_loops_short(&device->base.info) ? SHORT_LOOP_ROUNDS : 2e9,
-           rounds = launch.count;
+    double most_rounds = lab_most_rounds(device), rounds = launch.count;
     for (double factor = 16; factor > 4 && rounds < 1e10;) {
         factor = fmin((double)duration_ns / (double)lab_time(device, launch), 16);
         rounds *= factor;

@@ -117,6 +117,7 @@ static bool add_flat_light(Expander *self, SceneLight *light)
 {
     Material material = black_material(0);
     vec3_store(material.values.emission, light->intensity);
+    material.light_group = light->light_group;
     bool is_disc = light->shape == AREA_DISC;
     double x = is_disc ? light->radius : light->size[0] / 2, z = is_disc ? x : light->size[1] / 2;
     Object object = {.mesh = add_light_mesh(self, (MadeShape)light->shape, material)};

@@ -4,6 +4,7 @@
 #include "pack/geometry/subdivision.h"
 #include "pack/lights/lights.h"
 #include "pack/materials/media.h"
+#include "scene/light_groups.h"
 
 struct Packer {
     unsigned layouts;
@@ -65,6 +66,7 @@ static bool run_steps(Packer *packer, const Scene *scene, Error *error)
     if (packing.scene->materials.count > SOLID_MATERIAL_MASK)
         return FAIL(error, STATUS_INPUT, "the scene has over %u materials", SOLID_MATERIAL_MASK);
     packer->packed.features = pack_features(scene);
+    packer->packed.header.glow_group = light_group_of_media(scene);
     if (!subdivision_update(&packer->subdivision, &packing))
         return FAIL_MEMORY(error);
     if (!geometry_choose_space(&packer->geometry, &packing))

@@ -58,13 +58,6 @@ static inline bool is_same_serial(uint64_t first, uint64_t second)
     return first && first == second;
 }
 
-// Stricter than equality of floats, which does no harm in telling what has changed.
-static inline bool is_same_bytes(const void *first, const void *second, size_t bytes)
-{
-    return bytes == 0 || memcmp(first, second, bytes) == 0;
-}
-#define IS_SAME(first, second) is_same_bytes(&(first), &(second), sizeof(first))
-
 static inline bool viewpoint_is_same(const Viewpoint *first, const Viewpoint *second)
 {
     return first->exists == second->exists && IS_SAME(first->position, second->position);

@@ -11,7 +11,8 @@
 const char *bottleneck_name(Bottleneck bottleneck)
 {
     static const char *const names[BOTTLENECK_COUNT] = {"compute",       "host-cpu", "transfers",
-                                                        "shared-device", "tail",     "start-up"};
+                                                        "shared-device", "tail",     "start-up",
+                                                        "saving",        "denoising"};
     return names[bottleneck];
 }
 
@@ -42,7 +43,10 @@ static void split_time(const RunRecord *run, const DeviceStatus *device,
 {
     const DeviceWork *work = &device->work;
     double whole = (double)MAX_OF(run_render_ns(run), 1), idle = (double)run_idle_ns(run, work);
-    double late = CLAMPED((double)(device->ready_ns - run->frame.start_ns), 0, idle);
+    // In an animation it gets ready anew for each frame.
+    int64_t ready_ns =
+        work->first_start_ns ? MIN_OF(device->ready_ns, work->first_start_ns) : device->ready_ns;
+    double late = CLAMPED((double)(ready_ns - run->frame.start_ns), 0, idle);
     // After its last result a device waits, or runs a race that it will lose.
     double waiting = MIN_OF((double)MAX_OF(work->barrier_ns, run->frame.end_ns - work->last_end_ns),
                             idle - late);
@@ -84,7 +88,7 @@ static const DeviceStatus *average_shares(const RunRecord *run, double average[B
         if (device->health != HEALTH_OK || !device->enabled || !device->ready_ns)
             continue;
         double speed = device_speed(run, device);
-        double shares[BOTTLENECK_COUNT];
+        double shares[BOTTLENECK_COUNT] = {0};
         split_time(run, device, shares);
         for (int kind = 0; kind < BOTTLENECK_COUNT; kind++)
             average[kind] += speed * shares[kind];
@@ -94,6 +98,31 @@ static const DeviceStatus *average_shares(const RunRecord *run, double average[B
     for (int kind = 0; total_speed > 0 && kind < BOTTLENECK_COUNT; kind++)
         average[kind] /= total_speed;
     return shared;
+}
+
+static bool uses_type(const RunRecord *run, DeviceType type)
+{
+    for (size_t i = 0; i < run->device_count; i++)
+        if (run->devices[i].info.type == type && run->devices[i].work.samples)
+            return true;
+    return false;
+}
+
+static const char *host_remedy(const RunRecord *run)
+{
+    if (run->frames > 1)
+        return "Each frame has a fixed cost on the host, which more samples would spread.";
+    if (uses_type(run, DEVICE_CPU) && uses_type(run, DEVICE_GPU))
+        return "Free some cores, or leave the CPU device out with --devices gpu.";
+    return "Free some cores from other programs.";
+}
+
+static const char *start_up_remedy(const RunRecord *run)
+{
+    if (2 * run->scene_ns > run->frame.start_ns - run->launch_ns)
+        return "Most of it went to the scene, which --cameras and --frames load once for many "
+               "pictures.";
+    return "Kernels are cached for the next run; more samples in one run spread the rest.";
 }
 
 static void put_into_words(const RunRecord *run, const DeviceStatus *shared, double share,
@@ -106,8 +135,8 @@ static void put_into_words(const RunRecord *run, const DeviceStatus *shared, dou
     case BOTTLENECK_HOST_CPU:
         snprintf(text, room,
                  "The host CPU is the limit: devices lost %.0f%% of their time waiting for their "
-                 "threads. Free some cores, or leave the CPU device out with --devices gpu.",
-                 percent);
+                 "threads. %s",
+                 percent, host_remedy(run));
         break;
     case BOTTLENECK_TRANSFERS:
         snprintf(text, room,
@@ -133,8 +162,20 @@ static void put_into_words(const RunRecord *run, const DeviceStatus *shared, dou
     case BOTTLENECK_START_UP:
         snprintf(text, room,
                  "Start-up is the limit: loading the scene and preparing the devices took %.0f%% "
-                 "of the time. "
-                 "Kernels are cached for the next run; more samples in one run spread the rest.",
+                 "of the time. %s",
+                 percent, start_up_remedy(run));
+        break;
+    case BOTTLENECK_SAVING:
+        snprintf(
+            text, room,
+            "Saving is the limit: the run waited %.0f%% of its time for its files. Write fewer "
+            "layers or formats, or to a faster disk.",
+            percent);
+        break;
+    case BOTTLENECK_DENOISING:
+        snprintf(text, room,
+                 "Denoising is the limit: the run waited %.0f%% of its time for it. Its time goes "
+                 "with --size and not with --spp, so more samples would cost little.",
                  percent);
         break;
     default:
@@ -164,6 +205,15 @@ Diagnosis diagnose(const RunRecord *run)
     if (before > during || diagnosis.bottleneck == BOTTLENECK_START_UP) {
         diagnosis.bottleneck = BOTTLENECK_START_UP;
         shares[BOTTLENECK_START_UP] = start_up;
+    }
+    double whole = MAX_OF((double)(run->end_ns - run->launch_ns), before + during),
+           held_up = (double)run->held_up_ns;
+    bool explains_idling = diagnosis.bottleneck == BOTTLENECK_HOST_CPU && run->frames > 1 &&
+                           2 * held_up > shares[BOTTLENECK_HOST_CPU] * during;
+    if (explains_idling || (held_up > before && held_up > whole / 3)) {
+        diagnosis.bottleneck =
+            run->denoising_ns > run->saving_ns ? BOTTLENECK_DENOISING : BOTTLENECK_SAVING;
+        shares[diagnosis.bottleneck] = held_up / whole;
     }
     put_into_words(run, shared, shares[diagnosis.bottleneck], &diagnosis);
     return diagnosis;

@@ -10,13 +10,20 @@ typedef enum {
     BOTTLENECK_SHARED_DEVICE,
     BOTTLENECK_TAIL,
     BOTTLENECK_START_UP,
+    BOTTLENECK_SAVING,
+    BOTTLENECK_DENOISING,
     BOTTLENECK_COUNT
 } Bottleneck;
 
 typedef struct {
     int64_t launch_ns; // When the program, or the job, began.
+    int64_t end_ns;
     FrameStatus frame;
     bool lock_step;
+    uint32_t frames;
+    int64_t scene_ns;                // Reading it and building its trees.
+    int64_t saving_ns, denoising_ns; // Of all images, also where that ran beside the devices.
+    int64_t held_up_ns;              // By those two: between frames, and after the last.
     DeviceStatus *devices;
     size_t device_count;
 } RunRecord;

@@ -2,8 +2,8 @@
 
 #include "base/thread.h"
 
-// One core adds this many pixels in about a millisecond.
-#define PIXELS_PER_SLICE (1 << 17)
+// One core adds this many in about half a millisecond.
+#define SUMS_PER_SLICE 200000
 
 typedef struct {
     const FrameJob *job;
@@ -30,16 +30,15 @@ static void merge_slice(void *context, size_t slice)
     }
 }
 
-// A window's shallow passes take a GPU less time than one core needs to add them, so several do.
+// A GPU can take less time for a unit than one core needs to add it, and a frame waits for its
+// last.
 void merge_unit(const FrameJob *job, const UnitOrder *order, const uint64_t *sums, uint32_t place)
 {
-    uint64_t pixels = (uint64_t)order->unit.range.tile_count * order->tiling.tile_width *
-                      order->tiling.tile_height;
     Merge merge = {.job = job,
                    .order = order,
                    .sums = sums,
                    .place = place,
-                   .slices = job->interactive ? divide_up(pixels, PIXELS_PER_SLICE) : 1};
+                   .slices = divide_up(unit_sum_count(order), SUMS_PER_SLICE)};
     if (sums)
         parallel_for(merge.slices, merge_slice, &merge);
 }

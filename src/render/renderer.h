@@ -40,6 +40,7 @@ typedef struct {
     uint32_t photon_use;          // PHOTONS_
     PhotonPlan photon_plan;
     bool is_pilot;     // Each pixel is sampled at one point, and the samples count as no work.
+    bool is_centered;  // Only the first of those.
     float clamp;       // Zero: none.
     int64_t budget_ns; // Zero: none.
     bool lock_step;    // Fixed shares, clFinish and a barrier for each round.

@@ -106,6 +106,7 @@ static bool load_scene(WorkerState *self)
     if (!worker->status.ready_ns)
         worker->status.ready_ns = clock_now_ns();
     renderer->paces[worker->place] = pace;
+    worker->status.host_texel_bytes = pace.host_texel_bytes;
     pool_update_members(renderer);
     return true;
 }

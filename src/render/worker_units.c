@@ -152,6 +152,7 @@ static void count_unit(DeviceWork *work, const UnitResult *result, bool kept, bo
         return;
     }
     work->units++;
+    work->general_samples += result->ran_general_kernels ? result->tally.samples : 0;
     work->samples += result->tally.samples;
     work->rays += result->tally.rays;
     work->dropped_samples += result->tally.dropped;

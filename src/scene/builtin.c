@@ -1,7 +1,6 @@
 #include "scene/builtin.h"
 
 #include "scene/shapes.h"
-#include "scene/sky.h"
 #include "shared/exact_math.h"
 
 #define MOSAIC_RINGS 44
@@ -125,43 +124,4 @@ Scene *builtin_scene_create(Error *error)
     scene_destroy(scene);
     error_set(error, STATUS_MEMORY, "out of memory");
     return NULL;
-}
-
-static double smooth_step(double low, double high, double value)
-{
-    double t = CLAMPED((value - low) / (high - low), 0, 1);
-    return t * t * (3 - 2 * t);
-}
-
-static Vec3 studio_radiance(Vec3 direction)
-{
-    static const struct {
-        Vec3 toward, radiance;
-        double cos_edge, cos_core;
-    } lamps[] = {
-        {{-0.45, 0.72, 0.53}, {8.2, 7.9, 7.4}, 0.93, 0.965},
-        {{0.85, 0.35, 0.40}, {0.55, 0.6, 0.7}, 0.88, 0.95},
-        {{0.25, 0.75, -0.62}, {4, 4, 4}, 0.95, 0.975},
-    };
-    double sky = 0.16 + 0.2 * smooth_step(-0.7, 0.6, direction.y);
-    Vec3 radiance = {sky, sky, sky};
-    for (size_t i = 0; i < COUNT_OF(lamps); i++) {
-        double cosine = vec3_dot(direction, vec3_normalize(lamps[i].toward));
-        radiance = vec3_advance(radiance, lamps[i].radiance,
-                                smooth_step(lamps[i].cos_edge, lamps[i].cos_core, cosine));
-    }
-    return radiance;
-}
-
-bool builtin_lighting_create(Environment *environment, Error *error)
-{
-    const uint32_t width = 256, height = 128;
-    environment->color = vec3_all(1);
-    if (!float_image_create(&environment->map, width, height, error))
-        return false;
-    for (uint32_t y = 0; y < height; y++)
-        for (uint32_t x = 0; x < width; x++)
-            vec3_store(float_image_pixel(&environment->map, x, y),
-                       studio_radiance(map_direction(&environment->map, x, y)));
-    return true;
 }

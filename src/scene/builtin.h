@@ -7,4 +7,4 @@
 Scene *builtin_scene_create(Error *error);
 
 // A soft studio: a grey sky with a key, a fill and a rim light.
-bool builtin_lighting_create(Environment *environment, Error *error);
+bool builtin_lighting_create(Environment *environment, bool is_classic, Error *error);

@@ -47,13 +47,29 @@ void camera_move(Camera *camera, const Transform *rigid)
     }
 }
 
-Vec3 camera_default_direction(Bounds bounds)
+static Vec3 classic_direction(Vec3 size)
 {
-    Vec3 size = vec3_subtract(bounds.high, bounds.low);
-    // Charts and reliefs are meant to be seen squarely.
-    if (bounds_is_empty(bounds) || size.z < 0.3 * fmin(size.x, size.y))
+    if (size.z < 0.3 * fmin(size.x, size.y))
         return (Vec3){0, 0, -1};
     return (Vec3){-0.45, size.y < 0.1 * fmin(size.x, size.z) ? -1.2 : -0.35, -1};
+}
+
+Vec3 camera_default_direction(Bounds bounds, bool is_classic)
+{
+    if (bounds_is_empty(bounds))
+        return (Vec3){0, 0, -1};
+    Vec3 size = vec3_subtract(bounds.high, bounds.low);
+    if (is_classic)
+        return classic_direction(size);
+    double front = fmin(size.x, size.y), top = fmin(size.x, size.z);
+    // A chart is meant to be seen squarely, and a relief nearly so.
+    if (size.z < 0.3 * front)
+        return size.z < 0.02 * front ? (Vec3){0, 0, -1} : (Vec3){-0.35, -0.25, -1};
+    // The flatter it lies, the more of its top shows; and of a long one, more of its side.
+    double flatness = top > 0 ? 1 - fmin(2 * size.y / top, 1) : 0;
+    double side = size.z > 2 * size.x ? 1.5 : size.x > 2 * size.z ? 0.35 : 0.65;
+    Vec3 level = vec3_normalize((Vec3){-side, 0, -1});
+    return (Vec3){level.x, -0.38 - 0.7 * flatness, level.z};
 }
 
 void camera_frame_bounds(Camera *camera, Bounds bounds, double aspect)

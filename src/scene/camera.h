@@ -51,8 +51,8 @@ static inline Vec3 camera_right(const Camera *camera)
     return vec3_cross(camera->forward, camera->up);
 }
 
-// A good way to look at a model: from the front, a little above and to the right if it is deep.
-Vec3 camera_default_direction(Bounds bounds);
+// A good way to look at a model: from the front, a little above and to the right.
+Vec3 camera_default_direction(Bounds bounds, bool is_classic);
 
 // Moves the camera, without turning it, so that all of `bounds` is in an image of this aspect.
 void camera_frame_bounds(Camera *camera, Bounds bounds, double aspect);

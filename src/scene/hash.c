@@ -69,6 +69,7 @@ static void add_material(uint64_t *hash, const Material *material)
     add_word(hash, material->flags);
     add_word(hash, material->texture_mask);
     ADD(hash, material->alpha_cutoff);
+    add_word(hash, material->light_group);
     add_bytes(hash, &material->values, offsetof(MaterialValues, padding));
     ADD(hash, material->absorption);
     add_bytes(hash, &material->medium, offsetof(MediumValues, padding));
@@ -113,6 +114,7 @@ static void add_light(uint64_t *hash, const SceneLight *light)
     ADD(hash, light->temperature);
     add_word(hash, light->profile);
     add_word(hash, light->is_seen);
+    add_word(hash, light->light_group);
 }
 
 static void add_grid(uint64_t *hash, const SceneGrid *grid)

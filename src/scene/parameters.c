@@ -22,6 +22,7 @@
 #define HIDDEN_FROM(rays) FLAG, .accessor = &access_hidden_from, .argument = (rays)
 #define REFERENCE(kind, item, field)                                                               \
     .type = (kind), .count = 1, FIELD(access_reference, item, field)
+#define LIGHT_GROUP(item) CHOICE(MOST_LIGHT_GROUPS, "0 to 8"), FIELD(access_word, item, light_group)
 #define TEXTURE(slot)                                                                              \
     .type = PARAMETER_TEXTURE, .count = 1, .accessor = &access_material_texture, .argument = (slot)
 
@@ -59,6 +60,8 @@ static const Parameter material_rows[] = {
     {"double_sided", MATERIAL_FLAG(MATERIAL_DOUBLE_SIDED)},
     {"cull_back_faces", MATERIAL_FLAG(MATERIAL_CULLED)},
     {"unlit", MATERIAL_FLAG(MATERIAL_UNLIT)},
+    {"shadow_catcher", MATERIAL_FLAG(MATERIAL_CATCHER)},
+    {"light_group", LIGHT_GROUP(Material)},
     {"specular", FRACTIONS(1), VALUE(specular)},
     {"specular_color", NUMBERS(3, 0, 1e6), VALUE(specular_color)},
     {"ior", NUMBERS(1, 0, 100), VALUE(ior)},
@@ -168,6 +171,7 @@ static const Parameter light_rows[] = {
     {"temperature", NUMBERS(1, 0, 40000), FIELD(access_doubles, SceneLight, temperature)},
     {"profile_texture", REFERENCE(PARAMETER_TEXTURE, SceneLight, profile)},
     {"visible", FLAG, FIELD(access_bool, SceneLight, is_seen)},
+    {"light_group", LIGHT_GROUP(SceneLight)},
 };
 
 const ParameterTable light_parameters = {.noun = "light", ROWS(SceneLight, light_rows)};

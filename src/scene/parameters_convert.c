@@ -493,3 +493,15 @@ SETTER(set_environment_rotation)
 
 const ParameterAccessor access_environment_rotation = {.get = get_environment_rotation,
                                                        .set = set_environment_rotation};
+
+static void get_word(const Parameter *parameter, const void *item, double *values)
+{
+    *values = *(const uint32_t *)((const char *)item + parameter->argument);
+}
+
+static void set_word(const Parameter *parameter, void *item, const double *values)
+{
+    *(uint32_t *)((char *)item + parameter->argument) = (uint32_t)*values;
+}
+
+const ParameterAccessor access_word = {.get = get_word, .set = set_word};

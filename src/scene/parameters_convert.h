@@ -14,7 +14,7 @@ enum {
 };
 
 // For any item. The argument is a field's offset.
-extern const ParameterAccessor access_floats, access_doubles, access_byte, access_bool;
+extern const ParameterAccessor access_floats, access_doubles, access_byte, access_word, access_bool;
 // The same, for a field that holds 1 + an index, or zero.
 extern const ParameterAccessor access_reference;
 

@@ -1,5 +1,6 @@
 #include "scene/scene.h"
 
+#include "base/thread.h"
 #include "scene/animation.h"
 #include "shared/exact_math.h"
 
@@ -47,7 +48,7 @@ bool names_add(Names *names, const char *name)
     return false;
 }
 
-static void names_free(Names *names)
+void names_free(Names *names)
 {
     for (size_t i = 0; i < names->count; i++)
         free(names->items[i]);
@@ -55,16 +56,13 @@ static void names_free(Names *names)
 }
 
 struct ItemName {
-    size_t users;
+    atomic_size_t users;
     char text[];
 };
 
 static void item_name_release(ItemName *name)
 {
-    if (!name)
-        return;
-    name->users--;
-    if (!name->users)
+    if (name && atomic_fetch_sub(&name->users, 1) == 1)
         free(name);
 }
 
@@ -93,7 +91,7 @@ bool scene_name_items(Scene *scene, ItemKind kind, size_t first, size_t count, c
     ItemName *copy = malloc(sizeof *copy + size);
     if (!copy)
         return false;
-    copy->users = count;
+    atomic_init(&copy->users, count);
     memcpy(copy->text, name, size);
     for (size_t i = 0; i < count; i++) {
         item_name_release(names->items[first + i]);
@@ -105,6 +103,27 @@ bool scene_name_items(Scene *scene, ItemKind kind, size_t first, size_t count, c
 bool scene_name_item(Scene *scene, ItemKind kind, size_t index, const char *name)
 {
     return scene_name_items(scene, kind, index, 1, name);
+}
+
+bool scene_copy_names(Scene *copy, const Scene *source)
+{
+    for (int kind = 0; kind < ITEM_KIND_COUNT; kind++) {
+        ItemNames *names = &copy->item_names[kind];
+        const ItemNames *wanted = &source->item_names[kind];
+        if (!LIST_RESERVE(*names, wanted->count))
+            return false;
+        for (size_t i = 0; i < MAX_OF(names->count, wanted->count); i++) {
+            ItemName *before = i < names->count ? names->items[i] : NULL;
+            ItemName *name = i < wanted->count ? wanted->items[i] : NULL;
+            if (name && name != before)
+                atomic_fetch_add(&name->users, 1);
+            if (name != before)
+                item_name_release(before);
+            names->items[i] = name;
+        }
+        names->count = wanted->count;
+    }
+    return true;
 }
 
 void scene_reset_viewpoint(Scene *scene)
@@ -176,16 +195,33 @@ bool mesh_set_position(Mesh *mesh, size_t vertex, Vec3 position)
     return true;
 }
 
-// Residuals only count where they matter. Films record the camera that these bounds lead to.
-Bounds mesh_bounds(const Mesh *mesh)
+typedef struct {
+    const Mesh *mesh;
+    Bounds of[MOST_SLICES];
+} SliceBounds;
+
+static void bound_triangles(void *context, Slice slice)
 {
-    const double far_radii = 1024;
+    SliceBounds *slices = context;
+    const Mesh *mesh = slices->mesh;
     Bounds bounds = BOUNDS_EMPTY;
-    for (size_t i = 0; i < mesh->triangles.count; i++)
+    for (size_t i = slice.first; i < slice.end; i++)
         for (int corner = 0; corner < 3; corner++)
             bounds_include(
                 &bounds,
                 vec3_load(mesh->vertices.items[mesh->triangles.items[i].vertex[corner]].position));
+    slices->of[slice.index] = bounds;
+}
+
+// Residuals only count where they matter. Films record the camera that these bounds lead to.
+Bounds mesh_bounds(const Mesh *mesh)
+{
+    const double far_radii = 1024;
+    SliceBounds slices = {.mesh = mesh};
+    Bounds bounds = BOUNDS_EMPTY;
+    size_t count = parallel_slices(mesh->triangles.count, bound_triangles, &slices);
+    for (size_t i = 0; i < count; i++)
+        bounds_include_all(&bounds, slices.of[i]);
     if (!mesh->residuals.count ||
         !(vec3_length(bounds_center(bounds)) > far_radii * bounds_radius(bounds)))
         return bounds;
@@ -335,10 +371,19 @@ static double mean_emission_share(const Scene *scene, const Material *material)
     return sum / (double)samples;
 }
 
-static MeshSummary summarize_mesh(const Scene *scene, const Mesh *mesh, const double *shares)
+bool scene_has_emissive_material(const Scene *scene)
+{
+    for (size_t i = 0; i < scene->materials.count; i++)
+        if (material_emits(&scene->materials.items[i]))
+            return true;
+    return false;
+}
+
+static MeshSummary summarize_mesh(const Scene *scene, const Mesh *mesh, const double *shares,
+                                  bool may_emit)
 {
     MeshSummary summary = {.bounds = mesh_bounds(mesh)};
-    for (size_t t = 0; t < mesh->triangles.count; t++) {
+    for (size_t t = 0; may_emit && t < mesh->triangles.count; t++) {
         const Material *material = &scene->materials.items[mesh->triangles.items[t].material];
         if (!material_emits(material))
             continue;
@@ -379,8 +424,9 @@ bool scene_summarize(const Scene *scene, SceneSummary *summary)
     }
     for (size_t i = 0; i < scene->materials.count; i++)
         shares[i] = mean_emission_share(scene, &scene->materials.items[i]);
+    bool may_emit = scene_has_emissive_material(scene);
     for (size_t i = 0; i < scene->meshes.count; i++)
-        meshes[i] = summarize_mesh(scene, &scene->meshes.items[i], shares);
+        meshes[i] = summarize_mesh(scene, &scene->meshes.items[i], shares, may_emit);
     free(shares);
     *summary = (SceneSummary){.bounds = BOUNDS_EMPTY};
     for (size_t i = 0; i < scene->objects.count; i++) {

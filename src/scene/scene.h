@@ -67,6 +67,7 @@ typedef struct {
     double angle;       // The width of a directional light in the sky, in radians.
     double temperature; // Its colour is multiplied by that of a black body. Zero: none.
     uint32_t profile;   // 1 + a texture of a point or spot light's intensity, or zero.
+    uint32_t light_group; // As a material's: see light_groups.h.
 } SceneLight;
 
 // Of a clear day. Angles are in radians, and the azimuth runs from -z toward +x.
@@ -106,6 +107,7 @@ typedef struct {
     uint32_t bounces;
     PixelFilter filter;
     double filter_radius;
+    bool is_classic; // It has the built-in lighting and the default view of the first release.
 } ScenePreferences;
 
 // Where the search for a room's portals starts: the first camera, as authored or posed. It is kept
@@ -148,6 +150,7 @@ typedef LIST(char *) Names;
 
 // Adds a copy. False without memory.
 bool names_add(Names *names, const char *name);
+void names_free(Names *names);
 
 typedef struct {
     LIST(Mesh) meshes;
@@ -169,6 +172,7 @@ typedef struct {
     size_t authored_materials; // Not counting a default that the importer added.
     Environment environment;
     ScenePreferences preferences;
+    char light_group_names[MOST_LIGHT_GROUPS][64];
     uint64_t content_hash; // Of the files that it was read from.
     bool is_edited;        // Since it was read, so that hash no longer identifies it.
 } Scene;
@@ -188,6 +192,9 @@ bool scene_name_item(Scene *scene, ItemKind kind, size_t index, const char *name
 
 // The same for `count` items from `first` on, which share one copy.
 bool scene_name_items(Scene *scene, ItemKind kind, size_t first, size_t count, const char *name);
+
+// Gives `copy` the names of the items of `source`. False without memory.
+bool scene_copy_names(Scene *copy, const Scene *source);
 
 // Puts the viewpoint at the first camera.
 void scene_reset_viewpoint(Scene *scene);
@@ -240,6 +247,7 @@ Material material_default(void);
 Material material_plastic(Vec3 color, double roughness);
 
 bool material_emits(const Material *material);
+bool scene_has_emissive_material(const Scene *scene);
 
 // Makes it the invisible bounds of its medium.
 Material material_boundary(void);

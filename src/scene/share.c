@@ -58,6 +58,7 @@ bool scene_copy(Scene *copy, const Scene *source)
     COPY_LIST(cameras);
     copy->environment = source->environment;
     copy->preferences = source->preferences;
+    memcpy(copy->light_group_names, source->light_group_names, sizeof copy->light_group_names);
     copy->viewpoint = source->viewpoint;
     copy->anchor = source->anchor;
     copy->animation = source->animation;

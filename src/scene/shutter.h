@@ -3,6 +3,6 @@
 
 #include "scene/scene.h"
 
-// Makes `blurred` a copy of a sealed scene, in which all that is elsewhere at these two times has
-// that as its shutter's poses. Lights and materials stay as they are.
-bool scene_open_shutter(Scene *blurred, const Scene *scene, const double seconds[2], Error *error);
+// Has all move that differs in `other`, a sealed copy of the scene as it is when the shutter opens,
+// for an `end` of 0, or when it closes. False without memory.
+bool scene_add_shutter_poses(Scene *scene, const Scene *other, int end);

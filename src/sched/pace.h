@@ -3,6 +3,7 @@
 // Work is counted in paths: one sample of one pixel, or a light path.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -10,11 +11,14 @@ typedef struct {
     double useful_paths;       // Less than this leaves the device partly idle.
     double most_paths;         // In one unit.
     uint32_t most_pixels;      // In one unit, unless a single tile has more.
+    uint32_t channels;         // Of those pixels. With more, there are fewer of them.
     uint32_t most_light_paths; // Whose photons it can hold at once.
 
     double rate;         // Paths a nanosecond, smoothed; zero until a unit has been timed.
     double slowest_rate; // The same for the hardest recent part of the picture.
     double largest_timed;
+    bool is_host;              // It renders on the cores that the host's threads need.
+    uint64_t host_texel_bytes; // That it has to read over the bus.
 } Pace;
 
 void pace_record(Pace *pace, double paths, int64_t busy_ns);

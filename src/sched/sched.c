@@ -6,6 +6,11 @@
 #include "sched/forecast.h"
 #include "sched/slices.h"
 
+// A CPU with under this share of the speed costs more than it gives near a frame's end, and so in
+// all of a short frame: it takes the cores that feed the others and save the pictures.
+#define MINOR_SHARE 0.04
+#define MINOR_HORIZON_NS 2e9
+
 Scheduler *sched_create(const SchedParams *params)
 {
     Scheduler *scheduler = NEW(Scheduler);
@@ -134,8 +139,11 @@ static void open_pass(Scheduler *scheduler, int64_t now_ns)
 static WorkRequest request_for(const Scheduler *scheduler, uint32_t device)
 {
     const SchedParams *params = &scheduler->params;
-    WorkRequest request = {.most_tiles =
-                               MAX_OF(params->paces[device].most_pixels / params->tile_pixels, 1),
+    const Pace *pace = &params->paces[device];
+    uint64_t pixels = pace->most_pixels;
+    if (pace->channels && params->channels > pace->channels)
+        pixels = pixels * pace->channels / params->channels;
+    WorkRequest request = {.most_tiles = (uint32_t)MAX_OF(pixels / params->tile_pixels, 1),
                            .end_tile = params->tile_count};
     uint32_t group = scheduler->members[device].group;
     if (group != SCHED_ANY_GROUP) {
@@ -143,6 +151,25 @@ static WorkRequest request_for(const Scheduler *scheduler, uint32_t device)
         request.end_tile = request.first_tile + params->tile_count / params->group_count;
     }
     return request;
+}
+
+// Beside the devices that are not overdue.
+static bool is_minor(const Scheduler *scheduler, uint32_t device, int64_t now_ns)
+{
+    const Pace *pace = &scheduler->params.paces[device];
+    double rate = 0;
+    for (uint32_t other = 0; pace->is_host && other < scheduler->params.device_count; other++)
+        if (isfinite(time_to_drain(scheduler, other, now_ns)))
+            rate += rate_of(scheduler, other);
+    return pace->rate < MINOR_SHARE * rate;
+}
+
+static bool all_others_are_minor(const Scheduler *scheduler, uint32_t device, int64_t now_ns)
+{
+    for (uint32_t other = 0; other < scheduler->params.device_count; other++)
+        if (other != device && rate_of(scheduler, other) > 0 && !is_minor(scheduler, other, now_ns))
+            return false;
+    return true;
 }
 
 // Near the end of the frame: the part of `paths` that lets this device finish with the others.
@@ -160,6 +187,10 @@ static double fair_share(const Scheduler *scheduler, uint32_t device, double pat
     double own_ns = time_to_drain(scheduler, device, now_ns);
     if (!isfinite(own_ns))
         return 0;
+    if (horizon_ns < MINOR_HORIZON_NS && is_minor(scheduler, device, now_ns))
+        return 0;
+    if (horizon_ns < MINOR_HORIZON_NS && all_others_are_minor(scheduler, device, now_ns))
+        return paths;
     double share = pace->rate * (horizon_ns - own_ns);
     if (share < params->tile_pixels)
         for (uint32_t other = 0; other < params->device_count; other++)

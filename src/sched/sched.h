@@ -25,6 +25,7 @@ typedef struct {
     double least_ns_per_pixel;
     int64_t budget_ns; // From the first unit; no pass starts that would end later. 0: none.
     // A device must trace these for each sample before it renders any tile of it: see slices.h.
+    uint32_t channels; // Of a pixel; optional.
     uint32_t light_paths;
     bool lock_step; // Rounds of equal shares, each closed by a barrier.
 } SchedParams;

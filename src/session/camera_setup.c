@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "shared/exact_math.h"
+#include "scene/arrange.h"
 
 #define DEFAULT_LONG_EDGE 1280
 #define DEFAULT_ASPECT (16.0 / 9)
@@ -151,9 +151,13 @@ bool view_choose(const Framing *framing, const ViewRequest *request, View *view,
         return FAIL(error, STATUS_USAGE, "a panorama has only one eye, so it cannot have --stereo");
     choose_size(&framing->preferences, request, view);
     choose_filter(&framing->preferences, request, camera);
+    view->frames_scene = !authored && !request->has_eye && !request->has_target &&
+                         !request->has_shift && !camera->orthographic && !camera->panorama;
     if (!authored && !request->has_eye) {
         double half_height = camera->half_height;
-        camera_aim(camera, camera_default_direction(framing->bounds), (Vec3){0, 1, 0});
+        camera_aim(camera,
+                   camera_default_direction(framing->bounds, framing->preferences.is_classic),
+                   (Vec3){0, 1, 0});
         camera_frame_bounds(camera, framing->bounds, (double)view->width / view->height);
         camera->half_height = half_height;
     }
@@ -167,17 +171,12 @@ bool view_choose(const Framing *framing, const ViewRequest *request, View *view,
 
 static void orbit(Camera *camera, float turns)
 {
-    SineCosine half = sine_cosine_of_turns(turns / 2);
-    Transform turn = transform_from_parts(
-        (Vec3){0, 0, 0}, (double[4]){0, half.sine, 0, half.cosine}, (Vec3){1, 1, 1});
     Vec3 pivot = vec3_advance(camera->position, camera->forward, camera->focus_distance);
-    turn.origin = vec3_subtract(pivot, transform_vector(&turn, pivot));
+    Transform turn = turn_about(pivot, turns);
     camera_move(camera, &turn);
 }
 
-// A camera that was not given moves back first, so that the scene fits from every side.
-void view_turn(const Framing *framing, const ViewRequest *request, uint32_t frame,
-               uint32_t frames_per_turn, double shutter, View *view)
+void view_make_room(const Framing *framing, const ViewRequest *request, View *view)
 {
     Camera *camera = &view->camera;
     Bounds bounds = framing->bounds;
@@ -189,6 +188,11 @@ void view_turn(const Framing *framing, const ViewRequest *request, uint32_t fram
         camera_frame_bounds(camera, (Bounds){vec3_subtract(center, size), vec3_add(center, size)},
                             (double)view->width / view->height);
     }
+}
+
+void view_turn(View *view, uint32_t frame, uint32_t frames_per_turn, double shutter)
+{
+    Camera *camera = &view->camera;
     orbit(camera, (float)(frame % frames_per_turn) / (float)frames_per_turn);
     for (int end = 0; shutter > 0 && end < 2; end++) {
         Camera moved = *camera;

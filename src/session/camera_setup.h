@@ -34,11 +34,13 @@ typedef struct {
     uint32_t width, height;
     StereoMode stereo;
     double eye_distance, convergence; // In the scene's units. No distance: one eye.
+    bool frames_scene;                // Nobody has placed the camera.
 } View;
 
 bool view_choose(const Framing *framing, const ViewRequest *request, View *view, Error *error);
 
-// For a turntable: turns the view that the request gave about the vertical through its point in
-// focus. The shutter is open for `shutter` frames.
-void view_turn(const Framing *framing, const ViewRequest *request, uint32_t frame,
-               uint32_t frames_per_turn, double shutter, View *view);
+// For a turntable: a camera that was not given moves back, so that the scene fits from every side.
+void view_make_room(const Framing *framing, const ViewRequest *request, View *view);
+
+// Turns it about the vertical through its point in focus. The shutter is open for `shutter` frames.
+void view_turn(View *view, uint32_t frame, uint32_t frames_per_turn, double shutter);

@@ -1,5 +1,6 @@
 #include "session/device_check.h"
 
+#include "backend/backend.h"
 #include "base/clock.h"
 #include "base/embedded.h"
 
@@ -42,6 +43,37 @@ static bool render_alone(Session *session, const Settings *settings, size_t plac
     return true;
 }
 
+// A driver that emulates a GPU on the CPU would take half an hour over them.
+static bool wants_all_features(const DeviceList *devices)
+{
+    for (const DeviceInfo *device = devices->items; device < devices->items + devices->count;
+         device++)
+        if (!device_is_discrete(device) && !uses_loop_kernel(device, KERNEL_AUTO))
+            return false;
+    return !getenv("TESSERA_ALL_FEATURES");
+}
+
+// This leaves both sets of general kernels in the cache.
+static bool render_with_each_set(Session *session, Settings *settings, uint64_t *hashes,
+                                 Error *error)
+{
+    const DeviceList *devices = session_devices(session);
+    settings->extra_features = FEATURE_COMMON;
+    for (size_t place = 0; place < devices->count; place++)
+        if (!render_alone(session, settings, place, &hashes[place], error))
+            return false;
+    settings->extra_features = FEATURE_ALL;
+    for (size_t place = 0; wants_all_features(devices) && place < devices->count; place++) {
+        uint64_t hash;
+        if (!render_alone(session, settings, place, &hash, error))
+            return false;
+        // A device that contradicts itself must not agree with the others.
+        if (hash != hashes[place])
+            hashes[place] = hash ? hash ^ hashes[place] : 0;
+    }
+    return true;
+}
+
 bool device_check_run(Session *session, uint64_t *hashes, Error *error)
 {
     Settings settings;
@@ -53,8 +85,8 @@ bool device_check_run(Session *session, uint64_t *hashes, Error *error)
             &loaded, SCENE_NAME, embedded_text(embedded_check_files, SCENE_NAME), &settings, error);
     if (ok)
         ok = session_set_scene(session, &loaded, SCENE_FINAL, error);
-    for (size_t place = 0; ok && place < session_devices(session)->count; place++)
-        ok = render_alone(session, &settings, place, &hashes[place], error);
+    if (ok)
+        ok = render_with_each_set(session, &settings, hashes, error);
     loaded_scene_free(&loaded);
     settings_free(&settings);
     return ok;

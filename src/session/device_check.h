@@ -5,7 +5,7 @@
 #include "session/session.h"
 
 // A commit that changes the bits updates it, as it does tests/data/pins.txt.
-#define PINNED_CHECK_HASH UINT64_C(0x44e5c02a2d08656b)
+#define PINNED_CHECK_HASH UINT64_C(0x8922f783c617aa0f)
 
 // Sets a film hash for each of the session's devices, or zero for one that has dropped out.
 bool device_check_run(Session *session, uint64_t *hashes, Error *error);

@@ -8,6 +8,7 @@
 
 // Drivers take seconds to wake a GPU, however short the timeout for a unit is.
 #define LEAST_LISTING_NS (10 * NS_PER_SECOND)
+#define RETRY_NS (100 * NS_PER_MS)
 
 static bool list_devices(const Settings *settings, const Notifier *notifier, DeviceList *list,
                          bool *left_thread, Error *error)
@@ -25,8 +26,27 @@ bool session_list_devices(const Settings *settings, const Notifier *notifier, De
     return ok;
 }
 
+// A job that holds some of the devices that it waits for could block another for ever.
+static bool select_in_time(Selection *selection, const DeviceList *list, const char *request,
+                           const Settings *settings, const Notifier *notifier,
+                           const atomic_bool *gives_up, Error *error)
+{
+    int64_t deadline_ns = clock_now_ns() + ns_from_seconds(settings->device_wait_seconds);
+    for (bool has_waited = false; !selection_make(selection, list, request, notifier, error);
+         has_waited = true) {
+        if (!selection->is_held_up || *gives_up || clock_now_ns() >= deadline_ns)
+            return false;
+        if (!has_waited)
+            notifier_warn(notifier, "%s; waiting up to %s", error->message,
+                          text_duration(settings->device_wait_seconds).text);
+        selection_free(selection);
+        clock_sleep_ns(RETRY_NS + clock_now_ns() % RETRY_NS); // So that two do not meet again.
+    }
+    return true;
+}
+
 static bool select_devices(DeviceSet *set, const Settings *settings, const Notifier *notifier,
-                           Error *error)
+                           const atomic_bool *gives_up, Error *error)
 {
     const char *request = settings->devices       ? settings->devices
                           : settings->eye_devices ? settings->eye_devices
@@ -34,16 +54,17 @@ static bool select_devices(DeviceSet *set, const Settings *settings, const Notif
     DeviceList list;
     bool ok = list_devices(settings, notifier, &list, &set->left_thread, error);
     if (ok)
-        ok = selection_make(&set->selection, &list, request, notifier, error);
+        ok = select_in_time(&set->selection, &list, request, settings, notifier, gives_up, error);
     driver_process_end_spares(ok ? &set->selection.devices : NULL);
     free(list.items);
     return ok;
 }
 
 bool device_set_start(DeviceSet *set, const Settings *settings, RendererOptions options,
-                      Error *error)
+                      const atomic_bool *gives_up, Error *error)
 {
-    if (!set->selection.devices.count && !select_devices(set, settings, &options.notifier, error))
+    if (!set->selection.devices.count &&
+        !select_devices(set, settings, &options.notifier, gives_up, error))
         return false;
     options.devices = &set->selection.devices;
     options.kernel = settings->kernel;

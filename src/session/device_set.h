@@ -13,9 +13,9 @@ typedef struct {
 } DeviceSet;
 
 // Selects the devices, unless the selection is filled already, and sets them starting. The options
-// give the notifier and the timeline.
+// give the notifier and the timeline. `gives_up` ends a wait for free devices.
 bool device_set_start(DeviceSet *set, const Settings *settings, RendererOptions options,
-                      Error *error);
+                      const atomic_bool *gives_up, Error *error);
 
 // Fills FrameJob.eye_devices.
 bool device_set_find_eyes(const DeviceSet *set, const Settings *settings, uint32_t places[2],

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "backend/opencl/background_build.h"
 #include "backend/remote/remote_server.h"
 #include "base/thread.h"
 #include "device/driver_process.h"
+#include "session/builder_main.h"
 
 typedef struct {
     Channel channel;
@@ -34,6 +36,8 @@ void driver_main(int argc, const char **argv, void (*end_process)(int status))
 {
     process_reserve_standard_streams();
     driver_process_set_substitute(process_own_program());
+    if (argc == 2 && strcmp(argv[1], BUILDER_COMMAND) == 0)
+        end_process(builder_run());
     if (argc != 2 || strcmp(argv[1], DRIVER_COMMAND) != 0)
         return;
     process_survive_failed_writes();

@@ -5,10 +5,11 @@
 
 #include <jansson.h>
 
-#include "session/settings.h"
+#include "session/frame_set.h"
 
 // Of all that a job's frames depend on.
-uint64_t frame_log_hash(const Settings *settings, const json_t *scene_identity, bool turns);
+uint64_t frame_log_hash(const Settings *settings, const json_t *scene_identity,
+                        const FrameSet *set);
 
 // For a frame that has just been saved. Safe from any thread.
 bool frame_log_add(const Settings *settings, uint32_t frame, uint64_t hash, Error *error);
@@ -17,5 +18,5 @@ bool frame_log_add(const Settings *settings, uint32_t frame, uint64_t hash, Erro
 bool frame_is_saved(const Settings *settings, uint32_t frame);
 
 // Fails if one of the job's frames is saved with another hash, and warns if some have none.
-bool frame_log_check(const Settings *settings, uint64_t hash, const Notifier *notifier,
-                     Error *error);
+bool frame_log_check(const Settings *settings, const FrameNumbers *frames, uint64_t hash,
+                     const Notifier *notifier, Error *error);

@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "session/camera_record.h"
 #include "session/identity.h"
+#include "session/names.h"
 #include "session/output.h"
 
 FrameJob frame_plan_job(const Settings *settings)
@@ -25,15 +27,8 @@ static Region shown_region(const Settings *settings, const View *view)
                                 : (Region){.width = view->width, .height = view->height};
 }
 
-bool frame_plan_view(const Settings *settings, const Framing *framing, bool turns, uint32_t frame,
-                     View *view, Error *error)
+bool frame_plan_check_view(const Settings *settings, const View *view, Error *error)
 {
-    if (!view_choose(framing, &settings->view, view, error))
-        return false;
-    if (turns)
-        view_turn(framing, &settings->view, frame,
-                  settings->turn_frames ? settings->turn_frames : settings->frames.end,
-                  settings->shutter_frames, view);
     Region crop = shown_region(settings, view);
     if (crop.x + crop.width > view->width || crop.y + crop.height > view->height)
         return FAIL(error, STATUS_USAGE, "--crop reaches outside the image of %ux%u", view->width,
@@ -57,13 +52,25 @@ FilmShape view_film_shape(const View *view)
                        .whole_height = view->height};
 }
 
+static uint32_t choose_layers(const Settings *settings, const PreparedScene *scene,
+                              const json_t *names, bool is_classic)
+{
+    // Only a shadow catcher makes a scene need this feature by itself.
+    bool has_catcher = scene->packed->features & FEATURE_PASSES;
+    uint32_t layers = settings_film_layers(settings, is_classic && !has_catcher);
+    if (layers & LIGHT_GROUP_LAYERS)
+        layers = (layers & ~LIGHT_GROUP_LAYERS) | names_light_layers(names);
+    return layers | (has_catcher ? CATCHER_LAYERS : 0);
+}
+
 // Cells that the crop cuts are rendered whole, so that they stop where they do in the full image.
-static FilmShape choose_shape(const Settings *settings, const View *view)
+static FilmShape choose_shape(const Settings *settings, const View *view, uint32_t layers)
 {
     FilmShape shape = view_film_shape(view);
     Region crop = shown_region(settings, view);
     uint32_t grid = settings->noise > 0 ? NOISE_CELL_EDGE : 1;
-    shape.layers = settings_film_layers(settings);
+    shape.layers = layers;
+    shape.fades_shadows = view->frames_scene && (layers & CATCHER_LAYERS);
     shape.x = crop.x / grid * grid;
     shape.y = crop.y / grid * grid;
     shape.width = (uint32_t)MIN_OF(round_up(crop.x + crop.width, grid), view->width) - shape.x;
@@ -88,12 +95,17 @@ static bool check_resumable(const Settings *settings, const FilmFile *blank, con
     return true;
 }
 
-// Replaces the blank film file with the stored one.
-static bool resume(const Settings *settings, const char *path, const Notifier *notifier,
-                   FilmFile *file, Error *error)
+// Replaces the blank film file with the stored one, which may have the first release's layers.
+static bool resume(const Settings *settings, const char *path, uint32_t classic_layers,
+                   const Notifier *notifier, FilmFile *file, Error *error)
 {
     FilmFile stored;
     bool ok = film_file_load(path, notifier, &stored, error);
+    FilmShape shape = film_shape(file->film);
+    if (ok && film_shape(stored.film).layers == classic_layers && shape.layers != classic_layers) {
+        shape.layers = classic_layers;
+        ok = film_renew(&file->film, shape, error);
+    }
     if (ok && !check_resumable(settings, file, &stored, error))
         ok = FAIL_AT(error, "%s", path);
     if (!ok) {
@@ -101,6 +113,10 @@ static bool resume(const Settings *settings, const char *path, const Notifier *n
         return false;
     }
     stored.planned_samples = file->planned_samples;
+    json_decref(stored.names);
+    json_decref(stored.attributes);
+    stored.names = json_incref(file->names);
+    stored.attributes = json_incref(file->attributes);
     film_file_free(file);
     *file = stored;
     bool is_finished =
@@ -115,18 +131,22 @@ static bool resume(const Settings *settings, const char *path, const Notifier *n
 }
 
 bool frame_plan_film(const Settings *settings, const PreparedScene *scene, const View *view,
-                     uint32_t frame, Film *spare, const Notifier *notifier, FilmFile *file,
-                     Error *error)
+                     uint32_t frame, json_t *names, Film *spare, const Notifier *notifier,
+                     FilmFile *file, Error *error)
 {
     bool is_open_ended = settings->seconds > 0 || settings->noise > 0;
     *file = (FilmFile){.film = spare,
                        .stereo = view->stereo,
                        .crop = shown_region(settings, view),
                        .settings = identity_of_image(scene->identity, view, settings),
+                       .names = json_incref(names),
+                       .attributes = camera_attributes(view, settings, frame),
+                       .is_classic = scene->framing.preferences.is_classic,
                        .planned_samples = is_open_ended ? 0 : settings_total_samples(settings)};
-    if (!file->settings)
+    if (!file->settings || !file->attributes)
         return FAIL_MEMORY(error);
-    if (!film_renew(&file->film, choose_shape(settings, view), error) ||
+    uint32_t layers = choose_layers(settings, scene, names, settings->classic);
+    if (!film_renew(&file->film, choose_shape(settings, view, layers), error) ||
         !film_file_add_kernels(file, program_kernel_hash(), error))
         return false;
     if (!settings->resume || !settings->checkpoint_path)
@@ -134,7 +154,8 @@ bool frame_plan_film(const Settings *settings, const PreparedScene *scene, const
     Buffer path = output_path(settings, settings->checkpoint_path, frame);
     bool ok = !path.failed || FAIL_MEMORY(error);
     if (ok && file_exists(buffer_text(&path)))
-        ok = resume(settings, buffer_text(&path), notifier, file, error);
+        ok = resume(settings, buffer_text(&path), choose_layers(settings, scene, names, true),
+                    notifier, file, error);
     buffer_free(&path);
     return ok;
 }

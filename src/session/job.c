@@ -181,6 +181,7 @@ static bool run_pilot(JobState *self, Error *error)
     const ImageJob *job = self->job;
     FilmShape shape = film_shape(job->file->film);
     Pilot pilot = {.renderer = job->renderer,
+                   .memory = job->pilot_memory,
                    .work = job->work,
                    .aspect = (double)shape.whole_width / shape.whole_height,
                    .scene = job->scene,
@@ -234,6 +235,7 @@ static void withdraw_samples(JobState *self, ImageResult *result)
     notifier_warn(
         &job->notifier,
         "all samples that this run has given the image are withdrawn, and rendered again");
+    *job->pilot_memory = (PilotMemory){0};
     film_state_restore(&self->found, job->file);
     film_state_free(&self->even);
     renderer_withdraw_work(job->renderer);

@@ -11,6 +11,7 @@ typedef struct {
     FilmFile *file;
     FrameJob work;
     const PackedScene *scene;
+    PilotMemory *pilot_memory; // That of this scene.
     WindowChoice windows;
     CausticsChoice caustics;
     double noise;                // Zero: every pixel gets all samples.

@@ -264,5 +264,9 @@ bool light_option_add(const char *text, Bounds bounds, const ImportOptions *opti
         !ies_load(request.profile_path, options, scene, &light.profile, &candela, error))
         return false;
     light.intensity = vec3_scale(light.intensity, candela);
-    return LIST_PUSH(scene->lights, light) || FAIL_MEMORY(error);
+    char name[32];
+    snprintf(name, sizeof name, "%s%zu", kind_names[request.kind], scene->lights.count + 1);
+    return (LIST_PUSH(scene->lights, light) &&
+            scene_name_item(scene, ITEM_LIGHT, scene->lights.count - 1, name)) ||
+           FAIL_MEMORY(error);
 }

@@ -60,7 +60,9 @@ static bool choose_environment(LoadedScene *loaded, const Settings *settings, Er
                                  &environment->map, error);
     if (kind == LIGHTING_SKY)
         return set_sky(&environment->sky, settings, error);
-    return kind == LIGHTING_COLOR || builtin_lighting_create(environment, error);
+    loaded->has_studio_lighting = kind != LIGHTING_COLOR;
+    return kind == LIGHTING_COLOR ||
+           builtin_lighting_create(environment, scene->preferences.is_classic, error);
 }
 
 // Seen from within, the fog fills the scene's box, so that daylight reaches a room undimmed. From

@@ -1,16 +1,20 @@
 #include "session/loaded_scene.h"
 
 #include "base/text.h"
+#include "film/film_file.h"
 #include "import/text/lines.h"
 #include "pack/pack.h"
 #include "scene/arrange.h"
 #include "scene/builtin.h"
+#include "scene/light_groups.h"
 #include "scene/share.h"
+#include "scene/smooth.h"
 #include "session/identity.h"
 #include "session/lighting.h"
+#include "session/material_option.h"
 #include "session/setting_table.h"
 
-static bool add_ground(LoadedScene *loaded)
+static bool add_ground(LoadedScene *loaded, bool catches_shadows)
 {
     Scene *scene = loaded->scene;
     Bounds bounds = loaded->summary.bounds;
@@ -18,7 +22,13 @@ static bool add_ground(LoadedScene *loaded)
     if (bounds_is_empty(bounds))
         return true;
     loaded->ground = (uint32_t)scene->objects.count;
-    return scene_find_ground(scene, bounds, &height) && scene_add_ground(scene, bounds, height);
+    if (!scene_find_ground(scene, bounds, &height) || !scene_add_ground(scene, bounds, height))
+        return false;
+    // From below it is not there.
+    if (catches_shadows)
+        scene->materials.items[scene->materials.count - 1].flags =
+            MATERIAL_CATCHER | MATERIAL_CULLED;
+    return true;
 }
 
 // A camera that frames the whole scene cannot see fine detail, so it sets none.
@@ -77,29 +87,61 @@ static bool hide_objects(Scene *scene, const char *request, Error *error)
                          "and perhaps = and some of camera,shadows,reflections");
 }
 
-static bool set_up(LoadedScene *loaded, bool is_built_in, const Settings *settings, Error *error)
+// A checkpoint goes on with the look that it began with.
+static bool is_classic(const Settings *settings)
+{
+    return settings->classic || (settings->resume && settings->checkpoint_path &&
+                                 film_file_is_classic(settings->checkpoint_path));
+}
+
+static bool shape_models(LoadedScene *loaded, const Models *models, const Settings *settings,
+                         Error *error)
 {
     Scene *scene = loaded->scene;
-    const Transform z_to_y = {.x = {1, 0, 0}, .y = {0, 0, -1}, .z = {0, 1, 0}};
-    scene_reset_viewpoint(scene);
-    if (settings->cull)
-        scene_cull_back_faces(scene);
-    if (settings->z_up)
-        scene_move(scene, &z_to_y);
+    for (size_t i = 0; settings->smooth_degrees > 0 && i < scene->meshes.count; i++)
+        if (!mesh_smooth(&scene->meshes.items[i], settings->smooth_degrees))
+            return FAIL_MEMORY(error);
     if (!scene_summarize(scene, &loaded->summary))
         return FAIL_MEMORY(error);
-    if (!lighting_set_up(loaded, settings, error))
+    if ((settings->ground || settings->shadow_catcher) &&
+        !add_ground(loaded, settings->shadow_catcher))
+        return FAIL_MEMORY(error);
+    Bounds bounds = loaded->summary.bounds;
+    double size = bounds_is_empty(bounds) ? 1 : bounds_radius(bounds);
+    for (size_t i = 0; i < settings->materials.count; i++)
+        if (!material_option_apply(settings->materials.items[i], models, size, scene, error))
+            return FAIL_AT(error, "--material \"%.200s\"", settings->materials.items[i]);
+    if (settings->cull)
+        scene_cull_back_faces(scene);
+    return !settings->materials.count || loaded_scene_summarize(loaded) || FAIL_MEMORY(error);
+}
+
+// `path` is optional.
+static bool set_up(LoadedScene *loaded, const char *path, bool is_built_in,
+                   const Settings *settings, Error *error)
+{
+    Scene *scene = loaded->scene;
+    scene->preferences.is_classic = is_classic(settings);
+    Models models;
+    bool ok = models_set_up(scene, path, settings, &models, error) &&
+              shape_models(loaded, &models, settings, error);
+    free(models.items);
+    scene_reset_viewpoint(scene);
+    if (!ok || !lighting_set_up(loaded, settings, error))
         return false;
     for (size_t i = 0; i < settings->hidden.count; i++)
         if (!hide_objects(scene, settings->hidden.items[i], error))
             return FAIL_AT(error, "--hide \"%.200s\"", settings->hidden.items[i]);
-    if (settings->ground && !add_ground(loaded))
-        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < settings->light_groups.count; i++)
+        if (!light_groups_choose(scene, settings->light_groups.items[i], error))
+            return FAIL_AT(error, "--light-group \"%.200s\"", settings->light_groups.items[i]);
     set_anchor(loaded, settings);
     loaded->identity = identity_of_scene(scene, is_built_in, settings);
     if (is_newly_lit(loaded, settings))
         loaded->identity =
             json_extended(loaded->identity, json_pack("{sb}", "default_lighting", true));
+    if (loaded->has_studio_lighting && !scene->preferences.is_classic)
+        loaded->identity = json_extended(loaded->identity, json_pack("{sb}", "classic", false));
     loaded->applied = settings_describe_phase(settings, PHASE_SCENE);
     if (!loaded->identity || !loaded->applied || !scene_seal(scene))
         return FAIL_MEMORY(error);
@@ -138,10 +180,11 @@ bool loaded_scene_read(LoadedScene *loaded, const char *path, const Settings *se
     // An animation is framed, and gets its ground, as it is at its start.
     Settings reading = *settings;
     reading.import.posed |= settings_play_animation(settings);
+    reading.import.separates_objects = (settings->extra_layers & MATTE_LAYERS) || settings->cameras;
     reading.import.notifier = (Notifier){.warn = log_warning, .context = &log};
     *loaded = (LoadedScene){.ground = NO_INDEX};
     loaded->scene = path ? import_scene(path, &reading.import, error) : builtin_scene_create(error);
-    bool ok = loaded->scene && set_up(loaded, !path, &reading, error) &&
+    bool ok = loaded->scene && set_up(loaded, path, !path, &reading, error) &&
               check_content(loaded, path, &reading.import.notifier, error);
     if (ok && settings->shutter_frames > 0 && !settings->frames.end &&
         loaded->scene->animation_seconds == 0)
@@ -162,13 +205,13 @@ bool loaded_scene_from_text(LoadedScene *loaded, const char *name, const char *t
     ByteView bytes = {.data = (const uint8_t *)text, .size = strlen(text)};
     *loaded = (LoadedScene){.scene = import_scene_bytes(name, bytes, &settings->import, error),
                             .ground = NO_INDEX};
-    return loaded->scene && set_up(loaded, false, settings, error);
+    return loaded->scene && set_up(loaded, name, false, settings, error);
 }
 
 bool loaded_scene_create_empty(LoadedScene *loaded, const Settings *settings, Error *error)
 {
     *loaded = (LoadedScene){.scene = scene_create(), .ground = NO_INDEX};
-    return loaded->scene ? set_up(loaded, false, settings, error) : FAIL_MEMORY(error);
+    return loaded->scene ? set_up(loaded, NULL, false, settings, error) : FAIL_MEMORY(error);
 }
 
 void loaded_scene_free(LoadedScene *loaded)
@@ -184,7 +227,8 @@ bool loaded_scene_copy(LoadedScene *copy, const LoadedScene *source)
 {
     if (!copy->scene)
         copy->scene = scene_create();
-    if (!copy->scene || !scene_copy(copy->scene, source->scene))
+    if (!copy->scene || !scene_copy(copy->scene, source->scene) ||
+        !scene_copy_names(copy->scene, source->scene))
         return false;
     json_decref(copy->identity);
     json_decref(copy->applied);

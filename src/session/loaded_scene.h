@@ -10,7 +10,7 @@ typedef struct {
     Scene *scene;
     SceneSummary summary; // As it was read, and without the ground.
     uint32_t ground;      // Its object, or NO_INDEX.
-    bool lit_as_authored;
+    bool lit_as_authored, has_studio_lighting;
     json_t *identity; // Its part of a film's identity, until it is edited.
     json_t *warnings; // Those of reading it, as an array; or NULL.
     json_t *applied;  // For settings_check_phase.

@@ -14,26 +14,26 @@ void message_queue_init(MessageQueue *queue)
 
 void message_queue_destroy(MessageQueue *queue)
 {
-    message_queue_deliver(queue, &(Notifier){0}, &(Notifier){0});
+    message_queue_deliver(queue, (Notifier[MESSAGE_KINDS]){{0}});
     message_queue_forget(queue);
     pthread_mutex_destroy(&queue->mutex);
 }
 
-static bool add_to(MessageList *list, const char *text, bool is_failure)
+static bool add_to(MessageList *list, const char *text, MessageKind kind)
 {
-    Message message = {.text = strdup(text), .is_failure = is_failure};
+    Message message = {.text = strdup(text), .kind = kind};
     if (message.text && LIST_PUSH(*list, message))
         return true;
     free(message.text);
     return false;
 }
 
-static void add(MessageQueue *queue, const char *text, bool is_failure)
+static void add(MessageQueue *queue, const char *text, MessageKind kind)
 {
     pthread_mutex_lock(&queue->mutex);
-    queue->lost_any |= !add_to(&queue->waiting, text, is_failure);
-    if (queue->history.count < MOST_REMEMBERED)
-        queue->lost_any |= !add_to(&queue->history, text, is_failure);
+    queue->lost_any |= !add_to(&queue->waiting, text, kind);
+    if (kind != MESSAGE_FILE && queue->history.count < MOST_REMEMBERED)
+        queue->lost_any |= !add_to(&queue->history, text, kind);
     pthread_mutex_unlock(&queue->mutex);
 }
 
@@ -59,12 +59,12 @@ void message_queue_forget(MessageQueue *queue)
 
 static void add_warning(void *queue, const char *text)
 {
-    add(queue, text, false);
+    add(queue, text, MESSAGE_WARNING);
 }
 
 static void add_failure(void *queue, const char *text)
 {
-    add(queue, text, true);
+    add(queue, text, MESSAGE_FAILURE);
 }
 
 Notifier message_queue_warnings(MessageQueue *queue)
@@ -77,7 +77,17 @@ Notifier message_queue_failures(MessageQueue *queue)
     return (Notifier){.warn = add_failure, .context = queue};
 }
 
-void message_queue_deliver(MessageQueue *queue, const Notifier *warnings, const Notifier *failures)
+static void add_file(void *queue, const char *path)
+{
+    add(queue, path, MESSAGE_FILE);
+}
+
+Notifier message_queue_files(MessageQueue *queue)
+{
+    return (Notifier){.warn = add_file, .context = queue};
+}
+
+void message_queue_deliver(MessageQueue *queue, const Notifier notifiers[MESSAGE_KINDS])
 {
     pthread_mutex_lock(&queue->mutex);
     MessageList taken = queue->waiting;
@@ -86,10 +96,12 @@ void message_queue_deliver(MessageQueue *queue, const Notifier *warnings, const 
     queue->lost_any = false;
     pthread_mutex_unlock(&queue->mutex);
     for (size_t i = 0; i < taken.count; i++) {
-        notifier_warn(taken.items[i].is_failure ? failures : warnings, "%s", taken.items[i].text);
+        const Notifier *notifier = &notifiers[taken.items[i].kind];
+        if (notifier->warn)
+            notifier->warn(notifier->context, taken.items[i].text);
         free(taken.items[i].text);
     }
     free(taken.items);
     if (lost_any)
-        notifier_warn(warnings, "a message was lost for want of memory");
+        notifier_warn(&notifiers[MESSAGE_WARNING], "a message was lost for want of memory");
 }

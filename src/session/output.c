@@ -2,18 +2,39 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "image/denoise.h"
-#include "image/save.h"
+#include "session/camera_record.h"
 #include "session/snapshot_state.h"
 
 bool outputs_check_formats(const Settings *settings, uint32_t width, uint32_t height, Error *error)
 {
     for (size_t i = 0; i < settings->outputs.count; i++)
         if (!path_has_extension(settings->outputs.items[i], "film") &&
+            !video_is_format(settings->outputs.items[i]) &&
             !image_check_format(settings->outputs.items[i], width, height, error))
             return false;
     return true;
+}
+
+void outputs_warn_of_alpha(const Settings *settings, const Notifier *notifier)
+{
+    for (size_t i = 0; i < settings->outputs.count; i++) {
+        const char *path = settings->outputs.items[i];
+        if (image_format_has_alpha(path) || video_format_has_alpha(path) ||
+            path_has_extension(path, "film"))
+            continue;
+        if (image_is_linear_format(path))
+            notifier_warn(notifier,
+                          "%s: this format has no alpha, so the background is black; .exr has",
+                          path);
+        else if (!settings->background.exists)
+            notifier_warn(notifier,
+                          "%s: this format has no alpha, so the background is black; use %s, or "
+                          "give --background",
+                          path, video_is_format(path) ? ".webm" : ".png");
+    }
 }
 
 bool outputs_include(const Settings *settings, const char *extension)
@@ -36,7 +57,7 @@ Buffer output_path(const Settings *settings, const char *pattern, uint32_t frame
     }
     const char *place = mark ? mark : dot ? dot : name + strlen(name);
     Buffer path = {0};
-    if (settings->frames.end)
+    if (settings_has_frames(settings) && !video_is_format(pattern))
         buffer_printf(&path, "%.*s%s%0*u%s", (int)(place - pattern), pattern, mark ? "" : "-",
                       (int)MIN_OF(digits, 32), frame, place + length);
     else
@@ -55,7 +76,10 @@ static bool needs_pictures(const Settings *settings)
 static bool check_destination(const Settings *settings, const Words *inputs, const char *path,
                               Error *error)
 {
-    bool is_input = settings->lighting.path && file_is_same(path, settings->lighting.path);
+    const char *others[] = {settings->lighting.path, settings->background.path, settings->cameras};
+    bool is_input = false;
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        is_input |= others[i] && file_is_same(path, others[i]);
     for (size_t i = 0; i < inputs->count; i++)
         is_input |= file_is_same(path, inputs->items[i]);
     if (is_input)
@@ -115,13 +139,38 @@ static bool check_distinct(const Settings *settings, Error *error)
     return true;
 }
 
+static bool check_video(const Settings *settings, const char *path, Error *error)
+{
+    if (!settings_has_frames(settings))
+        return FAIL(error, STATUS_USAGE, "%s: a video needs --frames or --cameras", path);
+    if (settings->resume)
+        return FAIL(error, STATUS_USAGE,
+                    "%s: --resume cannot add to a video; write numbered pictures instead", path);
+    return video_check(path, error);
+}
+
+static bool check_camera_record(const Settings *settings, const Words *inputs, Error *error)
+{
+    Buffer path = camera_record_path(settings);
+    bool ok = path.failed ? FAIL_MEMORY(error)
+                          : check_destination(settings, inputs, buffer_text(&path), error);
+    buffer_free(&path);
+    return ok;
+}
+
 bool outputs_check(const Settings *settings, const Words *inputs, Error *error)
 {
     if (!outputs_check_formats(settings, 1, 1, error) || !check_distinct(settings, error))
         return false;
-    for (size_t i = 0; i < settings->outputs.count; i++)
-        if (!check_numbered(settings, inputs, settings->outputs.items[i], error))
+    for (size_t i = 0; i < settings->outputs.count; i++) {
+        const char *path = settings->outputs.items[i];
+        if ((video_is_format(path) && !check_video(settings, path, error)) ||
+            !check_numbered(settings, inputs, path, error))
             return false;
+    }
+    if (settings->cameras && settings->outputs.count &&
+        !check_camera_record(settings, inputs, error))
+        return false;
     if (settings->checkpoint_path &&
         !check_numbered(settings, inputs, settings->checkpoint_path, error))
         return false;
@@ -130,7 +179,9 @@ bool outputs_check(const Settings *settings, const Words *inputs, Error *error)
         if (records[i] && !check_destination(settings, inputs, records[i], error))
             return false;
     bool only_films = settings->outputs.count && !needs_pictures(settings);
-    return !settings->denoise || only_films || denoiser_check(error);
+    ImageStyle style = settings_image_style(settings);
+    return only_films ||
+           (image_check_style(&style, error) && (!settings->denoise || denoiser_check(error)));
 }
 
 typedef struct {
@@ -147,37 +198,51 @@ static void note_failure(Failures *failures, const Error *error)
     failures->any = true;
 }
 
-bool outputs_save(const Settings *settings, const Snapshot *snapshot, uint32_t frame,
-                  const Notifier *failures, Error *error)
+// `image` may be empty.
+static void save_files(const Settings *settings, const Snapshot *snapshot,
+                       const ResolvedImage *image, const Destination *destination, Failures *failed)
 {
-    SaveOptions style = {.tone = settings->tone,
-                         .layers = outputs_include(settings, "exr") ? snapshot->style.layers : 0,
-                         .half = settings->half,
-                         .denoise = settings->denoise};
-    Failures failed = {.notifier = failures, .first = error};
-    ResolvedImage image = {0};
+    SaveOptions style = {.image = settings_image_style(settings), .layers = snapshot->style.layers};
+    const Picture *picture = image->color.eyes[0].rgb ? &image->color : NULL;
     Error cause;
-    bool has_pictures = needs_pictures(settings);
-    if (has_pictures && !snapshot_resolve(snapshot, &style, &image, &cause)) {
-        note_failure(&failed, &cause);
-        has_pictures = false;
-    }
-    if (has_pictures && style.denoise && !resolved_image_denoise(&image, &cause)) {
-        note_failure(&failed, &cause);
-        style.denoise = false; // The noisy picture is still worth having.
-    }
     for (size_t i = 0; i < settings->outputs.count; i++) {
         const char *pattern = settings->outputs.items[i];
-        if (!has_pictures && !path_has_extension(pattern, "film"))
+        if (video_is_format(pattern) || (!picture && !path_has_extension(pattern, "film")))
             continue;
-        Buffer path = output_path(settings, pattern, frame);
+        Buffer path = output_path(settings, pattern, destination->frame);
         bool saved = path.failed
                          ? FAIL_MEMORY(&cause)
-                         : snapshot_write(snapshot, &image, &style, buffer_text(&path), &cause);
-        if (!saved)
-            note_failure(&failed, &cause);
+                         : snapshot_write(snapshot, image, &style, buffer_text(&path), &cause);
+        if (saved)
+            notifier_warn(&destination->saved, "%s", buffer_text(&path));
+        else
+            note_failure(failed, &cause);
         buffer_free(&path);
     }
+    ImageExtras extras = resolved_image_extras(image, &snapshot->file);
+    if (destination->videos && !video_set_add(destination->videos, destination->video_turn, picture,
+                                              &style.image, &extras, &cause))
+        note_failure(failed, &cause);
+}
+
+bool outputs_save(const Settings *settings, const Snapshot *snapshot,
+                  const Destination *destination, Error *error)
+{
+    Failures failed = {.notifier = &destination->failures, .first = error};
+    ResolvedImage image = {0};
+    Error cause;
+    if (needs_pictures(settings) &&
+        !snapshot_resolve(snapshot, settings->denoise, &image, &cause)) {
+        note_failure(&failed, &cause);
+        resolved_image_free(&image);
+    }
+    // The noisy picture is still worth having.
+    int64_t start_ns = clock_now_ns();
+    if (image.color.eyes[0].rgb && settings->denoise && !resolved_image_denoise(&image, &cause))
+        note_failure(&failed, &cause);
+    if (settings->denoise && destination->denoising_ns)
+        *destination->denoising_ns = clock_now_ns() - start_ns;
+    save_files(settings, snapshot, &image, destination, &failed);
     resolved_image_free(&image);
     return !failed.any;
 }

@@ -8,10 +8,12 @@
 // Luminances after exposure.
 #define BLACK 0.002
 #define DARK 0.01
+#define DIM 0.02 // Over three stops below middle grey.
 #define SAMPLED_BLOCKS 32
 
 typedef struct {
     bool is_mostly_dark, is_black, has_light;
+    bool is_dim; // Most pixels have light, but too little to see.
 } Brightness;
 
 // Zero where the picture is not for a display, or is exposed to fit.
@@ -29,7 +31,7 @@ static double display_gain(const Settings *settings)
 // Reads a sample of the blocks, and all of them only while they are black.
 static Brightness measure_brightness(Film *film, double gain)
 {
-    size_t blocks = film_block_count(film), pixels = 0, dark = 0;
+    size_t blocks = film_block_count(film), pixels = 0, dark = 0, dim = 0;
     Brightness brightness = {.is_black = true};
     for (size_t n = 0; n < blocks && (n < SAMPLED_BLOCKS || brightness.is_black); n++) {
         const size_t prime = 1000003;
@@ -41,10 +43,12 @@ static Brightness measure_brightness(Film *film, double gain)
             brightness.has_light |= luminance > 0;
             brightness.is_black &= gain > 0 ? luminance * gain < BLACK : luminance == 0;
             dark += gain > 0 ? luminance * gain < DARK : luminance == 0;
+            dim += gain > 0 && luminance > 0 && luminance * gain < DIM;
             pixels++;
         }
     }
     brightness.is_mostly_dark = 4 * dark > 3 * pixels;
+    brightness.is_dim = 2 * dim > pixels;
     return brightness;
 }
 
@@ -99,11 +103,14 @@ PictureCheck picture_check(const Settings *settings, const PreparedScene *scene,
     if (!survey_sees_scene(packed, &camera))
         return (PictureCheck){.fault = explain_empty(&scene->framing, view)};
     Brightness brightness = measure_brightness(film, display_gain(settings));
+    PictureCheck check = {.is_underexposed =
+                              brightness.is_dim && settings->tone.exposure_mode != EXPOSURE_FIXED};
     if (!brightness.is_mostly_dark)
-        return (PictureCheck){0};
+        return check;
     Surroundings around = survey_surroundings(packed, &camera);
     if (brightness.is_black)
         return (PictureCheck){.fault =
                                   explain_black(settings, packed, around, brightness.has_light)};
-    return (PictureCheck){.needs_more_light = !around.is_enclosed && !settings->transparent};
+    check.needs_more_light = !around.is_enclosed && !film_has_layer(film_shape(film), LAYER_ALPHA);
+    return check;
 }

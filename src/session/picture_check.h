@@ -7,6 +7,7 @@
 typedef struct {
     const char *fault;     // A string literal, or NULL.
     bool needs_more_light; // Most of it is black, and an environment would light it.
+    bool is_underexposed;  // Most of it has light that the default exposure does not show.
 } PictureCheck;
 
 PictureCheck picture_check(const Settings *settings, const PreparedScene *scene, const View *view,

@@ -146,8 +146,26 @@ static bool run_trials(const Pilot *pilot, Importance *importance, PilotFindings
     return ok;
 }
 
+// Of all that the findings depend on, but for the scene.
+static uint64_t hash_view(const Pilot *pilot)
+{
+    const FrameJob *work = &pilot->work;
+    double choices[] = {pilot->aspect,        (double)pilot->image_pixels,
+                        pilot->windows,       pilot->caustics,
+                        pilot->needs_darkest, work->bounces,
+                        work->glass_is_free,  work->clamp};
+    return XXH3_64bits_withSeed(&work->camera, sizeof work->camera,
+                                XXH3_64bits(choices, sizeof choices)) |
+           1;
+}
+
 bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error)
 {
+    uint64_t view_hash = hash_view(pilot);
+    if (pilot->memory && pilot->memory->view_hash == view_hash) {
+        *findings = pilot->memory->findings;
+        return true;
+    }
     const SceneHeader *header = &pilot->scene->header;
     Importance importance = {0};
     bool ok = true;
@@ -157,6 +175,8 @@ bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error)
                                 .source_chances = choose_source_chances(header, &importance)};
     ok = ok ? run_trials(pilot, &importance, findings, error) : FAIL_MEMORY(error);
     free(importance.vertices);
+    if (ok && pilot->memory && findings->state == FRAME_DONE)
+        *pilot->memory = (PilotMemory){.view_hash = view_hash, .findings = *findings};
     return ok;
 }
 

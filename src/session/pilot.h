@@ -7,8 +7,11 @@
 #include "session/report.h"
 #include "session/settings.h"
 
+typedef struct PilotMemory PilotMemory;
+
 typedef struct {
     Renderer *renderer;
+    PilotMemory *memory; // Optional.
     FrameJob work;
     double aspect;
     const PackedScene *scene;
@@ -28,6 +31,12 @@ typedef struct {
     PhotonPlan photon_plan;
     double darkest; // For film_noisy_cells.
 } PilotFindings;
+
+// The last findings for one scene. All zeroes is none.
+struct PilotMemory {
+    uint64_t view_hash;
+    PilotFindings findings;
+};
 
 // Renders nothing where there is nothing to find out.
 bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error);

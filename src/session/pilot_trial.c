@@ -5,29 +5,26 @@
 #define PILOT_SEED 0x9110U
 #define WATCH_INTERVAL_NS (5 * NS_PER_MS)
 
-static bool read_trial(Film *film, Trial *trial, Error *error)
+static void read_trial(Film *film, Trial *trial)
 {
-    FilmBlock *block = NEW(FilmBlock);
-    if (!block)
-        return FAIL_MEMORY(error);
     FilmShape shape = film_shape(film);
     trial->width = shape.width;
     trial->count = (size_t)shape.width * shape.height;
     for (size_t index = 0; index < film_block_count(film); index++) {
-        Tile area = film_copy_block(film, index, block);
+        FilmBlock block = film_lock_block(film, index);
+        Tile area = block.area;
         for (size_t y = 0; y < area.height; y++) {
             for (size_t x = 0; x < area.width; x++) {
                 size_t pixel = y * FILM_BLOCK_EDGE + x,
                        place = (area.y + y) * shape.width + area.x + x;
-                trial->pixels[place] = film_block_luminance(block, shape, pixel);
+                trial->pixels[place] = film_block_luminance(&block, pixel);
                 for (size_t c = 0; c < 3; c++)
                     trial->colors[place][c] =
-                        film_block_total(block, shape, pixel, c) / block->counts[pixel];
+                        film_block_total(&block, pixel, c) / block.counts[pixel];
             }
         }
+        film_unlock_block(film, index);
     }
-    free(block);
-    return true;
 }
 
 static FrameState await_trial(const Pilot *pilot)
@@ -70,7 +67,7 @@ bool trial_run(const Pilot *pilot, TrialOrder order, Trial *trial, FrameState *s
     if (ok)
         *state = await_trial(pilot);
     if (ok && *state == FRAME_DONE)
-        ok = read_trial(job.film, trial, error);
+        read_trial(job.film, trial);
     film_destroy(job.film);
     return ok;
 }

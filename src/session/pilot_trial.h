@@ -1,7 +1,7 @@
 // One of the pilot's renders: a few samples of one point in each of a grid of pixels.
 #pragma once
 
-#include "film/layers.h"
+#include "film/noise.h"
 #include "session/pilot.h"
 
 #define PILOT_PIXELS 2048

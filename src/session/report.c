@@ -34,6 +34,11 @@ static void write_note(const DeviceStatus *status, Buffer *note)
         buffer_append_text(note, "the others finished the frame before it had a result");
     else if (status->inexact)
         buffer_append_text(note, "its arithmetic is not bit-exact");
+    else if (status->host_texel_bytes)
+        buffer_printf(note, "it had no room for %s of the textures, and read them from the host",
+                      text_bytes(status->host_texel_bytes).text);
+    else if (status->work.general_samples)
+        buffer_append_text(note, "it ran slower, general kernels while the scene's own were built");
 }
 
 static double idle_seconds(const Report *report, const DeviceWork *work)
@@ -47,7 +52,7 @@ static json_t *status_to_json(const Report *report, const DeviceStatus *status)
     Buffer note = {0};
     write_note(status, &note);
     // clang-format off
-    json_t *figures = json_pack("{ss,so,sb,sI,sf,sI,sI,sI,sf,sf,sf,sf,sf,sf,sf,so,si,sI,sI}",
+    json_t *figures = json_pack("{ss,so,sb,sI,sf,sI,sI,sI,sf,sf,sf,sf,sf,sf,sf,so,si,sI,sI,sI}",
         "status", health_name(status->health),
         "note", text_to_json(buffer_text(&note)),
         "exact", !status->inexact,
@@ -65,6 +70,7 @@ static json_t *status_to_json(const Report *report, const DeviceStatus *status)
         "longest_launch_seconds", seconds_from_ns(work->longest_launch_ns),
         "ready_seconds", status->ready_ns ? json_real(seconds_from_ns(MAX_OF(status->ready_ns - report->launch_ns, 0))) : json_null(),
         "restarts", (int)status->restarts,
+        "general_kernel_samples", (json_int_t)work->general_samples,
         "audited_samples", (json_int_t)work->audited_samples,
         "withdrawn_samples", (json_int_t)work->withdrawn_samples);
     // clang-format on
@@ -96,7 +102,7 @@ json_t *report_to_json(const Report *report, uint64_t film_hash)
         peak_bytes += report->devices[i].peak_memory_bytes;
     }
     // clang-format off
-    return json_pack("{ss,sb,si,si,si,si,sI,sI,ss,ss,sf,sf,sf,sI,so,ss,so,sI,sI,sI,sI,so}",
+    return json_pack("{ss,sb,si,si,si,si,sI,sI,ss,ss,sf,sf,sf,sf,sf,sI,so,ss,so,sI,sI,sI,sI,so}",
         "version", TESSERA_VERSION,
         "complete", report->complete,
         "width", (int)report->width,
@@ -109,6 +115,8 @@ json_t *report_to_json(const Report *report, uint64_t film_hash)
         "kernel_hash", hash_text(program_kernel_hash()).text,
         "startup_seconds", report->startup_seconds,
         "render_seconds", report->render_seconds,
+        "save_seconds", report->save_seconds,
+        "denoise_seconds", report->denoise_seconds,
         "total_seconds", report->total_seconds,
         "peak_memory_bytes", (json_int_t)peak_bytes,
         "bottleneck", text_to_json(report->bottleneck),

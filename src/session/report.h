@@ -30,6 +30,7 @@ typedef struct {
     uint64_t film_samples; // In all images, with those of checkpoints.
     int64_t launch_ns;
     double startup_seconds, render_seconds, total_seconds;
+    double save_seconds, denoise_seconds; // Of all images, which may overlap.
     DeviceWork total;
     DeviceStatus *devices;
     size_t device_count;

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "pack/pick.h"
 #include "scene/animation.h"
+#include "scene/arrange.h"
+#include "scene/light_groups.h"
 #include "scene/share.h"
 #include "scene/shutter.h"
 #include "session/identity.h"
@@ -46,28 +48,39 @@ bool scene_source_assign(SceneSource *source, const LoadedScene *loaded)
 {
     if (!loaded_scene_copy(&source->loaded, loaded))
         return false;
+    light_groups_settle(source->loaded.scene);
     forget_versions(source);
     return true;
 }
 
-static const Scene *pose_scene(SceneSource *source, double seconds, Error *error)
+// `scene` is a copy of the loaded one, in any pose.
+static bool put_in_pose(const LoadedScene *loaded, Scene *scene, bool turns, double seconds,
+                        Error *error)
 {
-    if (!source->posed) {
-        Scene *copy = scene_create();
-        if (!copy || !scene_copy(copy, source->loaded.scene)) {
-            scene_destroy(copy);
+    if (turns && !scene_copy(scene, loaded->scene))
+        return FAIL_MEMORY(error);
+    // So that it shows the same sides in turn as to a camera that goes round.
+    if (turns && !bounds_is_empty(loaded->summary.bounds))
+        scene_turn_model(scene, bounds_center(loaded->summary.bounds), -seconds, loaded->ground);
+    if (!turns && !scene_pose(scene, seconds, error))
+        return false;
+    return scene_seal(scene) || FAIL_MEMORY(error);
+}
+
+static const Scene *pose_scene(SceneSource *source, Pose pose, Error *error)
+{
+    if (!source->posed || source->has_turned != pose.turns) {
+        scene_destroy(source->posed);
+        source->posed = scene_create();
+        source->has_turned = pose.turns;
+        if (!source->posed || !scene_copy(source->posed, source->loaded.scene)) {
+            forget_versions(source);
             error_set(error, STATUS_MEMORY, "out of memory");
             return NULL;
         }
-        source->posed = copy;
     }
-    if (!scene_pose(source->posed, seconds, error))
-        return NULL;
-    if (!scene_seal(source->posed)) {
-        error_set(error, STATUS_MEMORY, "out of memory");
-        return NULL;
-    }
-    return source->posed;
+    bool ok = put_in_pose(&source->loaded, source->posed, pose.turns, pose.seconds, error);
+    return ok ? source->posed : NULL;
 }
 
 static bool fill(PreparedScene *prepared, SceneSource *source, const Scene *scene, Error *error)
@@ -84,6 +97,8 @@ static bool fill(PreparedScene *prepared, SceneSource *source, const Scene *scen
         prepared->identity =
             json_extended(prepared->identity,
                           json_pack("{sf}", "shutter_seconds", prepared->pose.shutter_seconds));
+    if (prepared->pose.turns)
+        prepared->identity = json_extended(prepared->identity, json_pack("{ss}", "turn", "model"));
     if (!prepared->framing.cameras || !prepared->identity)
         return FAIL_MEMORY(error);
     prepared->packed = packer_update(source->packer, scene, error);
@@ -94,10 +109,15 @@ static bool fill_blurred(PreparedScene *prepared, SceneSource *source, const Sce
                          Error *error)
 {
     Pose pose = prepared->pose;
-    const double ends[2] = {pose.seconds - pose.shutter_seconds / 2,
-                            pose.seconds + pose.shutter_seconds / 2};
-    Scene *blurred = scene_create();
-    bool ok = blurred ? scene_open_shutter(blurred, scene, ends, error) : FAIL_MEMORY(error);
+    Scene *blurred = scene_create(), *other = scene_create();
+    bool ok = (blurred && other && scene_copy(blurred, scene)) || FAIL_MEMORY(error);
+    for (int end = 0; ok && end < 2; end++) {
+        double seconds = pose.seconds + (end - 0.5) * pose.shutter_seconds;
+        ok = scene_copy(other, scene) || FAIL_MEMORY(error);
+        ok = ok && put_in_pose(&source->loaded, other, pose.turns, seconds, error);
+        ok = ok && (scene_add_shutter_poses(blurred, other, end) || FAIL_MEMORY(error));
+    }
+    scene_destroy(other);
     ok = ok && fill(prepared, source, blurred, error);
     scene_destroy(blurred);
     return ok;
@@ -106,11 +126,11 @@ static bool fill_blurred(PreparedScene *prepared, SceneSource *source, const Sce
 PreparedScene *scene_source_prepare(SceneSource *source, unsigned layouts, Pose pose, Error *error)
 {
     PreparedScene *latest = source->latest;
-    if (latest && latest->pose.is_frame == pose.is_frame && latest->pose.seconds == pose.seconds &&
+    if (latest && latest->pose.is_frame == pose.is_frame && latest->pose.turns == pose.turns &&
+        latest->pose.seconds == pose.seconds &&
         latest->pose.shutter_seconds == pose.shutter_seconds)
         return prepared_scene_retain(latest);
-    const Scene *scene =
-        pose.is_frame ? pose_scene(source, pose.seconds, error) : source->loaded.scene;
+    const Scene *scene = pose.is_frame ? pose_scene(source, pose, error) : source->loaded.scene;
     if (!scene)
         return NULL;
     if (!source->packer)

@@ -19,6 +19,7 @@ struct PreparedScene {
 typedef struct {
     LoadedScene loaded;
     Scene *posed; // A copy, so that frames leave the loaded scene as it is.
+    bool has_turned;
     Packer *packer;
     PreparedScene *latest; // NULL after a change.
 } SceneSource;

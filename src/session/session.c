@@ -23,7 +23,8 @@ static void start_devices(Session *session)
     RendererOptions options = {.timeline = session->timeline,
                                .notifier = message_queue_warnings(&session->messages)};
     Error error;
-    bool ok = device_set_start(&session->devices, &session->device_settings, options, &error);
+    bool ok = device_set_start(&session->devices, &session->device_settings, options,
+                               &session->cancelled, &error);
     timeline_add_span(session->timeline,
                       (TimelineSpan){.kind = SPAN_SETUP,
                                      .track = timeline_add_track(session->timeline, "session"),
@@ -121,8 +122,11 @@ Session *session_create(const SessionOptions *options, Error *error)
 
 static void deliver_messages(Session *session)
 {
-    message_queue_deliver(&session->messages, &session->options.warnings,
-                          &session->options.failures);
+    const SessionOptions *options = &session->options;
+    message_queue_deliver(&session->messages,
+                          (Notifier[MESSAGE_KINDS]){[MESSAGE_WARNING] = options->warnings,
+                                                    [MESSAGE_FAILURE] = options->failures,
+                                                    [MESSAGE_FILE] = options->files});
 }
 
 bool session_destroy(Session *session)
@@ -154,6 +158,15 @@ bool session_has_devices(Session *session, Error *error)
 
 bool session_await_devices(Session *session, Error *error)
 {
+    // The user is told meanwhile if they are waited for.
+    for (bool are_chosen = false; !are_chosen;) {
+        deliver_messages(session);
+        monitor_lock(&session->monitor);
+        if (!session->devices_chosen)
+            monitor_wait_until(&session->monitor, clock_now_ns() + 10 * READY_POLL_NS);
+        are_chosen = session->devices_chosen;
+        monitor_unlock(&session->monitor);
+    }
     bool ok = session_has_devices(session, error);
     deliver_messages(session);
     return ok;

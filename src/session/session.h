@@ -20,9 +20,9 @@ typedef struct {
     Selection selection;      // Optional: instead of the devices that they name. It is taken over.
     Timeline *timeline;       // Optional. Without it there is one only for --trace.
     int64_t launch_ns;        // Optional: the first job's start-up counts from here.
-    // Both are called only within the session's functions, on the caller's thread. `failures` hears
-    // of each file that cannot be saved.
-    Notifier warnings, failures;
+    // These are called only within the session's functions, on the caller's thread. `failures`
+    // hears of each file that cannot be saved, and `files` gets the path of each that is.
+    Notifier warnings, failures, files;
 } SessionOptions;
 
 // All of the machine's devices. Sets `left_thread` if a driver never answered.
@@ -95,14 +95,17 @@ typedef struct {
     const char *activity; // What the image is waiting for, as a string literal; or NULL.
     uint32_t frame;       // The image in hand, and how far it is.
     uint32_t complete_samples;
-    double image_progress, image_seconds;
-    double progress; // Of all frames.
+    double image_progress;
+    double progress;     // Of all frames.
+    double seconds_left; // The same. Negative while it is unknown.
+    uint32_t frames_done, frame_count;
 
-    bool any_unsaved;  // An image that was begun is not in all of its files.
-    bool has_samples;  // The last image has some.
-    bool checkpointed; // The last image's checkpoint holds all its samples.
-    bool is_dark;      // The scene's own lights leave most of the last picture black.
-    Error error;       // Why it failed, or why the first file was not saved; else STATUS_OK.
+    bool any_unsaved;     // An image that was begun is not in all of its files.
+    bool has_samples;     // The last image has some.
+    bool checkpointed;    // The last image's checkpoint holds all its samples.
+    bool is_dark;         // The scene's own lights leave most of the last picture black.
+    bool is_underexposed; // Most of it has light that the default exposure does not show.
+    Error error;          // Why it failed, or why the first file was not saved; else STATUS_OK.
 } JobStatus;
 
 // Checks a job's settings against each other.
@@ -117,9 +120,6 @@ bool session_start(Session *session, const Settings *settings, Error *error);
 bool session_start_viewport(Session *session, const Settings *settings, Viewport *viewport,
                             Error *error);
 
-// Packs a scene for a viewport, once the devices are chosen. Safe from any thread. NULL on failure.
-PreparedScene *session_prepare_scene(Session *session, const LoadedScene *loaded, Error *error);
-
 // Passes on warnings, and waits until the job's state changes or the deadline comes. It does not
 // wait if no job is running.
 JobStatus session_poll(Session *session, int64_t deadline_ns);
@@ -132,3 +132,7 @@ bool session_snapshot(Session *session, Snapshot **snapshot, Error *error);
 
 // The job's figures so far. Free the report even on failure.
 bool session_report(Session *session, Report *report, Error *error);
+
+// The same as --report writes them, with the hash of a snapshot, which is optional. NULL without
+// memory.
+json_t *session_report_to_json(Session *session, const Snapshot *snapshot);

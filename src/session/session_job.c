@@ -9,6 +9,7 @@
 bool job_check_settings(const Settings *settings, Error *error)
 {
     bool has_outputs = settings->outputs.count > 0;
+    const ViewRequest *view = &settings->view;
     const struct {
         bool applies;
         const char *message;
@@ -16,13 +17,19 @@ bool job_check_settings(const Settings *settings, Error *error)
         {settings->samples.end && settings->noise > 0,
          "--noise judges all of a pixel's samples, so it cannot be split with --samples"},
         {settings->spp && settings->samples.end > settings->spp, "--samples goes beyond --spp"},
-        {settings->resume && !settings->checkpoint_path && !settings->frames.end,
-         "--resume needs --checkpoint or --frames"},
-        {!setting_has_default(setting_find("fps"), settings) && !settings->frames.end &&
-             settings->shutter_frames == 0,
+        {settings->resume && !settings->checkpoint_path && !settings_has_frames(settings),
+         "--resume needs --checkpoint, --frames or --cameras"},
+        {!setting_has_default(setting_find("fps"), settings) && !settings_has_frames(settings) &&
+             settings_motion_frames(settings) == 0,
          "--fps needs --frames or --shutter"},
         {settings->frames.end - settings->frames.first > 1 && !has_outputs,
          "--frames needs --output, as only the last frame is kept in memory"},
+        {settings->cameras && !has_outputs && !settings->frames.end,
+         "--cameras needs --output, or --frames to pick one"},
+        {settings->cameras && (view->name || view->has_eye || view->has_target || view->has_up),
+         "--cameras places the camera, so it cannot have --camera, --eye, --target or --up"},
+        {settings->cameras && (settings_has_turntable(settings) || settings->shutter_frames > 0),
+         "--cameras shows one moment, so it cannot have a turntable or --shutter"},
         {settings->extra_layers && has_outputs && !outputs_include(settings, "exr") &&
              !outputs_include(settings, "film"),
          "--aov needs an .exr or a .film output"},
@@ -58,7 +65,8 @@ static bool hand_over(Session *session, const Settings *settings, Viewport *view
                     .first_sample = settings->samples.first};
     if (session->status.state != JOB_NONE)
         message_queue_forget(&session->messages);
-    session->status = (JobStatus){.state = JOB_PREPARING, .activity = "building trees"};
+    session->status =
+        (JobStatus){.state = JOB_PREPARING, .activity = "building trees", .seconds_left = -1};
     session->job_waiting = true;
     monitor_notify(&session->monitor);
     monitor_unlock(&session->monitor);
@@ -77,7 +85,8 @@ static bool check_job(Session *session, const Settings *settings, Error *error)
     return settings_check_phase(settings, PHASE_DEVICES, session->applied, error) &&
            settings_check_phase(settings, PHASE_SCENE, session->source.loaded.applied, error) &&
            device_set_find_eyes(&session->devices, settings, eye_devices, error) &&
-           frame_plan_view(settings, &framing, false, 0, &view, error);
+           view_choose(&framing, &settings->view, &view, error) &&
+           (settings->cameras || frame_plan_check_view(settings, &view, error));
 }
 
 bool session_start(Session *session, const Settings *settings, Error *error)
@@ -118,6 +127,8 @@ bool session_report(Session *session, Report *report, Error *error)
     monitor_lock(&session->monitor);
     JobRecord record = session->record;
     RunRecord *run = &record.run;
+    run->scene_ns = session->read_ns + session->pack_ns;
+    run->frames = record.frames;
     run->devices = memory_copy(run->devices, run->device_count, sizeof *run->devices);
     monitor_unlock(&session->monitor);
     *report = (Report){0};
@@ -126,9 +137,11 @@ bool session_report(Session *session, Report *report, Error *error)
     int64_t now_ns = record.ended_ns ? record.ended_ns : clock_now_ns();
     if (run->frame.start_ns && !run->frame.end_ns)
         run->frame.end_ns = now_ns;
+    run->end_ns = now_ns;
     Diagnosis diagnosis = diagnose(run);
     RunRecord rendering = *run;
     rendering.launch_ns = run->frame.start_ns;
+    rendering.held_up_ns = 0;
     *report = (Report){.complete = run->frame.state == FRAME_DONE,
                        .width = record.shape.width,
                        .height = record.shape.height,
@@ -143,6 +156,8 @@ bool session_report(Session *session, Report *report, Error *error)
                        .startup_seconds =
                            seconds_from_ns(MAX_OF(run->frame.start_ns - run->launch_ns, 0)),
                        .render_seconds = seconds_from_ns(run_render_ns(run)),
+                       .save_seconds = seconds_from_ns(run->saving_ns),
+                       .denoise_seconds = seconds_from_ns(run->denoising_ns),
                        .total_seconds = seconds_from_ns(now_ns - run->launch_ns),
                        .total = run_total_work(run),
                        .devices = run->devices,
@@ -151,4 +166,15 @@ bool session_report(Session *session, Report *report, Error *error)
                        .render_bottleneck_kind = bottleneck_name(diagnose(&rendering).bottleneck)};
     text_copy(report->bottleneck, sizeof report->bottleneck, diagnosis.sentence);
     return true;
+}
+
+json_t *session_report_to_json(Session *session, const Snapshot *snapshot)
+{
+    Report report;
+    json_t *figures = NULL;
+    if (session_report(session, &report, &(Error){0}))
+        figures = report_to_json(&report, snapshot ? snapshot_hash(snapshot) : 0);
+    report_free(&report);
+    json_t *warnings = message_queue_recall(&session->messages, session->source.loaded.warnings);
+    return json_extended(figures, json_pack("{so}", "warnings", warnings));
 }

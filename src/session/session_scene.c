@@ -27,7 +27,7 @@ bool session_read_scene(Session *session, LoadedScene *loaded, const char *path,
     return true;
 }
 
-static PreparedScene *prepare(Session *session, SceneSource *source, Pose pose, Error *error)
+PreparedScene *session_prepare_scene(Session *session, SceneSource *source, Pose pose, Error *error)
 {
     if (!session_has_devices(session, error))
         return NULL;
@@ -46,21 +46,9 @@ static PreparedScene *prepare(Session *session, SceneSource *source, Pose pose, 
 
 PreparedScene *session_pose_scene(Session *session, Pose pose, Error *error)
 {
-    PreparedScene *scene = prepare(session, &session->source, pose, error);
+    PreparedScene *scene = session_prepare_scene(session, &session->source, pose, error);
     if (scene && session->is_final && !pose.is_frame)
         scene_source_freeze(&session->source);
-    return scene;
-}
-
-PreparedScene *session_prepare_scene(Session *session, const LoadedScene *loaded, Error *error)
-{
-    SceneSource source = {0};
-    PreparedScene *scene = NULL;
-    if (scene_source_assign(&source, loaded))
-        scene = prepare(session, &source, (Pose){0}, error);
-    else
-        error_set(error, STATUS_MEMORY, "out of memory");
-    scene_source_free(&source);
     return scene;
 }
 
@@ -68,6 +56,7 @@ void session_show_scene(Session *session, const PreparedScene *scene, uint32_t j
 {
     if (session->shown.packed == scene->packed && session->shown.job_features == job_features)
         return;
+    session->pilot_memory = (PilotMemory){0};
     session->shown =
         (SceneOrder){.packed = scene->packed, .job_features = job_features, .pose = scene->pose};
     renderer_set_scene(session->devices.renderer, session->shown);

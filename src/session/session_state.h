@@ -5,6 +5,7 @@
 #include "render/diagnosis.h"
 #include "session/device_set.h"
 #include "session/messages.h"
+#include "session/pilot.h"
 #include "session/scene_source.h"
 #include "session/session.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     int64_t ended_ns; // Zero while it runs.
 } JobRecord;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): by owner.
 struct Session {
     // These never change.
     SessionOptions options;
@@ -39,7 +41,8 @@ struct Session {
     Viewport *viewport;
     SceneSource source;
     bool is_final;
-    SceneOrder shown; // What the renderer has. It keeps that alive.
+    SceneOrder shown;         // What the renderer has. It keeps that alive.
+    PilotMemory pilot_memory; // Of that scene.
 
     Monitor monitor; // Guards the rest. The renderer's lock may be taken within it.
     bool devices_chosen, job_waiting, quitting;
@@ -74,3 +77,7 @@ void session_collect_devices(Session *session);
 // The kinds of job. Each runs on the session's thread, and returns the state that it ended in.
 JobState sequence_run(Session *session);
 JobState refinement_run(Session *session);
+
+// Packs any source, once the devices are chosen. Safe from any thread. NULL on failure.
+PreparedScene *session_prepare_scene(Session *session, SceneSource *source, Pose pose,
+                                     Error *error);

@@ -79,7 +79,7 @@ extern const SettingGroup setting_groups[];
 extern const SettingType type_flag, type_text, type_text_list, type_whole, type_real, type_choice,
     type_either, type_size, type_point, type_direction, type_range, type_crop, type_layers,
     type_device_pair, type_lighting, type_exposure, type_limit, type_pair, type_color,
-    type_light_list;
+    type_light_list, type_material_list, type_model_list, type_frames, type_background;
 
 // NULL if there is none.
 const Setting *setting_find(const char *name);

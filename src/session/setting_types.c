@@ -4,8 +4,10 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "film/layers.h"
+#include "session/key_values.h"
 #include "session/light_option.h"
+#include "session/material_option.h"
+#include "session/models.h"
 #include "session/setting_table.h"
 
 #define FIELD(type) ((type *)((char *)settings + setting->field))
@@ -108,20 +110,32 @@ FORMATTER(format_text_list)
     return true;
 }
 
-const SettingType type_text_list = {.parse = parse_text_list,
-                                    .format = format_text_list,
-                                    .repeats = true,
-                                    .string_bytes = sizeof(Words)};
+#define TEXT_LIST(parser)                                                                          \
+    {                                                                                              \
+        .parse = (parser), .format = format_text_list, .repeats = true,                            \
+        .string_bytes = sizeof(Words)                                                              \
+    }
+
+const SettingType type_text_list = TEXT_LIST(parse_text_list);
 
 PARSER(parse_light_list)
 {
     return light_option_check(text, error) && parse_text_list(setting, text, settings, error);
 }
 
-const SettingType type_light_list = {.parse = parse_light_list,
-                                     .format = format_text_list,
-                                     .repeats = true,
-                                     .string_bytes = sizeof(Words)};
+PARSER(parse_material_list)
+{
+    return material_option_check(text, error) && parse_text_list(setting, text, settings, error);
+}
+
+PARSER(parse_model_list)
+{
+    return model_option_check(text, error) && parse_text_list(setting, text, settings, error);
+}
+
+const SettingType type_light_list = TEXT_LIST(parse_light_list);
+const SettingType type_material_list = TEXT_LIST(parse_material_list);
+const SettingType type_model_list = TEXT_LIST(parse_model_list);
 
 PARSER(parse_device_pair)
 {
@@ -268,7 +282,9 @@ PARSER(parse_range)
     double ends[2];
     if (!parse_numbers(text, ':', ends, 2) || !is_whole_within(ends[0], 0, setting->most) ||
         !is_whole_within(ends[1], ends[0] + 1, setting->most))
-        return EXPECTED(error, "A:B for A to B-1, such as 0:64, with B above A and up to %.0f",
+        return EXPECTED(error,
+                        "A:B for A to B-1, such as 0:64, with B above A and up to %.0f; --spp sets "
+                        "the number of samples",
                         setting->most);
     *FIELD(IndexRange) = (IndexRange){.first = (uint32_t)ends[0], .end = (uint32_t)ends[1]};
     return true;
@@ -375,15 +391,27 @@ const SettingType type_either = {.parse = parse_either, .format = format_either}
 
 // Settings with forms of their own
 
-#define OFFERED_LAYERS                                                                             \
-    (2 * LAYER_BIT(LAYER_SAMPLES) - 1 - LAYER_BIT(LAYER_COLOR) - LAYER_BIT(LAYER_ALPHA))
+static const struct {
+    const char *name;
+    uint32_t layers;
+} layer_words[] = {
+    {"variance", LAYER_BIT(LAYER_VARIANCE)},  {"albedo", LAYER_BIT(LAYER_ALBEDO)},
+    {"normal", LAYER_BIT(LAYER_NORMAL)},      {"depth", LAYER_BIT(LAYER_DEPTH)},
+    {"object", LAYER_BIT(LAYER_OBJECT)},      {"material", LAYER_BIT(LAYER_MATERIAL)},
+    {"samples", LAYER_BIT(LAYER_SAMPLES)},    {"crypto", MATTE_LAYERS},
+    {"lights", LAYER_BIT(LAYER_LIGHT_GROUP)}, {"diffuse", LAYER_BIT(LAYER_DIFFUSE)},
+    {"specular", LAYER_BIT(LAYER_SPECULAR)},  {"transmission", LAYER_BIT(LAYER_TRANSMISSION)},
+    {"emission", LAYER_BIT(LAYER_EMISSION)},  {"volume", LAYER_BIT(LAYER_VOLUME)},
+    {"motion", LAYER_BIT(LAYER_MOTION)},
+};
 
 static uint32_t layers_named(const char *text, size_t length)
 {
-    for (int layer = 0; layer <= LAYER_SAMPLES; layer++)
-        if (is_word(text, length, layer_names[layer]))
-            return LAYER_BIT(layer) & OFFERED_LAYERS;
-    return is_word(text, length, "all") ? OFFERED_LAYERS : 0;
+    const uint32_t all = LAYER_BIT(LAYER_VARIANCE) | LAYER_RUN(LAYER_ALBEDO, LAYER_TRANSPARENCY);
+    for (size_t i = 0; i < COUNT_OF(layer_words); i++)
+        if (is_word(text, length, layer_words[i].name))
+            return layer_words[i].layers;
+    return is_word(text, length, "all") ? all : 0;
 }
 
 PARSER(parse_layers)
@@ -394,7 +422,8 @@ PARSER(parse_layers)
         uint32_t named = layers_named(text, length);
         if (!named)
             return EXPECTED(error,
-                            "all, or some of albedo,normal,depth,object,material,samples,variance");
+                            "all, or some of albedo,normal,depth,object,material,samples,variance,"
+                            "crypto,lights,diffuse,specular,transmission,emission,volume,motion");
         *FIELD(uint32_t) |= named;
         text += length;
     } while (*text++);
@@ -406,9 +435,9 @@ FORMATTER(format_layers)
     if (place || !VALUE(uint32_t))
         return false;
     const char *separator = "";
-    for (int layer = 0; layer <= LAYER_SAMPLES; layer++) {
-        if (VALUE(uint32_t) & LAYER_BIT(layer)) {
-            buffer_printf(text, "%s%s", separator, layer_names[layer]);
+    for (size_t i = 0; i < COUNT_OF(layer_words); i++) {
+        if (VALUE(uint32_t) & layer_words[i].layers) {
+            buffer_printf(text, "%s%s", separator, layer_words[i].name);
             separator = ",";
         }
     }
@@ -454,6 +483,49 @@ FORMATTER(format_lighting)
 
 const SettingType type_lighting = {
     .parse = parse_lighting, .format = format_lighting, .string_bytes = sizeof(Lighting)};
+
+PARSER(parse_background)
+{
+    double v[3] = {0, 0, 0};
+    bool is_white = strcmp(text, "white") == 0;
+    bool is_color = is_white || strcmp(text, "black") == 0 || parse_hex_color(text, v) ||
+                    parse_numbers(text, ',', v, 3);
+    Vec3 color = is_white ? vec3_all(1) : (Vec3){v[0], v[1], v[2]};
+    bool is_valid = vec3_largest(color) <= 1 && fmin(fmin(v[0], v[1]), v[2]) >= 0;
+    if (!is_valid && is_whole_within(v[0], 0, 255) && is_whole_within(v[1], 0, 255) &&
+        is_whole_within(v[2], 0, 255)) {
+        color = vec3_scale(color, 1.0 / 255);
+        is_valid = true;
+    }
+    if (is_color ? !is_valid : strspn(text, " +-.,0123456789") == strlen(text))
+        return EXPECTED(error, "white, black, #RRGGBB, a file, or R,G,B up to 1 or to 255");
+    *FIELD(Background) =
+        (Background){.exists = true, .color = color, .path = is_color ? NULL : text};
+    return true;
+}
+
+FORMATTER(format_background)
+{
+    Background background = VALUE(Background);
+    if (place || !background.exists)
+        return false;
+    if (!background.path)
+        return format_vec3(background.color, text);
+    buffer_append_text(text, background.path);
+    return true;
+}
+
+const SettingType type_background = {
+    .parse = parse_background, .format = format_background, .string_bytes = sizeof(Background)};
+
+PARSER(parse_frames)
+{
+    return frame_list_parse(text, FIELD(FrameList), error);
+}
+
+// A FrameList starts with its text.
+const SettingType type_frames = {
+    .parse = parse_frames, .format = format_text, .string_bytes = sizeof(FrameList)};
 
 PARSER(parse_exposure)
 {

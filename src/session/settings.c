@@ -157,17 +157,33 @@ IndexRange settings_sample_range(const Settings *settings)
                                  : (IndexRange){.end = settings_total_samples(settings)};
 }
 
-uint32_t settings_film_layers(const Settings *settings)
+uint32_t settings_film_layers(const Settings *settings, bool is_classic)
 {
-    return (settings->extra_layers & ~LAYER_BIT(LAYER_SAMPLES)) |
-           (settings->denoise ? DENOISER_LAYERS : 0) |
-           (settings->transparent ? LAYER_BIT(LAYER_ALPHA) : 0) |
-           (settings->noise > 0 ? LAYER_BIT(LAYER_VARIANCE) : 0);
+    uint32_t layers = settings->extra_layers & ~LAYER_BIT(LAYER_SAMPLES);
+    if (settings->denoise)
+        layers |= is_classic ? PLAIN_GUIDE_LAYERS : GUIDE_LAYERS;
+    if (settings->transparent || settings->background.exists)
+        layers |= LAYER_BIT(is_classic ? LAYER_ALPHA : LAYER_TRANSPARENCY);
+    return layers | (settings->noise > 0 ? LAYER_BIT(LAYER_VARIANCE) : 0);
 }
 
 uint32_t settings_job_features(const Settings *settings)
 {
-    return settings_film_layers(settings) & FIRST_HIT_LAYERS ? FEATURE_FIRST_HITS : 0;
+    uint32_t layers = settings_film_layers(settings, false);
+    return settings->extra_features | (layers & FIRST_HIT_LAYERS ? FEATURE_FIRST_HITS : 0) |
+           (layers & PATH_LAYERS ? FEATURE_PASSES : 0);
+}
+
+ImageStyle settings_image_style(const Settings *settings)
+{
+    return (ImageStyle){.tone = settings->tone,
+                        .ocio_view = settings->ocio_view,
+                        .ocio_config = settings->ocio_config,
+                        .background = settings->background,
+                        .prefers_alpha = settings->transparent,
+                        .is_deep = settings->is_deep,
+                        .space = settings->color_space,
+                        .half = settings->half};
 }
 
 int64_t settings_build_timeout_ns(const Settings *settings)

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "device/status.h"
+#include "image/save.h"
 #include "import/import.h"
 #include "session/camera_setup.h"
+#include "session/frame_list.h"
 
 #define DEFAULT_SPP 64
 #define DEFAULT_BOUNCES 12
@@ -33,6 +35,10 @@ typedef struct {
 typedef enum { WINDOWS_AUTO, WINDOWS_ON, WINDOWS_OFF } WindowChoice;
 typedef enum { CAUSTICS_AUTO, CAUSTICS_ON, CAUSTICS_OFF } CausticsChoice;
 
+typedef enum { TURN_CAMERA, TURN_MODEL } TurnChoice;
+
+typedef enum { PREVIEW_AUTO, PREVIEW_LIT, PREVIEW_SHADED } PreviewChoice;
+
 typedef struct Setting Setting;
 
 typedef struct {
@@ -49,15 +55,21 @@ typedef struct {
     Words outputs;
     const char *report_path, *trace_path;
     uint32_t extra_layers;
-    bool transparent, half, strict;
+    bool transparent, half, is_deep, strict;
+    Background background;
+    ColorSpace color_space;
+    const char *ocio_view, *ocio_config;
 
     uint32_t spp; // Zero: not given.
     double seconds, noise;
     Region crop; // No width: none.
     ViewRequest view;
+    const char *cameras;
 
     ImportOptions import;
-    bool z_up, ground, cull;
+    bool z_up, ground, shadow_catcher, cull, in_a_row, classic;
+    Words models, materials, light_groups;
+    double smooth_degrees;
     Lighting lighting;
     double environment_strength;
     double environment_degrees; // About +Y, anticlockwise from above.
@@ -81,13 +93,15 @@ typedef struct {
     double checkpoint_seconds;
     bool resume;
 
-    IndexRange frames;
+    FrameList frames;
     double frames_per_second, shutter_frames;
     bool turntable;
     uint32_t turn_frames;
+    TurnChoice turn;
+    bool has_turn;
 
     const char *devices, *eye_devices;
-    double device_timeout_seconds, build_timeout_seconds;
+    double device_timeout_seconds, build_timeout_seconds, device_wait_seconds;
     KernelChoice kernel;
     uint32_t tile_edge;
     bool exact, lock_step, spin;
@@ -95,9 +109,12 @@ typedef struct {
     bool has_audit_share;
 
     // The commands' own.
-    const char *simulated_speeds, *html_path, *picture_folder;
+    const char *simulated_speeds, *html_path, *picture_folder, *lab_source_path;
+    uint32_t lab_iterations, lab_stress;
     double benchmark_seconds;
-    bool check, scaling, traversal, full_resolution, all, json, quiet, help;
+    PreviewChoice preview;
+    uint32_t extra_features; // FEATURE_ bits for the kernels, beyond what the job needs.
+    bool check, scaling, traversal, full_resolution, all, json, quiet, help, has_json_progress;
 } Settings;
 
 // Gives each setting its default.
@@ -131,20 +148,46 @@ IndexRange settings_sample_range(const Settings *settings);
 
 int64_t settings_build_timeout_ns(const Settings *settings);
 
-static inline bool settings_turn_camera(const Settings *settings)
+static inline bool settings_has_turntable(const Settings *settings)
 {
-    return settings->turntable || settings->turn_frames;
+    return settings->turntable || settings->turn_frames || settings->has_turn;
+}
+
+// Whether its files are numbered.
+static inline bool settings_has_frames(const Settings *settings)
+{
+    return settings->frames.end || settings->cameras;
+}
+
+// The time over which motion is followed: that of the shutter, or for motion vectors alone, from
+// the frame before to the one after.
+static inline double settings_motion_frames(const Settings *settings)
+{
+    if (settings->shutter_frames > 0)
+        return settings->shutter_frames;
+    return settings->extra_layers & LAYER_BIT(LAYER_MOTION) ? 2 : 0;
 }
 
 static inline bool settings_play_animation(const Settings *settings)
 {
-    return (settings->frames.end || settings->shutter_frames > 0) &&
-           !settings_turn_camera(settings);
+    return (settings->frames.end || settings_motion_frames(settings) > 0) &&
+           !settings_has_turntable(settings) && !settings->cameras;
 }
 
-// The bits of the film's layers, and the FEATURE_ bits that kernels need for them.
-uint32_t settings_film_layers(const Settings *settings);
+static inline uint32_t settings_frames_per_turn(const Settings *settings)
+{
+    return settings->turn_frames ? settings->turn_frames : settings->frames.end;
+}
+
+// The bits of the film's layers, with LAYER_LIGHT_GROUP for all groups, and without those that
+// the scene adds. The first release had other layers for --transparent and --denoise.
+uint32_t settings_film_layers(const Settings *settings, bool is_classic);
+
+// The FEATURE_ bits that kernels need for them.
 uint32_t settings_job_features(const Settings *settings);
+
+// It borrows their texts.
+ImageStyle settings_image_style(const Settings *settings);
 
 // Reads `count` finite numbers that `separator` divides, and nothing else.
 bool parse_numbers(const char *text, char separator, double *values, size_t count);

@@ -2,6 +2,7 @@
 // changes once a client has it, and is shared by counting. All functions are safe from any thread.
 #pragma once
 
+#include "base/text.h"
 #include "session/settings.h"
 
 typedef struct Snapshot Snapshot;
@@ -17,7 +18,7 @@ Snapshot *snapshot_merge(const char *const *paths, size_t count, bool refuses_ga
 typedef struct {
     uint32_t width, height; // Of its pictures, with both eyes.
     uint32_t samples;       // In the ranges that it holds whole.
-    bool has_denoiser_guides;
+    bool has_denoiser_guides, has_alpha;
     bool is_denoised; // Whether its job asked for that.
     ToneSettings tone;
 } SnapshotInfo;
@@ -25,10 +26,24 @@ typedef struct {
 SnapshotInfo snapshot_info(const Snapshot *snapshot);
 
 uint64_t snapshot_hash(const Snapshot *snapshot);
+ShortText snapshot_hash_text(const Snapshot *snapshot);
 
-// A layer by its name, or "denoised". One with a single channel fills all three.
-bool snapshot_read_layer(const Snapshot *snapshot, const char *name, FloatImage *image,
-                         size_t *channels, Error *error);
+typedef struct {
+    char name[32];
+    uint32_t channels;
+} LayerInfo;
+
+#define MOST_READABLE_LAYERS 32
+
+// All that snapshot_read_layer gives without denoising. Returns their number.
+size_t snapshot_list_layers(const Snapshot *snapshot, LayerInfo layers[MOST_READABLE_LAYERS]);
+
+// One of those, or "denoised" or "denoised_alpha". Free the image even on failure.
+bool snapshot_read_layer(const Snapshot *snapshot, const char *name, LayerImage *image,
+                         Error *error);
+
+// The film's "names", and the "attributes" of its OpenEXR files. NULL without memory.
+json_t *snapshot_describe(const Snapshot *snapshot);
 
 // Saves one file as its job would, but with this tone.
 bool snapshot_save(const Snapshot *snapshot, const char *path, const ToneSettings *tone,

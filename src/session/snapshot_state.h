@@ -9,8 +9,8 @@
 struct Snapshot {
     atomic_uint references;
     FilmFile file;
-    SaveOptions style;
-    bool is_even; // The film holds just the samples that its file lists, so it can be stored.
+    SaveOptions style; // It owns the texts.
+    bool is_even;      // The film holds just the samples that its file lists, so it can be stored.
 };
 
 // With an empty film file, and one reference. NULL without memory.
@@ -23,8 +23,8 @@ Film *snapshot_recycle(Snapshot *snapshot);
 // A copy of one whose film devices are still adding to.
 Snapshot *snapshot_copy_live(const Snapshot *live, Error *error);
 
-// Resolves the layers that pictures of this style need. Free the image even on failure.
-bool snapshot_resolve(const Snapshot *snapshot, const SaveOptions *style, ResolvedImage *image,
+// Free the image even on failure.
+bool snapshot_resolve(const Snapshot *snapshot, bool wants_guides, ResolvedImage *image,
                       Error *error);
 
 // `image` is needed for all but a film file.

@@ -3,6 +3,8 @@
 // The camera stops this many radians short of looking straight up or down.
 #define POLE_MARGIN 0.01
 #define KEPT_DIGITS 6
+#define WALL_MARGIN 0.04 // In focus distances.
+#define WIDEST_HALF_HEIGHT 5.0
 
 // Keeps the printed command readable. `size` is the length that the value is measured against.
 static double tidy(double value, double size)
@@ -127,6 +129,59 @@ void navigate_fly(ViewRequest *request, const View *view, Vec3 step)
                       camera.position};
     camera.position = transform_point(&axes, step);
     set_camera(request, &camera, axes.y);
+}
+
+void navigate_widen(ViewRequest *request, const View *view, double factor)
+{
+    Camera camera = view->camera;
+    camera.half_height *= factor;
+    if (!camera.orthographic)
+        camera.half_height = CLAMPED(camera.half_height, 1e-3, WIDEST_HALF_HEIGHT);
+    set_camera(request, &camera, pole(request, &camera));
+}
+
+// Most directions end at a surface, some of them above. A room may lack a wall, or have windows.
+static bool is_indoors(const Camera *camera, const PreparedScene *scene)
+{
+    enum { RAYS = 32 };
+    const double golden_angle = 2.399963;
+    int hits = 0;
+    for (int i = 0; i < RAYS; i++) {
+        double y = 1 - (2 * i + 1.0) / RAYS, radius = sqrt(1 - y * y);
+        Vec3 direction = {radius * cos(golden_angle * i), y, radius * sin(golden_angle * i)};
+        hits += isfinite(prepared_scene_pick(scene, camera->position, direction));
+    }
+    return !camera->orthographic && hits > 2 * RAYS / 3;
+}
+
+void navigate_along_axis(ViewRequest *request, const View *view, Vec3 axis,
+                         const PreparedScene *scene)
+{
+    Camera camera = view->camera;
+    if (!is_indoors(&camera, scene))
+        camera.position =
+            vec3_advance(camera.position, vec3_add(camera.forward, axis), camera.focus_distance);
+    camera.forward = vec3_scale(axis, -1);
+    set_camera(request, &camera, axis.y != 0 ? (Vec3){0, 0, -axis.y} : (Vec3){0, 1, 0});
+}
+
+bool navigate_stay_inside(ViewRequest *moved, const View *before, const PreparedScene *scene)
+{
+    enum { MOST_STEPS = 60 };
+    const Camera *camera = &before->camera;
+    if (!is_indoors(camera, scene))
+        return true;
+    Vec3 back = vec3_subtract(moved->eye, moved->target);
+    for (int step = 0; step < MOST_STEPS; step++) {
+        Vec3 way = vec3_subtract(moved->eye, camera->position);
+        double length = vec3_length(way), margin = WALL_MARGIN * vec3_length(back);
+        if (length < 1e-4 * margin ||
+            prepared_scene_pick(scene, camera->position, way) * length > length + margin)
+            return true;
+        back = vec3_scale(back, 0.97);
+        moved->eye = tidy_vector(vec3_add(moved->target, back), vec3_length(back));
+    }
+    return false;
 }
 
 void navigate_frame_all(ViewRequest *request, const View *view, Bounds bounds)

@@ -20,6 +20,17 @@ void navigate_zoom(ViewRequest *request, const View *view, double factor);
 // Right, up and forward, in the scene's units.
 void navigate_fly(ViewRequest *request, const View *view, Vec3 step);
 
+// Multiplies the height of what is seen.
+void navigate_widen(ViewRequest *request, const View *view, double factor);
+
+// Looks from the side that `axis` points to. Indoors the camera turns where it stands.
+void navigate_along_axis(ViewRequest *request, const View *view, Vec3 axis,
+                         const PreparedScene *scene);
+
+// For a camera indoors that has been moved from `before`: brings it nearer to what it looks at,
+// until it has passed through nothing. False if that does not help.
+bool navigate_stay_inside(ViewRequest *moved, const View *before, const PreparedScene *scene);
+
 void navigate_frame_all(ViewRequest *request, const View *view, Bounds bounds);
 
 // Focuses on what is at a point of the picture, if anything. With `turn`, it also becomes the

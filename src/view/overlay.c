@@ -8,12 +8,13 @@
 #define TEXT_COLOR 0xffffff
 #define FAINT_COLOR 0xb0b4ba
 #define WARNING_COLOR 0xffb347
-#define PANEL_ALPHA 200
+#define PLAYED_COLOR 0x2f6690
+#define PANEL_ALPHA 220
 #define TIMELINE_NS (500 * NS_PER_MS)
 
 static int margin(const Window *window)
 {
-    return 4 * window->zoom;
+    return window->text_pixels / 2;
 }
 
 // Darkens an area for content of this size, whose top left corner is given.
@@ -56,8 +57,8 @@ void overlay_describe(const Viewer *viewer, char *text, size_t capacity)
     else
         snprintf(text, capacity, "%u of %u spp%s", is_current ? frame->samples : 0,
                  viewer->state.spp,
-                 is_current && frame->is_final && frame->samples == viewer->state.spp && !loading &&
-                         !viewer->queued
+                 is_current && frame->is_final && frame->samples == viewer->state.spp &&
+                         !scenes_are_pending(viewer) && !viewer->playback.plays
                      ? ", done"
                  : viewer->asked.paused ? ", paused"
                                         : "");
@@ -119,8 +120,8 @@ static void draw_figures(const Viewer *viewer)
     window_write(window, left, left, TEXT_COLOR, heading);
     for (size_t i = 0; i < status->device_count; i++) {
         int y = left + (1 + (int)i) * line;
-        snprintf(text, sizeof text, "%zu", i + 1);
-        window_write(window, left, y, FAINT_COLOR, i < 9 ? text : "");
+        snprintf(text, sizeof text, "%u", status->devices[i].index);
+        window_write(window, left, y, FAINT_COLOR, text);
         window_fill(window, (SDL_Rect){left + line, y + line / 6, line * 2 / 3, line * 2 / 3},
                     device_color(i), 255);
         window_write(window, left + 2 * line, y, TEXT_COLOR, status->devices[i].name);
@@ -173,7 +174,7 @@ static int draw_timeline(const Viewer *viewer, int bottom)
         const DeviceLine *device = &viewer->status.devices[row / 2];
         int y = top + (1 + (int)row) * line;
         char label[32];
-        snprintf(label, sizeof label, "%zu %s", row / 2 + 1, row % 2 ? "queue" : "host");
+        snprintf(label, sizeof label, "%u %s", device->index, row % 2 ? "queue" : "host");
         window_write(window, left, y, device_color(row / 2), label);
         draw_track(window, &snapshot, row % 2 ? device->queue_track : device->host_track, end_ns,
                    (SDL_Rect){left + labels, y + line / 6, width - labels, line * 2 / 3});
@@ -185,24 +186,48 @@ static int draw_timeline(const Viewer *viewer, int bottom)
 static void draw_keys(const Window *window)
 {
     int rows = 0, widths[2] = {0}, line = window_line_height(window);
-    for (; controls_help[rows][0]; rows++)
+    for (; keys_help[rows][0]; rows++)
         for (int column = 0; column < 2; column++)
             widths[column] =
-                MAX_OF(widths[column], window_text_width(window, controls_help[rows][column]));
+                MAX_OF(widths[column], window_text_width(window, keys_help[rows][column]));
     int width = widths[0] + line + widths[1];
     int x = (window->width - width) / 2, y = MAX_OF((window->height - rows * line) / 2, 0);
     draw_panel(window, x, y, width, rows * line);
     for (int row = 0; row < rows; row++) {
-        window_write(window, x, y + row * line, WARNING_COLOR, controls_help[row][0]);
-        window_write(window, x + widths[0] + line, y + row * line, TEXT_COLOR,
-                     controls_help[row][1]);
+        window_write(window, x, y + row * line, WARNING_COLOR, keys_help[row][0]);
+        window_write(window, x + widths[0] + line, y + row * line, TEXT_COLOR, keys_help[row][1]);
     }
+}
+
+SDL_Rect overlay_scrubber(const Viewer *viewer)
+{
+    const Window *window = &viewer->window;
+    if (!viewer->state.edits.is_posed)
+        return (SDL_Rect){0};
+    int line = window_line_height(window), left = 2 * margin(window);
+    return (SDL_Rect){left, window->height - left - line, window->width - 2 * left, line};
+}
+
+// Returns what is above it.
+static int draw_scrubber(const Viewer *viewer)
+{
+    const Window *window = &viewer->window;
+    SDL_Rect bar = overlay_scrubber(viewer), played = bar;
+    uint32_t frame = viewer->state.edits.frame, last = playback_frame_count(viewer) - 1;
+    played.w = (int)fmin((double)bar.w * frame / MAX_OF(last, 1), bar.w);
+    draw_panel(window, bar.x, bar.y, bar.w, bar.h);
+    window_fill(window, played, PLAYED_COLOR, 255);
+    char text[64];
+    snprintf(text, sizeof text, " Frame %u of 0 to %u", frame, last);
+    window_write(window, bar.x, bar.y, TEXT_COLOR, text);
+    return bar.y - margin(window) / 2;
 }
 
 bool overlay_draw(Viewer *viewer)
 {
     const Window *window = &viewer->window;
-    int bottom = window->height - margin(window);
+    int bottom =
+        viewer->state.edits.is_posed ? draw_scrubber(viewer) : window->height - margin(window);
     if (viewer->shows_timeline)
         bottom = draw_timeline(viewer, bottom);
     char state[200], text[240];

@@ -14,6 +14,8 @@
 #define LIVELY_NS (300 * NS_PER_MS) // After a change, polls are quick for this long.
 #define OVERLAY_NS (100 * NS_PER_MS)
 #define RATE_NS (500 * NS_PER_MS)
+// A scene that metering would brighten by more than this opens too dark to be judged.
+#define DARK_EV 2.5
 #define PARTING_NS NS_PER_SECOND
 
 typedef struct {
@@ -49,7 +51,7 @@ void viewer_send(Viewer *viewer, bool afresh)
 // Tells whether it has changed.
 static bool update_title(const Viewer *viewer, Presenter *presenter)
 {
-    const char *path = files_scene_path(viewer);
+    const char *path = scenes_path(viewer);
     char state[200], title[sizeof presenter->title];
     overlay_describe(viewer, state, sizeof state);
     snprintf(title, sizeof title, "Tessera - %.200s - %s",
@@ -125,7 +127,56 @@ static int poll_ms(const Viewer *viewer, int64_t input_ns)
     if (moving || clock_now_ns() - MAX_OF(input_ns, viewer->asked.changed_ns) < LIVELY_NS)
         return BUSY_POLL_MS;
     bool settled = viewer->frame.is_final || viewer->asked.paused || viewer->status.failure.status;
-    return settled && !viewer->loading && !viewer->saver.busy ? IDLE_POLL_MS : REFINING_POLL_MS;
+    if (viewer->playback.plays)
+        return BUSY_POLL_MS;
+    return settled && !scenes_are_pending(viewer) && !viewer->saver.busy ? IDLE_POLL_MS
+                                                                         : REFINING_POLL_MS;
+}
+
+// SDL_WaitEventTimeout wakes itself through a second connection to the X server. If that message
+// arrives after the window has closed, Xlib ends the process.
+static void await_input(int milliseconds)
+{
+    for (; milliseconds > 0 && !SDL_PollEvent(NULL); milliseconds -= REFINING_POLL_MS)
+        SDL_Delay((Uint32)MIN_OF(milliseconds, REFINING_POLL_MS));
+}
+
+// Once for each scene, so that the exposure then stays the user's.
+static void brighten_dark_scene(Viewer *viewer)
+{
+    const DisplayFrame *frame = &viewer->frame;
+    if (viewer->is_metered || !frame->samples || isnan(frame->automatic_ev) ||
+        frame->view_number < viewer->scene_view_number)
+        return;
+    viewer->is_metered = true;
+    if (frame->automatic_ev <= DARK_EV || viewer->state.tone.exposure_mode != EXPOSURE_WHEN_NEEDED)
+        return;
+    viewer->state.tone.exposure_mode = EXPOSURE_AUTO;
+    notices_remark(&viewer->notices, "The scene is dark, so exposure is automatic (%+.1f EV)",
+                   frame->automatic_ev);
+    viewer_send(viewer, false);
+}
+
+static void handle_event(Viewer *viewer, const SDL_Event *event)
+{
+    if (event->type == SDL_QUIT) {
+        viewer->quitting = true;
+    } else if (event->type == SDL_DROPFILE) {
+        scenes_open(viewer, event->drop.file);
+        SDL_free(event->drop.file);
+    } else if (event->type == SDL_DROPTEXT) {
+        SDL_free(event->drop.file);
+    } else if (event->type == SDL_WINDOWEVENT) {
+        viewer->needs_drawing = true;
+        if (window_measure(&viewer->window))
+            viewer_send(viewer, true);
+    } else if (event->type == SDL_KEYDOWN) {
+        SDL_Keycode key = event->key.keysym.sym;
+        if (!event->key.repeat || key == SDLK_LEFT || key == SDLK_RIGHT || key == SDLK_o)
+            keys_press(viewer, event->key.keysym);
+    } else if (viewer->current) {
+        mouse_handle(viewer, event);
+    }
 }
 
 static bool run_loop(Viewer *viewer, Error *error)
@@ -134,37 +185,28 @@ static bool run_loop(Viewer *viewer, Error *error)
                            .track =
                                timeline_add_track(viewer->options->timeline, "viewer: window")};
     int64_t key_ns = 0;
-    files_open(viewer, NULL);
+    scenes_open(viewer, NULL);
     viewer_send(viewer, false);
     while (!viewer->quitting) {
         session_poll(viewer->session, 0);
-        if (!files_update(viewer, error) || !present(viewer, &presenter, error))
+        playback_update(viewer);
+        capture_update(viewer);
+        if (!scenes_update(viewer, error) || !present(viewer, &presenter, error))
             return false;
+        brighten_dark_scene(viewer);
         if (viewer->status.failure.status && !viewer->status.device_count)
             break;
-        SDL_Event event;
-        for (int got = SDL_WaitEventTimeout(&event, poll_ms(viewer, key_ns)); got;
-             got = SDL_PollEvent(&event)) {
+        await_input(poll_ms(viewer, key_ns));
+        for (SDL_Event event; SDL_PollEvent(&event);) {
             key_ns = event.type == SDL_KEYDOWN ? clock_now_ns() : key_ns;
-            controls_handle(viewer, &event);
+            handle_event(viewer, &event);
         }
-        controls_fly(viewer);
+        keys_fly(viewer);
         if (viewer->options->settings->benchmark_seconds > 0)
             follow_benchmark(viewer);
     }
     *error = viewer->status.failure;
     return !error->status;
-}
-
-// A picture that was asked for is not lost by quitting.
-static void finish_saving(Viewer *viewer)
-{
-    Error ignored;
-    int64_t deadline_ns = clock_now_ns() + 10 * PARTING_NS;
-    while (viewer->saver.busy || (viewer->capture_asked && clock_now_ns() < deadline_ns)) {
-        clock_sleep_ns(NS_PER_MS);
-        files_update(viewer, &ignored);
-    }
 }
 
 static bool start_session(Viewer *viewer, Error *error)
@@ -209,8 +251,9 @@ bool viewer_run(const ViewerOptions *options, ViewerOutcome *outcome, Error *err
     *viewer = (Viewer){.options = options,
                        .state = {.view = settings->view,
                                  .tone = settings->tone,
-                                 .spp = settings_total_samples(settings)},
-                       .asked = {.lock_step = settings->lock_step}};
+                                 .spp = settings_total_samples(settings),
+                                 .edits = {.environment_degrees = settings->environment_degrees}},
+                       .asked = {.lock_step = settings->lock_step, .denoises = settings->denoise}};
     viewport_init(&viewer->viewport);
     notices_init(&viewer->notices, options->notifier);
     bool ok = open_window(viewer, error);
@@ -221,7 +264,11 @@ bool viewer_run(const ViewerOptions *options, ViewerOutcome *outcome, Error *err
     outcome->benchmark = benchmark_figures(&viewer->benchmark);
     if (viewer->window.handle)
         SDL_HideWindow(viewer->window.handle);
-    finish_saving(viewer);
+    Error unsaved;
+    if (viewer->session && !capture_finish(viewer, &unsaved) && ok) {
+        *error = unsaved;
+        ok = false;
+    }
     bool is_at_rest = stop_session(viewer);
     window_close(&viewer->window);
     if (!is_at_rest) {
@@ -229,7 +276,8 @@ bool viewer_run(const ViewerOptions *options, ViewerOutcome *outcome, Error *err
         return ok; // NOLINT(clang-analyzer-unix.Malloc): that thread still uses the viewer
     }
     outcome->left_thread = !session_destroy(viewer->session);
-    files_free(viewer);
+    scenes_free(viewer);
+    picture_free(&viewer->capture);
     viewport_destroy(&viewer->viewport);
     notices_destroy(&viewer->notices);
     byte_image_free(&viewer->frame.image);

@@ -12,8 +12,8 @@ typedef struct {
     const char *scene_path; // NULL: the built-in scene.
     Timeline *timeline;     // Optional.
     Notifier notifier;      // Also gets the warnings that the window shows.
-    // `tessera render` with these gives the image that the window shows.
-    void (*print_command)(const char *scene_path, const Settings *settings);
+    // `tessera render` with these gives the image that the window shows. `frame` is optional.
+    void (*print_command)(const char *scene_path, const Settings *settings, const uint32_t *frame);
 } ViewerOptions;
 
 typedef struct {

@@ -1,9 +1,10 @@
 #include "view/window.h"
 
-#include <stb_easy_font.h>
+#include <fontconfig/fontconfig.h>
 
 #define PLAIN_DOTS_PER_INCH 96
-#define LONGEST_LINE 256
+#define TEXT_PIXELS 16 // On such a display.
+#define LEAST_TEXT_PIXELS 11
 
 // SDL falls back to drivers that show nothing, which only suits someone who asks for them.
 static bool has_display(void)
@@ -45,6 +46,24 @@ static void destroy(Window *window)
     *window = (Window){0};
 }
 
+// The desktop's own.
+static bool open_font(Window *window, Error *error)
+{
+    FcPattern *wanted = FcNameParse((const FcChar8 *)"sans-serif"), *found = NULL;
+    FcResult result;
+    if (wanted && FcConfigSubstitute(NULL, wanted, FcMatchPattern)) {
+        FcDefaultSubstitute(wanted);
+        found = FcFontMatch(NULL, wanted, &result);
+    }
+    FcChar8 *path;
+    if (found && FcPatternGetString(found, FC_FILE, 0, &path) == FcResultMatch && TTF_Init() == 0)
+        window->font = TTF_OpenFont((const char *)path, TEXT_PIXELS);
+    FcPatternDestroy(found);
+    FcPatternDestroy(wanted);
+    return window->font ||
+           FAIL(error, STATUS_SYSTEM, "the viewer finds no font; install one, such as DejaVu Sans");
+}
+
 bool window_open(Window *window, int width, int height, bool exact_pixels, Error *error)
 {
     *window = (Window){0};
@@ -65,6 +84,8 @@ bool window_open(Window *window, int width, int height, bool exact_pixels, Error
             return FAIL(error, STATUS_SYSTEM, "cannot open a window of %dx%d: %s", width, height,
                         SDL_GetError());
     }
+    if (!open_font(window, error))
+        return false;
     SDL_ShowWindow(window->handle);
     window_measure(window);
     if (exact_pixels && window->density != 1) {
@@ -77,7 +98,10 @@ bool window_open(Window *window, int width, int height, bool exact_pixels, Error
 
 void window_close(Window *window)
 {
+    if (window->font)
+        TTF_CloseFont(window->font);
     destroy(window);
+    TTF_Quit();
     SDL_Quit();
 }
 
@@ -91,13 +115,22 @@ bool window_measure(Window *window)
     // X11 counts in pixels whatever the display, so only its resolution tells how small they are.
     if (strcmp(SDL_GetCurrentVideoDriver(), "x11") == 0)
         SDL_GetDisplayDPI(SDL_GetWindowDisplayIndex(window->handle), NULL, NULL, &dots_per_inch);
-    double wanted = 2 * fmax(window->density, dots_per_inch / PLAIN_DOTS_PER_INCH);
-    int fitting = MIN_OF(width / 420, height / 260);
-    window->zoom = CLAMPED((int)lround(wanted), 1, MAX_OF(fitting, 1));
+    double wanted = TEXT_PIXELS * fmax(window->density, dots_per_inch / PLAIN_DOTS_PER_INCH);
+    int fitting = MIN_OF(width / 40, height / 33); // For the list of keys.
+    int text_pixels = MAX_OF(MIN_OF((int)lround(wanted), fitting), LEAST_TEXT_PIXELS);
+    if (text_pixels != window->text_pixels && TTF_SetFontSize(window->font, text_pixels) == 0)
+        window->text_pixels = text_pixels;
     bool changed = width != window->width || height != window->height;
     window->width = width;
     window->height = height;
     return changed;
+}
+
+bool window_toggle_full_screen(Window *window)
+{
+    bool is_full = SDL_GetWindowFlags(window->handle) & SDL_WINDOW_FULLSCREEN;
+    return SDL_SetWindowFullscreen(window->handle, is_full ? 0 : SDL_WINDOW_FULLSCREEN_DESKTOP) ==
+           0;
 }
 
 bool window_set_picture(Window *window, const ByteImage *image, Error *error)
@@ -151,38 +184,21 @@ void window_fill(const Window *window, SDL_Rect area, uint32_t color, uint8_t al
     SDL_RenderFillRect(window->painter, &area);
 }
 
-static void to_ascii(const char *text, char ascii[LONGEST_LINE])
-{
-    size_t length = 0;
-    for (const uint8_t *at = (const uint8_t *)text; *at && length + 1 < LONGEST_LINE; at++)
-        if ((*at & 0xc0) != 0x80)
-            ascii[length++] = (char)(*at >= ' ' && *at <= '~' ? *at : '?');
-    ascii[length] = 0;
-}
-
 void window_write(const Window *window, int x, int y, uint32_t color, const char *text)
 {
-    enum { MOST_STROKES = 8 * LONGEST_LINE };
-    struct {
-        float x, y, z;
-        uint8_t color[4];
-    } corners[MOST_STROKES][4];
-    SDL_Rect strokes[MOST_STROKES];
-    char ascii[LONGEST_LINE];
-    to_ascii(text, ascii);
-    int count = stb_easy_font_print(0, 2, ascii, NULL, corners, sizeof corners),
-        zoom = window->zoom;
-    for (int i = 0; i < count; i++)
-        strokes[i] = (SDL_Rect){x + zoom * (int)corners[i][0].x, y + zoom * (int)corners[i][0].y,
-                                zoom * (int)(corners[i][2].x - corners[i][0].x),
-                                zoom * (int)(corners[i][2].y - corners[i][0].y)};
-    choose_color(window, color, 255);
-    SDL_RenderFillRects(window->painter, strokes, count);
+    SDL_Color ink = {color >> 16 & 255, color >> 8 & 255, color & 255, 255};
+    SDL_Surface *line = TTF_RenderUTF8_Blended(window->font, text, ink); // NULL for no text.
+    SDL_Texture *texture = line ? SDL_CreateTextureFromSurface(window->painter, line) : NULL;
+    if (texture) {
+        SDL_Rect place = {x, y + (window_line_height(window) - line->h) / 2, line->w, line->h};
+        SDL_RenderCopy(window->painter, texture, NULL, &place);
+        SDL_DestroyTexture(texture);
+    }
+    SDL_FreeSurface(line);
 }
 
 int window_text_width(const Window *window, const char *text)
 {
-    char ascii[LONGEST_LINE];
-    to_ascii(text, ascii);
-    return window->zoom * stb_easy_font_width(ascii);
+    int width;
+    return TTF_SizeUTF8(window->font, text, &width, NULL) == 0 ? width : 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <SDL.h>
+#include <SDL_ttf.h>
 
 #include "image/image.h"
 
@@ -13,7 +14,8 @@ typedef struct {
     SDL_Rect picture;                  // The part of it in use.
     int width, height;
     double density; // Pixels to a unit of the mouse's coordinates.
-    int zoom;       // Pixels to a dot of the font.
+    TTF_Font *font;
+    int text_pixels; // The font's size.
 } Window;
 
 // `exact_pixels`: the size is in pixels, rather than in units that grow with the display's density.
@@ -24,6 +26,8 @@ void window_close(Window *window);
 // Reads the size again. Tells whether it has changed.
 bool window_measure(Window *window);
 
+bool window_toggle_full_screen(Window *window);
+
 bool window_set_picture(Window *window, const ByteImage *image, Error *error);
 
 // Starts a frame, with the picture stretched over the window.
@@ -32,11 +36,11 @@ void window_draw_picture(Window *window);
 // Colours are 0xRRGGBB.
 void window_fill(const Window *window, SDL_Rect area, uint32_t color, uint8_t alpha);
 
-// One line. The font has ASCII only; other characters show as question marks.
+// One line of UTF-8.
 void window_write(const Window *window, int x, int y, uint32_t color, const char *text);
 int window_text_width(const Window *window, const char *text);
 
 static inline int window_line_height(const Window *window)
 {
-    return 12 * window->zoom;
+    return window->text_pixels * 7 / 5;
 }

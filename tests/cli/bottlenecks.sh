@@ -28,6 +28,15 @@ verdict tail '^The tail is the limit' --size 1100x1000 --tile 1000 --spp 1 --env
 
 # A thread that is slow to feed its device, and threads that have to share one core.
 FAULT=delay FAULT_CALL=clWaitForEvents FAULT_LASTING=1 FAULT_MS=60 verdict host-cpu '^The host CPU' --time 2 --devices 0
+holds report.json '.bottleneck | contains("--devices gpu") | not'
+
+# Pictures that go into a pipe which is read late.
+ln -s /dev/stdout late.pfm
+"$TESSERA" render "$medley" --size 256x256 --spp 1 --bounces 0 -o late.pfm --devices 0 --report report.json -q |
+    (head -c 1 && sleep 2 && cat) >/dev/null
+holds report.json '.bottleneck_kind == "saving" and (.bottleneck | test("^Saving is the limit"))'
+holds report.json '.save_seconds > 1 and .save_seconds < .total_seconds'
+
 if [[ -r /proc/self/schedstat ]]; then
     one_core=$(taskset -cp $$ | grep -oE '[0-9]+$')
     expect 0 taskset -c "$one_core" "$TESSERA" render "$medley" --size 128x96 --time 2 -o a.pfm --report report.json
@@ -42,7 +51,7 @@ kill -9 "$child"
 for sync in events finish; do
     expect 0 "$TESSERA" render "$medley" --size 128x96 --time 1 -o a.pfm --trace trace.json --report report.json --sync $sync
     holds trace.json '.traceEvents | [.[] | select(.name == "thread_name") | .args.name] |
-        length == 8 and any(test("^1 host thread")) and any(test("^1 queue: "))'
+        length == 9 and any(. == "saving") and any(test("^1 host thread")) and any(test("^1 queue: "))'
     holds trace.json '[.traceEvents[].cat] | contains(["queued", "running", "transfer", "wait", "barrier", "merge"])'
     holds trace.json '[.traceEvents[] | select(.cat == "event")] | length > 0 and
         (group_by(.id) | all(length == 2 and .[0].ph == "s" and .[1].ph == "f" and .[0].ts <= .[1].ts))'

@@ -22,6 +22,20 @@ same merged.png raw.png
 expect 0 "$TESSERA" merge noisy.film --denoise -o merged.png
 same merged.png clean.png
 
+# The raw picture is kept. The sky and a chosen background have no noise, and stay as they are.
+# shellcheck source=tests/support/pfm.sh
+. "$TESSERA_TESTS/support/pfm.sh"
+# shellcheck source=tests/support/exr.sh
+. "$TESSERA_TESTS/support/exr.sh"
+put_wall
+wall=("$TESSERA" render wall.obj "${wall_view[@]}" --spp 4 --env "$TESSERA_TESTS/data/sky.hdr")
+expect 0 "${wall[@]}" -o raw.exr
+expect 0 "${wall[@]}" --denoise -o clean.exr
+oiiotool clean.exr --ch R=noisy.R,G=noisy.G,B=noisy.B raw.exr --ch R,G,B --fail 0 --diff >err || fail "the raw picture is lost"
+oiiotool clean.exr --ch R,G,B --cut "$off" raw.exr --ch R,G,B --cut "$off" --fail 0 --diff >err || fail "the sky has changed"
+expect 0 "${wall[@]}" --denoise --background 51,102,204 -o a.png
+near "the background" "$(statistic Min a.png --cut "$off") $(statistic Max a.png --cut "$off")" "0.2 0.4 0.8 0.2 0.4 0.8" 0.0001
+
 if ! /sbin/ldconfig -p | grep libOpenImageDenoise.so.2 >/dev/null; then
     TESSERA_DENOISER=$work/nowhere expect 1 "${shot[@]}" --denoise -o never.png
     said "install_denoiser.sh installs; it is in tools"

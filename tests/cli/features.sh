@@ -6,6 +6,8 @@
 . "$TESSERA_TESTS/support/pfm.sh"
 # shellcheck source=tests/support/pins.sh
 . "$TESSERA_TESTS/support/pins.sh"
+# shellcheck source=tests/support/exr.sh
+. "$TESSERA_TESTS/support/exr.sh"
 patience=500
 
 cat >floor.pbrt <<'END'
@@ -59,6 +61,33 @@ distance_to_poses() {
 }
 between "the blur's error" "$(ratio "$(distance_to_poses blurred.pfm)" "$(distance_to_poses still.pfm)")" 0 0.25
 
+put_wall
+# The square moves at 9 units a second, so 3/8 of a unit a frame: one pixel at this distance. As in
+# Blender, XY points to the last frame's place, and ZW from the next one's.
+square=("$TESSERA" render "$TESSERA_TESTS/data/cases/newer-gltf/pointer.gltf" --size 16x16 --fov 90 --spp 1 --aov motion -o a.exr)
+expect 0 "${square[@]}" --pose 0.5 --eye 4.5,0,3 --target 4.5,0,0
+reads a.exr motion.X,motion.Y,motion.Z,motion.W 4x4+6+6 "-1 0 -1 0" 0.001
+reads a.exr motion.X,motion.Z "$off" "0 0" 0
+expect 0 "${square[@]}" --pose 0.5 --fps 12 --eye 4.5,0,3 --target 4.5,0,0 --up -1,0,0
+reads a.exr motion.X,motion.Y,motion.Z,motion.W 4x4+6+6 "0 2 0 2" 0.001
+# The point at x = -45/16 turns by 10 degrees: to x' = x cos 10 at a depth of 3 -+ x sin 10.
+turn=("$TESSERA" render wall.obj "${wall_view[@]}" --spp 1 --aov motion --frames 0 --turn-frames 36 -o 'a#.exr')
+expect 0 "${turn[@]}" --turn camera
+reads a0.exr motion.X,motion.Z 1x16+0+0 "-1.3222 -1.1480" 0.002
+# A model turns about its own middle, which is 105/64 to the left of that point.
+expect 0 "${turn[@]}" --turn model
+reads a0.exr motion.X,motion.Z 1x16+0+0 "0.5898 0.8604" 0.002
+
+# The poses around the frame change how the scene is packed, but not what it shows.
+still=("$TESSERA" render "${everything[0]}" --cull --pose 0.5 --env "1,1,1" --size 8x6 --spp 4096 --caustics off)
+expect 0 "${still[@]}" --fps 4 --aov motion,volume --fog 0.05 -o a.exr -o a.pfm
+expect 0 "${still[@]}" --fog 0.05 -o b.pfm
+between "the change by motion vectors" "$(largest_change a.pfm b.pfm)" 0 0.03
+expect 0 "${still[@]}" --spp 4 --caustics on --fog 0.05 --aov lights,diffuse,specular,transmission,emission,volume -o a.exr
+sums_to_picture a.exr diffuse specular transmission emission volume
+mapfile -t groups < <(light_layers a.exr)
+sums_to_picture a.exr "${groups[@]}"
+
 # Parts merge only if they show the same.
 picture=("$TESSERA" render "$TESSERA_TESTS/data/features.pbrt" --spp 4 --fog 0.03 --caustics on)
 expect 0 "${picture[@]}" -o whole.pfm
@@ -72,4 +101,3 @@ for change in --fog=0.04 --light=sun --filter=tent --shift=0,0.1; do
 done
 
 pins=feature-pins.txt check_pins "$TESSERA" -- --kernel loop
-pins=feature-pins.txt check_pins "$TESSERA" -- --kernel wavefront

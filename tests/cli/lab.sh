@@ -13,14 +13,17 @@ verdicts() {
 expect 0 "$TESSERA" lab list --json
 count=$(jq length out)
 expect 0 "$TESSERA" lab run --all --json --html lab.html
-holds out "length == $count and all(.device == 0) and ([.[].forms[] | select(.correct)] | length > 20 and all(.failures == 0 and .trials > 0))"
-verdicts reduction=observed global-barrier=gave-up kernel-boundary=observed occupancy='held|gave-up' foreign-event=held \
-    user-event=held failed-event=driver-hung divergent-barrier=unsupported skew=unsupported waiting=measured
+holds out "length == $count and all(.device == 0) and ([.[].forms[] | select(.correct)] | length > 20 and all(.failures == 0 and (.trials > 0) == (.verdict == \"held\")))"
+verdicts reduction=observed global-barrier=gave-up kernel-boundary=observed occupancy='held|gave-up|untested' foreign-event=held \
+    user-event=held failed-event=driver-hung divergent-barrier=unsupported skew=unsupported waiting=measured \
+    turns=measured display=measured
 holds out '.[] | select(.experiment == "skew") | .notes[0] | test("second device")'
 holds out '.[] | select(.experiment == "lock-step") | .measurements[0].value >= 1 and (.bars | length) > 3'
 xmllint --noout lab.html || fail "the page is not well-formed"
 ! grep -E "<script|(src|href)='[^#d]" lab.html || fail "the page is not self-contained"
 [[ $(grep -c '<pre></pre>' lab.html) == 0 ]] || fail "an experiment shows no code"
+grep -q '<th>0 .*<small>3\.' lab.html || fail "the summary names no driver"
+! grep -E 'lab_launch|LAB_CALL' lab.html || fail "the code is not OpenCL's"
 [[ $(identify -format '%wx%h %k' lab-composite-events.png) == '192x128 2' ]] || fail "the whole frame is not whole"
 
 POCL_DEVICES="basic basic" expect 0 "$TESSERA" lab run skew host-relay bandwidth --json
@@ -51,6 +54,9 @@ holds out '.[1] | .verdict == "violated" or ([.forms[0, 1].failures] | min < 100
 FAULT=corrupt expect 0 "$TESSERA" lab run reduction fence-flag counters group-order occupancy kernel-boundary queue-order markers \
     early-read composite --json
 holds out 'map(select(.verdict != "gave-up")) | length > 8 and all(.verdict == "violated")'
+POCL_DEVICES="basic basic" FAULT=corrupt FAULT_NTH=2 FAULT_LASTING=0 expect 0 "$TESSERA" lab run composite --json --html two.html
+holds out '.[0] | .verdict == "violated" and .devices == [0, 1] and .device == 1'
+grep -q "<td></td><td></td><td><span class='verdict violated'" two.html || fail "the verdict is not under its device"
 FAULT=skip expect 0 "$TESSERA" lab run user-event --json
 verdicts user-event=violated
 if (($(nproc) > 1)); then

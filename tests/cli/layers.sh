@@ -2,54 +2,39 @@
 # EXR layers against geometry, crops, adaptive sampling and numbered frames.
 # shellcheck source=tests/support/shell.sh
 . "$TESSERA_TESTS/support/shell.sh"
-command -v oiiotool >/dev/null || lack oiiotool
+# shellcheck source=tests/support/pfm.sh
+. "$TESSERA_TESTS/support/pfm.sh"
+# shellcheck source=tests/support/exr.sh
+. "$TESSERA_TESTS/support/exr.sh"
 
-# mean FILE CHANNEL AREA
-mean() {
-    oiiotool "$1" --ch "$2" --cut "$3" --printstats | awk '/Stats Avg/ {print $3}'
-}
-
-# reads CHANNEL AREA VALUE TOLERANCE
-reads() {
-    local got
-    got=$(mean wall.exr "$1" "$2")
-    [[ $got =~ ^-?[0-9] ]] || fail "$1 at $2 is $got"
-    awk "BEGIN {exit !(($got - $3) ^ 2 <= $4 ^ 2)}" || fail "$1 at $2 is $got, not $3"
-}
-
-# A wall 3 m away fills the left half and a quarter of the next column: a pixel is 6 / 16 m wide.
-printf 'newmtl paint\nKd 0.2 0.4 0.6\nKs 0 0 0\n' >wall.mtl
-printf 'mtllib wall.mtl\nusemtl paint\nv -9 -9 0\nv 0.09375 -9 0\nv 0.09375 9 0\nv -9 9 0\nf 1 2 3 4\n' >wall.obj
-wall=("$TESSERA" render wall.obj --size 16x16 --spp 64 --eye "0,0,3" --target "0,0,0" --fov 90 --env "1,1,1" --aov all)
+put_wall
+wall=("$TESSERA" render wall.obj "${wall_view[@]}" --spp 64 --env "1,1,1" --aov all)
 expect 0 "${wall[@]}" --transparent -o wall.exr -o wall.png --report wall.json
-on=4x16+0+0 off=4x16+12+0
-reads A $on 1 0
-reads A $off 0 0
-reads A 16x16+0+0 0.515625 0.002
-reads R $off 0 0
-reads Z $on 3 0.0001
-reads normal.Z $on 1 0.0001
-reads normal.X $on 0 0.0001
-reads albedo.G $on 0.4 0.001
-reads G $on 0.4 0.01
-reads object.id $on 1 0
-reads object.id $off 0 0
-reads material.id $off 0 0
-reads samples.count 16x16+0+0 64 0
-reads variance.Y $off 0 0
+reads wall.exr A "$on" 1 0
+reads wall.exr A "$off" 0 0
+reads wall.exr A 16x16+0+0 0.515625 0.002
+reads wall.exr R "$off" 0 0
+reads wall.exr Z "$on" 3 0.0001
+reads wall.exr normal.Z "$on" 1 0.0001
+reads wall.exr normal.X "$on" 0 0.0001
+reads wall.exr albedo.G "$on" 0.4 0.001
+reads wall.exr G "$on" 0.4 0.01
+reads wall.exr object.id "$on" 1 0
+reads wall.exr object.id "$off" 0 0
+reads wall.exr material.id "$off" 0 0
+reads wall.exr samples.count 16x16+0+0 64 0
+reads wall.exr variance.Y "$off" 0 0
 [[ $(identify -format '%[fx:p{1,1}.a]%[fx:p{14,1}.a]' wall.png) == 10 ]] || fail "the PNG's alpha is wrong"
-oiiotool --info -v wall.exr >err
-said "15 channel, float openexr"
-said "tessera:film_hash: \"$(jq -r .film_hash wall.json)\""
-said 'tessera:film: .*"bounces":12'
+attributes_say wall.exr "15 channel, float openexr" 'tessera:film: .*"bounces":12' \
+    "tessera:film_hash: \"$(jq -r .film_hash wall.json)\""
 expect 0 "${wall[@]}" --half -o wall.exr
-reads R $off 1 0
-oiiotool --info -v wall.exr >err
-said 'R \(half\).*Z \(float\)'
+reads wall.exr R "$off" 1 0
+attributes_say wall.exr 'R \(half\).*Z \(float\)'
 
 # is_crop_of FULL CROPPED
 is_crop_of() {
-    oiiotool "$1" --cut 21x17+13+9 "$2" --origin +0+0 --fullpixels --fail 0 --diff >err || fail "$2 is no crop of $1"
+    oiiotool "$1" --crop 21x17+13+9 "$2" --fail 0 --diff >err || fail "$2 is no crop of $1"
+    attributes_say "$2" '21 x +17' 'origin: x=13, y=9' 'display size: 64 x 48'
 }
 shot=("$TESSERA" render "$medley" --size 64x48 --quiet)
 expect 0 "${shot[@]}" --spp 5 -o full.exr
@@ -86,9 +71,9 @@ same frame-02.pfm earlier.pfm
 # Half a turn about the point in focus shows the wall from behind, and so on the right.
 expect 0 "${wall[@]}" --transparent --frames 2:3 --turn-frames 4 -o turn.exr
 mv turn-0002.exr wall.exr
-reads A $on 0 0
-reads A $off 1 0
-reads Z $off 3 0.001
+reads wall.exr A "$on" 0 0
+reads wall.exr A "$off" 1 0
+reads wall.exr Z "$off" 3 0.001
 
 # A thin pane before a wall changes no depth or id, and gives an even alpha.
 jq '.nodes += [{mesh: 1, translation: [0, 0, 1], scale: [9, 9, 9]}] | .scenes[0].nodes += [1] | .nodes[0].translation = [-1, 0, 0] |
@@ -96,9 +81,9 @@ jq '.nodes += [{mesh: 1, translation: [0, 0, 1], scale: [9, 9, 9]}] | .scenes[0]
     .materials += [{pbrMetallicRoughness: {metallicFactor: 0, roughnessFactor: 0},
         extensions: {KHR_materials_transmission: {transmissionFactor: 1}}}]' "$TESSERA_TESTS/data/cases/newer-gltf/pointer.gltf" >pane.gltf
 expect 0 "$TESSERA" render pane.gltf --size 16x16 --spp 1 --eye 0,0,3 --target 0,0,0 --ortho 1 --aov all --transparent -o wall.exr
-reads Z 8x16+0+0 3 0.0001
-reads object.id 8x16+0+0 1 0
-reads object.id 8x16+8+0 0 0
+reads wall.exr Z 8x16+0+0 3 0.0001
+reads wall.exr object.id 8x16+0+0 1 0
+reads wall.exr object.id 8x16+8+0 0 0
 for row in 0 5 11; do
-    reads A 8x1+8+$row 0.06 0.021
+    reads wall.exr A 8x1+8+$row 0.06 0.021
 done

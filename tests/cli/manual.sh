@@ -7,6 +7,9 @@ root=$TESSERA_TESTS/..
 for name in room chair walk; do
     cp "$medley" $name.glb
 done
+cp "$TESSERA_TESTS/data/wedge.stl" part.stl
+cp "$TESSERA_TESTS/data/wedge.ply" ball.ply
+cp "$TESSERA_TESTS/data/transforms.json" .
 expect 0 "$TESSERA" render "$medley" --size 16x8 --spp 1 -o studio.hdr -o checkpoint.film
 
 # Windows, the lab, MPI and the rarer kernel features have tests of their own, so here only their
@@ -14,12 +17,12 @@ expect 0 "$TESSERA" render "$medley" --size 16x8 --spp 1 -o studio.hdr -o checkp
 tessera() {
     local small=(--size 8x6 --spp 2)
     case $* in
-    render*--light* | render*--fog* | render*--shutter*) small=(--help) ;;
+    render*--light\ * | render*--fog* | render*--shutter*) small=(--help) ;;
     render*--samples*) small=(--size 8x6) ;;
     render*--frames*) small+=(--frames 0:2) ;;
     render*--devices\ gpu* | bench*--devices\ gpu*) small+=(--devices cpu) ;;
     render* | bench*) ;;
-    view* | lab\ run*) small=(--help) ;;
+    view* | lab\ run* | lab\ check*.litmus*) small=(--help) ;;
     *) small=() ;;
     esac
     attempt "$TESSERA" "$@" "${small[@]}"

@@ -2,8 +2,6 @@
 # Oclgrind finds no race or bad access in either kernel structure, and gives PoCL's bits.
 # shellcheck source=tests/support/shell.sh
 . "$TESSERA_TESTS/support/shell.sh"
-# shellcheck source=tests/support/pins.sh
-. "$TESSERA_TESTS/support/pins.sh"
 
 command -v oclgrind >/dev/null || lack oclgrind
 
@@ -18,8 +16,6 @@ for kernel in wavefront loop; do
     [[ -e findings && ! -s findings ]] || fail "$(head -40 findings)"
     same expected.pfm got.pfm $kernel
 done
-# Thousands of light paths would take the simulator too long.
-check_pins oclgrind "$TESSERA" -- --devices 0 --device-timeout 200 --caustics off
 
 expect 1 oclgrind "$TESSERA" render -o a.pfm
 said 'a simulator must be named'

@@ -41,6 +41,14 @@ same open.film closed.film
 [[ -z $(find claims -type f -size +0) ]] || fail "a message went into a lock file"
 ! "${render[@]}" -o a.png --report /dev/stdout >&- 2>err || fail "a report went to a closed stream"
 
+# OpenEXR files are written as they are encoded. One that does not fit leaves the earlier file.
+expect 0 "${render[@]}" -o kept.exr
+cp kept.exr earlier.exr
+expect 0 "${render[@]}" --size 600x600 --spp 1 -o large.film
+(trap '' XFSZ && ulimit -f 200 && expect 1 "$TESSERA" merge large.film -o kept.exr)
+said 'kept.exr: cannot write: File too large'
+same earlier.exr kept.exr
+
 frames=("${render[@]}" -o 'turn-#.png' --turn-frames 8)
 expect 0 "${frames[@]}" --frames 0:2
 expect 0 "${frames[@]}" --frames 0:3 --resume --tile 8

@@ -42,3 +42,6 @@ near "the merged film" "$(mean merged.pfm)" \
     "$(echo "$(mean "$first/plain.pfm") $(mean rest.pfm)" | awk '{ for (c = 1; c <= 3; c++) print (3 * $c + 5 * $(c + 3)) / 8 }')" 1e-4
 expect 0 "$TESSERA" merge "$TESSERA_TESTS/data/version-2.film" -o opened.pfm
 same opened.pfm "$TESSERA_TESTS/data/version-2.pfm"
+expect 0 "$TESSERA" merge "$TESSERA_TESTS/data/version-3.film" -o opened.exr
+command -v oiiotool >/dev/null || lack oiiotool
+oiiotool opened.exr "$TESSERA_TESTS/data/version-3.exr" --fail 0 --diff >err || fail "a layer of version 3 has changed"

@@ -38,8 +38,12 @@ for holder in "${holders[@]}"; do
     said "is also in use by process $holder \(tessera\)"
 done
 
+expect 1 "$TESSERA" render "${quick[@]}" --devices free --device-wait 0.2
+start "$TESSERA" render "${quick[@]}" --devices free --device-wait 200 2>waiting
+eventually grep -q waiting waiting
 kill -9 "${holders[0]}"
 wait "${holders[0]}" || true
+wait "$child" || fail "the job that waited has failed: $(<waiting)"
 expect 1 "$TESSERA" render "${quick[@]}" --devices free:2
 expect 0 "$TESSERA" render "${quick[@]}" --devices free
 never_said warning

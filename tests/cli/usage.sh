@@ -22,7 +22,6 @@ expect 2 "$TESSERA" render -o a.png --spp
 said 'needs a value'
 expect 2 "$TESSERA" render -o a.gif
 said 'a.gif: unknown image format'
-expect 2 "$TESSERA" render a.glb b.glb -o a.png
 for bad in --size=0x5 --size=12 --size=0x10x4 --size=70000x1 --spp=0 --spp=-1 --spp=1.5 --spp=4k \
     --spp=99999999999999999999 --bounces=-1 --tile=0 --fov=180 --fov=nan --eye=1,2 --eye=1,2,inf \
     --up=0,0,0 --env=1,2 --env=-1,0,0 --exposure=bright --tonemap=filmic --sync=never --time=0 \

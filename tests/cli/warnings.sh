@@ -23,6 +23,13 @@ warns 'has no light' box.obj --env none
 warns 'inside a closed surface' box.obj --eye 0,0,0 --target 0,0,1
 never_said '--env|--exposure'
 warns 'too dim' box.obj --env-strength 1e-6
+expect 0 "${render[@]}" box.obj --env 0.005,0.005,0.005 -o a.png --strict
+said 'very dark; --exposure auto'
+for plain in '--exposure auto -o a.png' '--exposure 0 -o a.png' '-o a.exr' '--env 1,1,1 -o a.png'; do
+    # shellcheck disable=SC2086
+    expect 0 "${render[@]}" box.obj --env 0.005,0.005,0.005 $plain
+    never_said 'very dark'
+done
 warns 'behind the camera' box.obj --eye 0,0,5 --target 0,0,9
 warns 'too small' box.obj --eye 0,0,1e6
 warns 'near and far' box.obj --eye 0,0,5 --far 2

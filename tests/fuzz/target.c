@@ -1,12 +1,15 @@
 // A libFuzzer target for each parser of ours, from bytes to the packed scene. FUZZ_FORMAT picks
-// one: gltf, pbrt, obj, mtl, ply, stl, nvdb, ies, env or film. tools/fuzz.sh builds and runs them.
+// one: gltf, pbrt, obj, mtl, ply, stl, nvdb, ies, env, film, json or litmus. tools/fuzz.sh builds
+// and runs them.
 #include <stdio.h>
 #include <xxhash.h>
 
-#include "film/film_file.h"
-#include "film/layers.h"
+#include "film/named_layers.h"
+#include "import/cameras.h"
 #include "import/ies.h"
 #include "import/obj/mtl.h"
+#include "lab/litmus/check.h"
+#include "lab/litmus/kernel.h"
 #include "pack/materials/materials.h"
 #include "scene/animation.h"
 #include "scene/shapes.h"
@@ -147,19 +150,54 @@ static void read_film(Buffer *content)
             abort();
         again.ranges.count = 0;
         film_file_merge(&file, &again, &error);
-        for (int layer = 0; layer <= LAYER_SAMPLES; layer++) {
-            Picture picture = {0};
-            if (layer == LAYER_COLOR || layer == LAYER_SAMPLES ||
-                (film_shape(file.film).layers & LAYER_BIT(layer)))
-                film_resolve_layer(file.film, layer, file.crop, file.stereo, &picture, &error);
-            picture_free(&picture);
+        NamedLayers layers = film_named_layers(&file, UINT32_MAX);
+        for (size_t i = 0; i < layers.count; i++) {
+            LayerImage image;
+            named_layer_resolve(&file, &layers.items[i], &image, &error);
+            layer_image_free(&image);
         }
+        Picture picture;
+        film_resolve_layer(file.film, LAYER_COLOR, file.crop, file.stereo, &picture, &error);
+        picture_free(&picture);
+        json_decref(film_matte_attributes(&file));
     } else if (!error.message[0]) {
         abort();
     }
     film_file_free(&file);
     film_file_free(&again);
     buffer_free(&encoded);
+}
+
+static void read_cameras(Buffer *content)
+{
+    CameraList cameras;
+    Error error = {0};
+    if (!cameras_decode(buffer_view(content), &(Notifier){0}, &cameras, &error) &&
+        !error.message[0])
+        abort();
+    free(cameras.items);
+}
+
+// Only small tests are checked, as a large one may take seconds.
+static void read_litmus(Buffer *content)
+{
+    Error error = {0};
+    Litmus *test = litmus_parse(buffer_text(content), &error);
+    if (!test && !error.message[0])
+        abort();
+    size_t statements = 0;
+    for (size_t i = 0; test && i < test->thread_count; i++)
+        statements += test->threads[i].statement_count;
+    LitmusVerdict verdict = {0};
+    if (test && statements <= 10 && litmus_check(test, &verdict, &error))
+        json_decref(litmus_verdict_to_json(test, &verdict));
+    LitmusPlacement placement;
+    Buffer source = {0};
+    if (test && litmus_place(test, &placement, &error))
+        litmus_write_kernel(test, &placement, &source);
+    buffer_free(&source);
+    litmus_verdict_free(&verdict);
+    free(test);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -169,8 +207,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     buffer_append(&content, size ? data : (const uint8_t *)"", size);
     if (!format || content.failed)
         abort();
-    if (strcmp(format, "film") == 0) {
-        read_film(&content);
+    void (*read)(Buffer * content) = strcmp(format, "film") == 0     ? read_film
+                                     : strcmp(format, "json") == 0   ? read_cameras
+                                     : strcmp(format, "litmus") == 0 ? read_litmus
+                                                                     : NULL;
+    if (read) {
+        read(&content);
         buffer_free(&content);
         return 0;
     }

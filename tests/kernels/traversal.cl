@@ -47,7 +47,7 @@ PROBE through_all(SCENE_PARAMETERS, __global const Question *in, __global Answer
     RayQuery query = query_start(ray, FAR_AWAY, false);
     ShearedRay sheared = shear_ray(ray);
     Hit closest = no_hit_within(FAR_AWAY);
-    for (uint index = header.padding; index-- > 0;) {
+    for (uint index = header.glow_group; index-- > 0;) {
         Triangle triangle = scene_triangle(&scene, index);
         __global const float *a = scene_vertex(&scene, triangle.vertex[0])->position;
         __global const float *b = scene_vertex(&scene, triangle.vertex[1])->position;

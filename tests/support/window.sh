@@ -72,6 +72,10 @@ has_color() {
     (($(pixels_of "$1") > 0))
 }
 
+lacks_color() {
+    ! has_color "$1"
+}
+
 lines_printed() {
     (($(wc -l <printed) == $1))
 }
@@ -84,6 +88,7 @@ render_printed() {
     eventually lines_printed $((count + 1))
     command=$(tail -1 printed)
     OPENCL_LAYERS='' eval "\"\$TESSERA\" ${command#tessera } --quiet" 2>render.err || fail "this does not run: $command"
+    [[ $command != *--frames* ]] || mv picture?*.png picture.png
 }
 
 # shows_printed PATTERN: the command matches, and its picture is new and comes to be the window's.

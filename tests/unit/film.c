@@ -85,9 +85,10 @@ static Film *film_of(const float *samples, size_t count, size_t most, uint64_t *
 
 static Luminance luminance_in(Film *film)
 {
-    static FilmBlock block;
-    film_copy_block(film, 0, &block);
-    return film_block_luminance(&block, film_shape(film), 0);
+    FilmBlock block = film_lock_block(film, 0);
+    Luminance luminance = film_block_luminance(&block, 0);
+    film_unlock_block(film, 0);
+    return luminance;
 }
 
 TEST(sums_hold_any_range_in_any_order)

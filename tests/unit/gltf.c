@@ -183,7 +183,7 @@ TEST(extensions_and_poses_arrive_as_authored)
                           NULL, NULL, &error);
     CHECK_OK(scene, error);
     REQUIRE(pack_features(scene) == (FEATURE_COMMON & ~(FEATURE_CULLING | FEATURE_FIRST_HITS |
-                                                        FEATURE_DEEP_TEXTURES)) &&
+                                                        FEATURE_PASSES | FEATURE_DEEP_TEXTURES)) &&
             !scene->unsupported.count);
     const Material *materials = scene->materials.items;
     REQUIRE(materials[2].values.dispersion == 4 &&

@@ -27,7 +27,7 @@ static double srgb_code(double linear)
 TEST(neutral_tone_mapping_follows_its_definition)
 {
     ToneCurve curve;
-    tone_curve_init(&curve, TONEMAP_NEUTRAL, 1);
+    tone_curve_init(&curve, &(ToneSettings){.mapper = TONEMAP_NEUTRAL}, 1);
     uint8_t codes[16];
     tone_curve_apply(&curve,
                      (const float[]){0.27f, 0.12f, 0.07f, 0.02f, 0.02f, 0.02f, 2.02f, 0.52f, 0.27f,
@@ -61,7 +61,7 @@ static Buffer saved(const char *name, const FloatImage *image)
     Buffer content;
     Path path = scratch_path(name);
     CHECK_OK(image_save(path.text, &(Picture){.eyes = {*image}},
-                        &(ToneSettings){.mapper = TONEMAP_NONE}, NULL, &error) &&
+                        &(ImageStyle){.tone = {.mapper = TONEMAP_NONE}}, NULL, &error) &&
                  file_read(path.text, &content, &error),
              error);
     return content;
@@ -114,7 +114,7 @@ TEST(display_files_come_back_whole_or_not_at_all)
 TEST(agx_rolls_off_to_white)
 {
     ToneCurve curve;
-    tone_curve_init(&curve, TONEMAP_AGX, 0);
+    tone_curve_init(&curve, &(ToneSettings){.mapper = TONEMAP_AGX}, 0);
     uint8_t codes[4], last = 0;
     tone_curve_apply(&curve, (float[]){0.18f, 0.18f, 0.18f}, codes, 1);
     CHECK_NEAR(codes[1], 127.5, 2);

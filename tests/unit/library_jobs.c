@@ -177,7 +177,8 @@ TEST(frames_and_layers_come_from_memory_once_the_file_is_read)
     assert_memory_equal(got, expected, sizeof got);
     CHECK_OK(tessera_film_read_layer(film, "samples", got, PIXELS, &error) && got[9] == 4, error);
     REQUIRE(!tessera_film_read_layer(film, "albedo", got, PIXELS, &error));
-    CHECK_CONTAINS(error.message, "no layer \"albedo\"; `aov` adds it");
+    CHECK_CONTAINS(error.message,
+                   "no layer \"albedo\", but color, depth, samples; `aov` adds more");
     tessera_film_destroy(film);
 }
 
@@ -261,7 +262,7 @@ TEST(messages_use_the_names_that_the_caller_does)
     CHECK_CONTAINS(error.message, "`env-strength` takes effect when the scene is opened");
     tessera_options_destroy(options);
     REQUIRE(!start(OPTIONS("resume", "true")));
-    assert_string_equal(error.message, "`resume` needs `checkpoint` or `frames`");
+    assert_string_equal(error.message, "`resume` needs `checkpoint`, `frames` or `cameras`");
     TesseraRendererOptions fields = {.size = sizeof fields, .devices = "77"};
     REQUIRE(!tessera_renderer_create(&fields, &error) && !strstr(error.message, "--"));
     close_all();

@@ -170,6 +170,76 @@ TEST(binary_ply_reads_in_both_byte_orders)
     }
 }
 
+// A row of triangles with colours. One vertex needs all of a double, and the last face has
+// `last_corners`, which end with `last_index`.
+static Buffer long_ply(bool is_binary, uint8_t last_corners, uint32_t last_index)
+{
+    const uint32_t count = 100000;
+    Buffer file = {0};
+    buffer_printf(&file,
+                  "ply\nformat %s 1.0\nelement vertex %u\nproperty double x\nproperty float y\n"
+                  "property float z\nproperty uchar red\nelement face %u\n"
+                  "property list uchar uint vertex_indices\nend_header\n",
+                  is_binary ? "binary_little_endian" : "ascii", count + 3, count);
+    for (uint32_t i = 0; i < count + 3; i++) {
+        struct {
+            double x;
+            float y, z;
+            uint8_t red;
+        } vertex = {i + (i == 50000 ? 0x1p-12 : 0), (float)(i % 2), (float)(i % 7), (uint8_t)i};
+        if (is_binary)
+            buffer_append(&file, &vertex, 17);
+        else
+            buffer_printf(&file, "%.17g %g %g %d\n", vertex.x, vertex.y, vertex.z, vertex.red);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        uint8_t corners = i + 1 == count ? last_corners : 3;
+        buffer_printf(&file, is_binary ? "%c" : "\n%d", corners);
+        for (uint32_t k = 0; k < corners; k++) {
+            uint32_t index = i + 1 == count && k + 1 == corners ? last_index : i + k;
+            if (is_binary)
+                buffer_append(&file, &index, sizeof index);
+            else
+                buffer_printf(&file, " %u", index);
+        }
+    }
+    return file;
+}
+
+static Scene *import_long_ply(bool is_binary, uint8_t last_corners, uint32_t last_index,
+                              Error *error)
+{
+    Buffer file = long_ply(is_binary, last_corners, last_index);
+    Scene *scene = import_scene_bytes("a.ply", buffer_view(&file), &options, error);
+    buffer_free(&file);
+    return scene;
+}
+
+#define ARE_SAME_LISTS(a, b)                                                                       \
+    ((a).count == (b).count && is_same_bytes((a).items, (b).items, (a).count * sizeof *(a).items))
+
+TEST(a_long_binary_ply_reads_as_its_text_does)
+{
+    Error error;
+    for (uint8_t corners = 3; corners <= 4; corners++) {
+        Scene *text = import_long_ply(false, corners, 100002, &error);
+        CHECK_OK(text, error);
+        Scene *binary = import_long_ply(true, corners, 100002, &error);
+        CHECK_OK(binary, error);
+        const Mesh *expected = text->meshes.items, *got = binary->meshes.items;
+        REQUIRE(got->triangles.count == 99997U + corners);
+        REQUIRE(got->residuals.count == 50001 && mesh_position(got, 50000).x == 50000 + 0x1p-12);
+        REQUIRE(ARE_SAME_LISTS(got->vertices, expected->vertices));
+        REQUIRE(ARE_SAME_LISTS(got->extras, expected->extras));
+        REQUIRE(ARE_SAME_LISTS(got->residuals, expected->residuals));
+        REQUIRE(ARE_SAME_LISTS(got->triangles, expected->triangles));
+        scene_destroy(text);
+        scene_destroy(binary);
+    }
+    REQUIRE(!import_long_ply(true, 3, 100003, &error));
+    CHECK(strstr(error.message, "there is no vertex 100003"), "%s", error.message);
+}
+
 static const Material *first_triangle_material(const Scene *scene)
 {
     return &scene->materials.items[scene->meshes.items->triangles.items->material];
@@ -343,6 +413,7 @@ TEST(cut_files_are_refused)
 RUN_TESTS(CASE(numbers_read_as_the_c_library_reads_them),
           CASE(concave_polygons_are_covered_exactly), CASE(an_obj_arrives_as_authored),
           CASE(items_have_their_names), CASE(binary_ply_reads_in_both_byte_orders),
+          CASE(a_long_binary_ply_reads_as_its_text_does),
           CASE(stl_colors_follow_the_convention_of_their_header),
           CASE(mtl_is_read_as_its_writer_means_it),
           CASE(maps_keep_their_range_and_follow_their_options), CASE(real_files_load),

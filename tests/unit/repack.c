@@ -289,7 +289,7 @@ static Sums render(Backend *backend, PackedScene *packed)
 {
     const Camera camera = {
         .position = {0, 0, 1.9}, .forward = {0, 0, -1}, .up = {0, 1, 0}, .half_height = 1};
-    const uint32_t layers = LAYER_BIT(LAYER_COUNT) - LAYER_BIT(LAYER_VARIANCE);
+    const uint32_t layers = LAYER_RUN(LAYER_VARIANCE, LAYER_SAMPLES);
     FilmShape shape = {.width = EDGE, .height = EDGE, .eyes = 1, .layers = layers};
     UnitOrder order = {.constants = {.camera = pack_camera(packed, &camera, 1, (StereoRig){0}),
                                      .pixel_size = {2.0f / EDGE, 2.0f / EDGE},
@@ -310,8 +310,8 @@ static Sums render(Backend *backend, PackedScene *packed)
     UnitResult result;
     for (bool done = false; !done; clock_sleep_ns(100 * NS_PER_US))
         CHECK_OK(backend->poll(backend, 0, &done, &result, &error), error);
-    Sums sums;
-    memcpy(&sums, result.sums, sizeof sums);
+    Sums sums = {0};
+    memcpy(&sums, result.sums, unit_sum_count(&order) * sizeof *result.sums);
     return sums;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     bool joined, dropped;
     Unit units[SCHED_UNITS_PER_DEVICE];
     int64_t end_ns[SCHED_UNITS_PER_DEVICE], busy_ns[SCHED_UNITS_PER_DEVICE];
-    unsigned count;
+    unsigned count, units_done;
     SampleSpan held; // The samples whose light paths it has traced, or begun to.
     uint32_t traced;
 } Device;
@@ -113,6 +113,7 @@ static void step_device(World *world, Scheduler *scheduler, uint32_t index)
             device->end_ns[0] = device->end_ns[1];
             device->busy_ns[0] = device->busy_ns[1];
             device->count--;
+            device->units_done++;
         }
         start_units(world, scheduler, index);
     }
@@ -228,6 +229,30 @@ TEST(a_hung_device_does_not_hold_the_frame_until_its_timeout)
     REQUIRE(world.races > 0 && world.now_ns < 1100 * NS_PER_MS);
 }
 
+// A CPU with a hundredth of a GPU's speed, which is known from earlier frames.
+static World world_with_minor_cpu(uint32_t samples)
+{
+    World world = world_with(2, 100, samples);
+    for (int i = 0; i < 2; i++) {
+        world.devices[i].rate = world.paces[i].rate = world.paces[i].slowest_rate = i ? 1e-4 : 1e-2;
+        world.paces[i].largest_timed = world.devices[i].rate * 50e6;
+    }
+    world.paces[1].is_host = true;
+    return world;
+}
+
+TEST(a_minor_cpu_sits_out_a_short_frame_unless_the_gpu_hangs)
+{
+    World brief = world_with_minor_cpu(100), lengthy = world_with_minor_cpu(1000),
+          hanging = world_with_minor_cpu(10);
+    hanging.devices[0].hang_ns = 20 * NS_PER_MS;
+    run(&brief);
+    run(&lengthy);
+    run(&hanging);
+    REQUIRE(!brief.devices[1].units_done && lengthy.devices[1].units_done > 100);
+    REQUIRE(hanging.devices[1].units_done);
+}
+
 TEST(a_device_that_was_never_timed_rescues_the_last_unit)
 {
     World world = world_with(2, 1, 1);
@@ -261,6 +286,7 @@ RUN_TESTS(CASE(every_sample_is_done_exactly_once_whatever_happens),
           CASE(like_and_unlike_devices_finish_together),
           CASE(devices_seldom_repeat_each_others_light_paths),
           CASE(a_hung_device_does_not_hold_the_frame_until_its_timeout),
+          CASE(a_minor_cpu_sits_out_a_short_frame_unless_the_gpu_hangs),
           CASE(a_device_that_was_never_timed_rescues_the_last_unit),
           CASE(a_third_device_rescues_a_unit_from_two_that_hang),
           CASE(a_time_budget_ends_on_time_with_even_samples))

@@ -29,10 +29,14 @@ static const char *other_value(const Setting *setting, char text[64])
                     {&type_pair, "0.5,2"},
                     {&type_color, "0.1,0.2,0.3"},
                     {&type_light_list, "spot,position=1,2,3,ies=a, b.ies"},
+                    {&type_material_list, "it's=gold,color=#ff8000"},
+                    {&type_model_list, "a, b.stl,turn=30"},
+                    {&type_frames, "1-9x2,12"},
+                    {&type_background, "0.1,0.2,0.3"},
                     {&type_whole, "7"},
                     {&type_real, "0.7"}};
     if (setting->type == &type_real && setting->least > 0.7)
-        return "7";
+        return setting->least > 7 ? "7000" : "7";
     for (size_t i = 0; i < COUNT_OF(examples); i++)
         if (examples[i].type == setting->type)
             return examples[i].value;

@@ -22,11 +22,17 @@ static Vec3 random_point(uint64_t *random)
     return point;
 }
 
-static Answer *ask(const PackedScene *packed, const char *kernel, const Question *rays)
+static Answer *ask_first(const PackedScene *packed, const char *kernel, const Question *rays,
+                         size_t count)
 {
     return run_probe((Probe){"kernels/traversal.cl", kernel, packed,
                              strcmp(kernel, "through_wide") == 0 ? LAYOUT_WIDE : LAYOUT_BINARY,
-                             rays, RAY_COUNT, sizeof(Question), sizeof(Answer)});
+                             rays, count, sizeof(Question), sizeof(Answer)});
+}
+
+static Answer *ask(const PackedScene *packed, const char *kernel, const Question *rays)
+{
+    return ask_first(packed, kernel, rays, RAY_COUNT);
 }
 
 // Small triangles, long slivers that get split, overlapping ones in one plane, and exact copies.
@@ -79,24 +85,25 @@ static Question *make_rays(const PackedScene *packed, uint64_t *random)
 
 TEST(trees_give_the_very_hit_of_brute_force)
 {
-    static const uint32_t counts[] = {1, 2, 5, 3000};
+    static const uint32_t counts[] = {1, 2, 5, 3000, 70000};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         uint64_t random = i;
         Scene *scene = new_scene();
         add_soup(scene, counts[i], &random);
         REQUIRE(scene_place(scene, 0, ALL(0), 0, ALL(1)));
         PackedScene *packed = pack_and_destroy(scene);
-        packed->header.padding = counts[i];
+        packed->header.glow_group = counts[i];
         Question *rays = make_rays(packed, &random);
-        Answer *all = ask(packed, "through_all", rays),
+        size_t count = counts[i] > 3000 ? RAY_COUNT / 20 : RAY_COUNT; // All cores build that tree.
+        Answer *all = ask_first(packed, "through_all", rays, count),
                *binary = ask(packed, "through_binary", rays);
         Answer *wide = ask(packed, "through_wide", rays);
         size_t hits = 0;
-        for (size_t ray = 0; ray < RAY_COUNT; ray++)
+        for (size_t ray = 0; ray < count; ray++)
             hits += all[ray].triangle != NO_INDEX;
         REQUIRE(hits > 100);
-        assert_memory_equal(all, binary, RAY_COUNT * sizeof *all);
-        assert_memory_equal(all, wide, RAY_COUNT * sizeof *all);
+        assert_memory_equal(all, binary, count * sizeof *all);
+        assert_memory_equal(all, wide, count * sizeof *all);
         free(all), free(binary), free(wide), free(rays);
         packed_scene_release(packed);
     }

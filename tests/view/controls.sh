@@ -31,7 +31,7 @@ xdotool mousemove --window "$window" 170 140 click 1 key period period period pe
 shows_printed '--target 0,0,.* --ortho 6 --aperture'
 xdotool key c plus plus bracketright v
 shows_printed '--size 120x160 --spp 8 --camera 0 --stereo sbs --exposure 1 '
-xdotool key v v 0 windowsize "$window" 301 203 sleep 0.3
+xdotool key v v BackSpace windowsize "$window" 301 203 sleep 0.3
 shows_printed '--size 301x203 .*--stereo anaglyph --exposure auto'
 
 xdotool key p
@@ -66,13 +66,15 @@ xdotool key r p
 close_viewer 0
 [[ -s tessera-002.png ]] || fail "the second picture was not saved"
 
-# The same text takes four times the pixels on a display that is twice as fine.
+# Text is twice as large on a display that is twice as fine.
 for dots in 96 192; do
     start_display $dots
     open_viewer "$medley" --size 1690x1210 --spp 1 --bounces 0
     xdotool key h
     eventually has_color '#ffb347'
-    inked[dots]=$(pixels_of '#ffb347')
+    inked[dots]=$(convert window.png -fill black +opaque '#ffb347' -trim -format %w info:)
+    xdotool key Escape # It closes the list, and not the window.
+    eventually lacks_color '#ffb347'
     close_viewer 0
 done
-((inked[192] == 4 * inked[96])) || fail "text takes ${inked[*]} pixels"
+((10 * inked[192] > 19 * inked[96] && 10 * inked[192] < 21 * inked[96])) || fail "text is ${inked[*]} pixels wide"

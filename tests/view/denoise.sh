@@ -9,4 +9,8 @@ attempt "$TESSERA" render "${picture[@]}" -o picture.png
 start_display 96
 open_viewer "${picture[@]}"
 eventually shows picture.png
+xdotool key n
+shows_printed '--spp 8$'
+xdotool key n
+shows_printed --denoise
 close_viewer 0

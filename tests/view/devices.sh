@@ -27,13 +27,13 @@ tinted_by() {
 open_viewer "${picture[@]}" --exposure -60
 xdotool key t
 eventually titled 'done'
-xdotool key 1 r
+xdotool key 0 r
 eventually tinted_by $second $first
-xdotool key 2 r # The last one stays on.
+xdotool key 1 r # The last one stays on.
 eventually tinted_by $second $first
-xdotool key 1 2 r
+xdotool key 0 1 r
 eventually tinted_by $first $second
-xdotool key 2 b l
+xdotool key 1 b l
 eventually has_color '#d55e00' # A barrier in the timeline.
 close_viewer 0
 

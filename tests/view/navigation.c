@@ -91,5 +91,46 @@ TEST(picks_find_the_nearest_surface_in_both_layouts)
     }
 }
 
-RUN_TESTS(CASE(moves_go_where_the_hand_does), CASE(no_sequence_of_moves_breaks_the_camera),
+TEST(no_move_takes_the_camera_out_of_a_room)
+{
+    Scene *scene = new_scene();
+    uint32_t ball = shape_add_sphere(scene, scene_add_material(scene, lambertian(1)), 64);
+    REQUIRE(scene_place(scene, ball, (Vec3){1, 2, 5}, 0, ALL(3)));
+    Error error;
+    const PreparedScene room = {.packed = pack_scene(scene, 1, &error)};
+    CHECK_OK(room.packed, error);
+    ViewRequest request = start;
+    uint64_t random = 1, moves = 0;
+    for (int step = 0; step < 3000; step++) {
+        request = step % 30 ? request : start;
+        View view = resolve(&request);
+        ViewRequest moved = request;
+        double x = random_unit(&random) - 0.5, y = random_unit(&random) - 0.5;
+        if (step % 3 == 0)
+            navigate_orbit(&moved, &view, x / 4, y / 4);
+        else if (step % 3 == 1)
+            navigate_pan(&moved, &view, x / 2, y / 2);
+        else
+            navigate_zoom(&moved, &view, exp2(x));
+        if (navigate_stay_inside(&moved, &view, &room)) {
+            request = moved;
+            moves++;
+        }
+        REQUIRE(vec3_length(vec3_subtract(request.eye, (Vec3){1, 2, 5})) < 3);
+    }
+    REQUIRE(moves > 2500);
+
+    // From outside, nothing is in the way.
+    request = start;
+    request.eye.z = 12;
+    View view = resolve(&request);
+    navigate_zoom(&request, &view, 0.25);
+    REQUIRE(navigate_stay_inside(&request, &view, &room));
+    CHECK_AT(request.eye, 1e-4, 1, 2, 5.25);
+    packed_scene_release(room.packed);
+    scene_destroy(scene);
+}
+
+RUN_TESTS(CASE(no_move_takes_the_camera_out_of_a_room), CASE(moves_go_where_the_hand_does),
+          CASE(no_sequence_of_moves_breaks_the_camera),
           CASE(picks_find_the_nearest_surface_in_both_layouts))

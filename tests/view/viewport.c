@@ -2,6 +2,7 @@
 #include "session/viewport/viewport.h"
 #include "base/clock.h"
 #include "scene/share.h"
+#include "session/viewport/live_scene.h"
 #include "support/rendering.h"
 
 enum { LAMPS = 5, VIEWS = 150 };
@@ -14,8 +15,11 @@ static PreparedScene *prepare_lamps(Session *session, const Settings *settings)
     for (int i = 0; i < LAMPS; i++)
         add_square(loaded.scene, emitter((1.0 + i) / 10), (Vec3){10.0 * i, 0, 0}, 4, false);
     REQUIRE(scene_seal(loaded.scene));
-    PreparedScene *scene = session_prepare_scene(session, &loaded, &error);
+    LiveScene *live = NULL;
+    PreparedScene *scene =
+        live_scene_prepare(&live, session, &loaded, settings, (SceneEdits){0}, &error);
     CHECK_OK(scene, error);
+    live_scene_destroy(live);
     loaded_scene_free(&loaded);
     return scene;
 }
@@ -23,7 +27,7 @@ static PreparedScene *prepare_lamps(Session *session, const Settings *settings)
 static Session *start_session(Settings *settings, Viewport *viewport)
 {
     const char *options[][2] = {
-        {"devices", "all"}, {"tile", "8"}, {"bounces", "0"}, {"env", "none"}};
+        {"devices", "all"}, {"tile", "8"}, {"bounces", "0"}, {"env", "none"}, {"preview", "lit"}};
     Error error;
     settings_init(settings);
     for (size_t i = 0; i < COUNT_OF(options); i++)

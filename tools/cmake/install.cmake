@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 set(summary "A path tracer that puts every OpenCL device to work on one frame")
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 
-install(TARGETS tessera tessera-denoise tessera-device tessera_shared)
+install(TARGETS tessera ${helper_programs} tessera_shared)
 install(FILES "${static_library}" TYPE LIB)
 install(FILES src/include/tessera.h TYPE INCLUDE)
 install(PROGRAMS tools/install_denoiser.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/tessera)

@@ -5,8 +5,9 @@ set(public_headers "${PROJECT_SOURCE_DIR}/src/include")
 add_library(tessera_shared SHARED $<TARGET_OBJECTS:tessera_core>)
 target_link_libraries(tessera_shared PRIVATE tessera_core)
 target_include_directories(tessera_shared INTERFACE "${public_headers}")
-target_link_options(tessera_shared PRIVATE
+set(shared_link_options
   "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map" LINKER:--gc-sections LINKER:-z,nodelete)
+target_link_options(tessera_shared PRIVATE ${shared_link_options})
 set_target_properties(tessera_shared PROPERTIES OUTPUT_NAME tessera VERSION ${PROJECT_VERSION} SOVERSION 0)
 add_dependencies(tessera_shared tessera-denoise tessera-device)
 add_library(Tessera::tessera ALIAS tessera_shared)

@@ -136,8 +136,8 @@ class Document:
             points, uv = points[faces.ravel()], uv[faces.ravel()]
             flat = np.cross(points[1::3] - points[::3], points[2::3] - points[::3])
             normals, faces = flat.repeat(3, axis=0), np.arange(faces.size).reshape(-1, 3)
-        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
-        return np.hstack([points, normals, uv]), faces
+        lengths = np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
+        return np.hstack([points, normals / lengths, uv]), faces
 
     def fog_box(self) -> tuple[Array, Array]:
         """Its middle and its half size, as Tessera has them."""

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -19,19 +18,6 @@ class CannotRunError(Exception):
     pass
 
 
-def command_for(renderer: str, on_gpu: bool) -> list[str]:
-    script = str(Path(__file__).with_name(f"with_{renderer}.py"))
-    if renderer != "cycles":
-        return [sys.executable, script]
-    if on_gpu:
-        raise CannotRunError("Debian builds it without GPU kernels")
-    if not shutil.which("blender"):
-        raise CannotRunError("blender is not installed")
-    # Blender takes its Python from the PATH.
-    blender = ["env", f"PATH=/usr/bin:{os.environ['PATH']}", "blender", "--background"]
-    return [*blender, "--python-exit-code", "1", "--python", script, "--"]
-
-
 class Renderer:
     def __init__(self, name: str, job: Job, program: Path | None) -> None:
         """With a program it is Tessera. A peer's name may end in a hyphen and an integrator."""
@@ -44,7 +30,7 @@ class Renderer:
         self.folder.mkdir(parents=True, exist_ok=True)
         order, self.log = self.folder / "job.json", self.folder / "log.txt"
         order.write_text(json.dumps(asdict(replace(job, folder=str(self.folder), method=method))))
-        command = [*command_for(kind, job.on_gpu), str(order)]
+        command = [sys.executable, str(Path(__file__).with_name(f"with_{kind}.py")), str(order)]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 command, 0, stdin=subprocess.PIPE, stdout=log, stderr=log

@@ -1,19 +1,16 @@
-"""Cycles on the CPU, run inside Blender. A render's time is less that of one with one sample."""
+"""Cycles, through Blender's module. A render's time is less that of one with one sample."""
 
 import math
-import sys
 import time
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
+from cloud import read_cloud
+from gltf import Document, read_material
+from job import Camera, Job, Shot, serve
 from mathutils import Matrix, Vector
-
-sys.path.append(str(Path(__file__).parent))
-from cloud import read_cloud  # noqa: E402
-from gltf import Document, read_material  # noqa: E402
-from job import Camera, Job, Shot, serve  # noqa: E402
 
 
 def z_up(point: list[float]) -> Any:
@@ -34,7 +31,6 @@ def add_camera(scene: Any, job: Job) -> None:
 
 def add_sky(scene: Any, job: Job) -> None:
     scene.world = bpy.data.worlds.new("sky")
-    scene.world.use_nodes = True
     nodes, links = scene.world.node_tree.nodes, scene.world.node_tree.links
     color = nodes["Background"].inputs["Color"]
     color.default_value = (job.sky, job.sky, job.sky, 1)
@@ -46,7 +42,7 @@ def add_sky(scene: Any, job: Job) -> None:
 
 
 def match_materials(job: Job) -> None:
-    """The importer gives matte surfaces a costlier and brighter shader, and adds sheen on top."""
+    """The importer gives matte surfaces a costlier shader."""
     for source in Document(Path(job.scene)).json["materials"]:
         material, tree = read_material(source), bpy.data.materials.get(source["name"])
         if not tree:
@@ -54,10 +50,7 @@ def match_materials(job: Job) -> None:
         nodes, links = tree.node_tree.nodes, tree.node_tree.links
         principled = nodes["Principled BSDF"]
         surface = nodes["Material Output"].inputs["Surface"]
-        if material.sheen:
-            principled.inputs["Sheen"].default_value = material.sheen
-            links.new(principled.outputs[0], surface)
-        elif not (material.glossy or material.cut_out or any(material.emission)):
+        if not (material.sheen or material.glossy or material.cut_out or any(material.emission)):
             matte, color = nodes.new("ShaderNodeBsdfDiffuse"), principled.inputs["Base Color"]
             matte.inputs["Color"].default_value = color.default_value
             for link in color.links:
@@ -68,8 +61,6 @@ def match_materials(job: Job) -> None:
 def fill_with_medium(item: Any, density: float | None) -> None:
     """Without a density it takes the item's grid."""
     material = bpy.data.materials.new("medium")
-    material.use_nodes = True
-    material.cycles.homogeneous_volume = density is not None
     nodes, links = material.node_tree.nodes, material.node_tree.links
     nodes.remove(nodes["Principled BSDF"])
     scatter = nodes.new("ShaderNodeVolumeScatter")
@@ -83,13 +74,14 @@ def fill_with_medium(item: Any, density: float | None) -> None:
 
 
 def add_cloud(job: Job) -> None:
-    import pyopenvdb
+    bpy.utils.expose_bundled_modules()
+    import openvdb
 
     cloud, path = read_cloud(Path(job.scene)), str(Path(job.folder) / "cloud.vdb")
-    grid = pyopenvdb.FloatGrid()
-    grid.name, grid.transform = "density", pyopenvdb.createLinearTransform(cloud.spacing)
+    grid = openvdb.FloatGrid()
+    grid.name, grid.transform = "density", openvdb.createLinearTransform(cloud.spacing)
     grid.copyFromArray(cloud.densities)
-    pyopenvdb.write(path, grids=[grid])
+    openvdb.write(path, grids=[grid])
     item = bpy.data.objects.new("cloud", bpy.data.volumes.new("cloud"))
     item.data.filepath = path
     item.location, item.rotation_euler = z_up(cloud.first.tolist()), (math.pi / 2, 0, 0)
@@ -119,6 +111,12 @@ def choose_settings(scene: Any, job: Job) -> None:
     cycles.use_adaptive_sampling = cycles.use_denoising = False
     cycles.sample_clamp_direct = cycles.sample_clamp_indirect = cycles.blur_glossy = 0
     cycles.debug_use_spatial_splits = True
+    if job.on_gpu:
+        preferences = bpy.context.preferences.addons["cycles"].preferences
+        preferences.compute_device_type, cycles.device = "CUDA", "GPU"
+        preferences.refresh_devices()
+        if not preferences.has_active_device():
+            raise RuntimeError("Cycles finds no CUDA device")
     # Cycles counts the bounces after the first scattering event.
     cycles.max_bounces = job.bounces - 1
     cycles.diffuse_bounces = cycles.glossy_bounces = cycles.transmission_bounces = job.bounces - 1
@@ -126,7 +124,6 @@ def choose_settings(scene: Any, job: Job) -> None:
 
 
 def set_up(job: Job) -> Camera:
-    setattr(np, "bool", bool)  # noqa: B010 Blender 3.4's glTF importer needs this old alias.
     bpy.ops.wm.read_factory_settings(use_empty=True)
     if job.is_cloud:
         add_cloud(job)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import subprocess
 from pathlib import Path
 
@@ -34,6 +35,7 @@ def set_up(job: Job) -> Camera:
     if job.sunlight:
         direction = ",".join(map(str, job.sunlight))
         options["light"] = f"sun,direction={direction},intensity={math.hypot(*job.sunlight)}"
+    os.environ["TESSERA_WAIT_FOR_KERNELS"] = "1"  # Or general ones would be timed.
     command = [job.method, "render", job.scene, "--quiet"]
     command += [f"--{name}={value}" for name, value in options.items()]
 

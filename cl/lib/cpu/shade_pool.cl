@@ -8,16 +8,18 @@
 
 #define MOST_GROUPS (POOL_SIZE / SIMD_WIDTH)
 
-INLINE void add_direct_light(PoolEntry *entry, const Traversal *shadow)
+INLINE void add_direct_light(const Scene *scene, PoolEntry *entry, const Traversal *shadow)
 {
     bool is_lit = entry->has_shadow_ray & (shadow->closest.triangle == NO_INDEX);
     entry->radiance += as_float3(as_uint3(entry->shadow.light) & -(uint)is_lit);
+    if (is_lit)
+        passes_add_direct(scene, entry->shadow.slot, entry->shadow.light);
     entry->has_shadow_ray = false;
 }
 
 // Here and below, paths go in groups of SIMD_WIDTH. The last path fills what is left of its group.
-INLINE void shade_misses(const Scene *scene, const FrameConstants *frame, PoolEntry *pool,
-                         const SlotList *misses)
+OUT_OF_LINE void shade_misses(const Scene *restrict scene, const FrameConstants *restrict frame,
+                              PoolEntry *restrict pool, const SlotList *restrict misses)
 {
     Vectors origins[MOST_GROUPS], directions[MOST_GROUPS];
     SkyValues skies[MOST_GROUPS];
@@ -37,7 +39,8 @@ INLINE void shade_misses(const Scene *scene, const FrameConstants *frame, PoolEn
     }
 }
 
-INLINE void sample_sky_for(const Scene *scene, PoolEntry *pool, const SlotList *list)
+OUT_OF_LINE void sample_sky_for(const Scene *restrict scene, PoolEntry *restrict pool,
+                                const SlotList *restrict list)
 {
     SkyRequests requests[MOST_GROUPS];
     SkySamples skies[MOST_GROUPS];
@@ -57,9 +60,19 @@ INLINE void sample_sky_for(const Scene *scene, PoolEntry *pool, const SlotList *
     }
 }
 
+OUT_OF_LINE void sample_lamps_for(const Scene *restrict scene, PoolEntry *restrict pool,
+                                  const SlotList *restrict list)
+{
+    for (uint place = 0; place < list->count; place++) {
+        PoolEntry *entry = &pool[list->items[place]];
+        hit_sample_lamps(scene, &entry->path, &entry->samples);
+    }
+}
+
 // In short loops, whose rounds overlap in the core.
-INLINE void sample_hits(const Scene *scene, const FrameConstants *frame, PoolEntry *pool,
-                        const Traversal *traversals, const SlotList *hits)
+OUT_OF_LINE void sample_hits(const Scene *restrict scene, const FrameConstants *restrict frame,
+                             PoolEntry *restrict pool, const Traversal *restrict traversals,
+                             const SlotList *restrict hits)
 {
     draw_for(pool, hits, false);
     SlotList for_sky, for_lamps;
@@ -77,10 +90,7 @@ INLINE void sample_hits(const Scene *scene, const FrameConstants *frame, PoolEnt
         append_if(&for_lamps, slot, choice == CHOOSE_LAMPS);
     }
     sample_sky_for(scene, pool, &for_sky);
-    for (uint place = 0; place < for_lamps.count; place++) {
-        PoolEntry *entry = &pool[for_lamps.items[place]];
-        hit_sample_lamps(scene, &entry->path, &entry->samples);
-    }
+    sample_lamps_for(scene, pool, &for_lamps);
 }
 
 // Shades what the path's ray has found, and sets the query of its shadow ray.
@@ -104,20 +114,27 @@ INLINE void shade_hit(const Scene *scene, const FrameConstants *frame, PoolEntry
         start_shadow_trace(scene, &step.shadow, &entry->shadow_flight);
 }
 
-INLINE void shade_pool(const Scene *scene, const FrameConstants *frame, PoolEntry *pool,
-                       Traversal *traversals)
+OUT_OF_LINE void shade_hits(const Scene *restrict scene, const FrameConstants *restrict frame,
+                            PoolEntry *restrict pool, Traversal *restrict traversals,
+                            const SlotList *restrict hits)
+{
+    for (uint place = 0; place < hits->count; place++)
+        shade_hit(scene, frame, pool, traversals, hits->items[place]);
+}
+
+OUT_OF_LINE void shade_pool(const Scene *restrict scene, const FrameConstants *restrict frame,
+                            PoolEntry *restrict pool, Traversal *restrict traversals)
 {
     SlotList misses, hits;
     order_for_shading(scene, pool, traversals, &misses, &hits);
     for (uint slot = 0; slot < POOL_SIZE; slot++) {
         PoolEntry *entry = &pool[slot];
-        add_direct_light(entry, &traversals[SHADOW_RAY_OF(slot)]);
+        add_direct_light(scene, entry, &traversals[SHADOW_RAY_OF(slot)]);
         if (HAS_FEATURE(FEATURE_PANES | FEATURE_MEDIA))
             entry->radiance += end_path_trace(scene, frame, &entry->path, entry->bounce,
                                               &entry->flight, entry->tint);
     }
     shade_misses(scene, frame, pool, &misses);
     sample_hits(scene, frame, pool, traversals, &hits);
-    for (uint place = 0; place < hits.count; place++)
-        shade_hit(scene, frame, pool, traversals, hits.items[place]);
+    shade_hits(scene, frame, pool, traversals, &hits);
 }

@@ -3,17 +3,19 @@
 
 #include "lib/cpu/pool.cl"
 
-INLINE void prefetch_base_color(const Scene *scene, const Hit *hit)
+INLINE void prefetch_texels(const Scene *scene, const Hit *hit)
 {
     Triangle triangle = scene_triangle(scene, hit->triangle);
-    __global const Texture *texture =
-        material_texture(scene, scene_material(scene, triangle.material), SLOT_BASE_COLOR);
-    float2 uv = texture_transform(
-        texture, interpolate_uv(scene, triangle, hit->barycentrics, texture->uv_set));
-    TexelSpan x = texel_span(uv.x, texture->width, WRAP_REPEAT, false);
-    TexelSpan y = texel_span(uv.y, texture->height, WRAP_REPEAT, false);
-    prefetch_record(texel_address(scene, texture, x.first, y.first), 1);
-    prefetch_record(texel_address(scene, texture, x.first, y.second), 1);
+    __global const Material *material = scene_material(scene, triangle.material);
+    for (uint slots = material->texture_mask; slots; slots &= slots - 1) {
+        __global const Texture *texture = material_texture(scene, material, lowest_lane(slots));
+        float2 uv = texture_transform(
+            texture, interpolate_uv(scene, triangle, hit->barycentrics, texture->uv_set));
+        TexelSpan x = texel_span(uv.x, texture->width, WRAP_REPEAT, false);
+        TexelSpan y = texel_span(uv.y, texture->height, WRAP_REPEAT, false);
+        prefetch_record(texel_address(scene, texture, x.first, y.first), 1);
+        prefetch_record(texel_address(scene, texture, x.first, y.second), 1);
+    }
 }
 
 // Plain hits come before textured ones, so that shading's branches are predictable. On the
@@ -38,13 +40,12 @@ INLINE void order_for_shading(const Scene *scene, const PoolEntry *pool,
 #pragma unroll
         for (int corner = 0; corner < 3; corner++)
             prefetch_record(scene_vertex(scene, triangle.vertex[corner]), sizeof(Vertex));
-        bool has_texture =
-            scene_material(scene, triangle.material)->texture_mask >> SLOT_BASE_COLOR & 1;
+        bool has_texture = scene_material(scene, triangle.material)->texture_mask != 0;
         append_if(&textured, i, has_texture);
         append_if(order, i, !has_texture);
     }
     for (uint place = 0; place < textured.count; place++) {
-        prefetch_base_color(scene, &traversals[RAY_OF(textured.items[place])].closest);
+        prefetch_texels(scene, &traversals[RAY_OF(textured.items[place])].closest);
         append_if(order, textured.items[place], true);
     }
 }

@@ -115,11 +115,15 @@ INLINE void traverse_together(const Scene *scene, Traversal **traversals, uint c
     }
 }
 
+OUT_OF_LINE void traverse_alone(const Scene *restrict scene, Traversal *traversal)
+{
+    traverse_together(scene, &traversal, 1);
+}
+
 INLINE Hit traverse_wide(const Scene *scene, const RayQuery *query)
 {
     Traversal traversal;
-    Traversal *list = &traversal;
     traversal.query = *query;
-    traverse_together(scene, &list, 1);
+    traverse_alone(scene, &traversal);
     return traversal.closest;
 }

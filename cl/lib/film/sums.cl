@@ -1,7 +1,7 @@
 // Adding samples to a unit's result.
 #pragma once
 
-#include "shared/exact_math.h"
+#include "lib/math/vector.cl"
 #include "shared/frame_types.h"
 #include "shared/radiance_sum.h"
 
@@ -13,7 +13,7 @@ typedef struct {
 
 INLINE void pixel_add_sample(PixelSum *sum, const FrameConstants *frame, float3 radiance)
 {
-    if (!is_finite(radiance.x) || !is_finite(radiance.y) || !is_finite(radiance.z)) {
+    if (!is_finite3(radiance)) {
         sum->dropped++;
         return;
     }
@@ -28,10 +28,35 @@ INLINE void pixel_add_sample(PixelSum *sum, const FrameConstants *frame, float3 
 }
 
 INLINE __global ulong *pixel_layer(__global UnitTally *tally, const FrameConstants *frame,
-                                   uint index, int layer)
+                                   uint index, uint layer)
 {
     return (__global ulong *)(tally + 1) + (ulong)index * layer_offset(frame->layers, LAYER_COUNT) +
            layer_offset(frame->layers, layer);
+}
+
+// All but the colour and the variance.
+INLINE void pixel_clear_layers(__global UnitTally *tally, const FrameConstants *frame, uint index)
+{
+    __global ulong *end = pixel_layer(tally, frame, index, LAYER_COUNT);
+    for (__global ulong *sum = pixel_layer(tally, frame, index, LAYER_CATCHER); sum < end; sum++)
+        *sum = 0;
+}
+
+INLINE ulong unit_steps(float value, float most)
+{
+    return (ulong)(int)(clamp_to(value, 0.0f, most) * UNIT_STEPS + 0.5f);
+}
+
+// To a layer of three channels, if there is that layer.
+INLINE void pixel_add_steps(__global UnitTally *tally, const FrameConstants *frame, uint index,
+                            uint layer, float3 value, float most)
+{
+    if (!(frame->layers & LAYER_BIT(layer)))
+        return;
+    __global ulong *sums = pixel_layer(tally, frame, index, layer);
+    sums[0] += unit_steps(value.x, most);
+    sums[1] += unit_steps(value.y, most);
+    sums[2] += unit_steps(value.z, most);
 }
 
 INLINE PixelSum pixel_load(__global UnitTally *tally, const FrameConstants *frame, uint index)

@@ -16,6 +16,9 @@ INLINE bool stops_ray(const Scene *scene, const RayQuery *query, const Hit *hit)
         if (dot3(to_camera, surface.normal) < 0.0f)
             return false;
     }
+    if (HAS_FEATURE(FEATURE_PASSES) && (material->flags & MATERIAL_CATCHER) &&
+        (query->kind & RAYS_FROM_CATCHER))
+        return false;
     if (!has_alpha(material))
         return true;
     bool is_sure = HAS_FEATURE(FEATURE_FIRST_HITS) && query->stops_at_any_alpha;
@@ -35,8 +38,8 @@ INLINE void offer_hit(const Scene *scene, const RayQuery *query, Hit hit, uint i
         return;
     if (query->has_passed && !comes_before(&query->passed, &hit))
         return;
-    bool is_see_through =
-        HAS_FEATURE(FEATURE_ALPHA | FEATURE_CULLING) && (id & TRIANGLE_SEE_THROUGH);
+    bool is_see_through = HAS_FEATURE(FEATURE_ALPHA | FEATURE_CULLING | FEATURE_PASSES) &&
+                          (id & TRIANGLE_SEE_THROUGH);
     if (is_see_through && !stops_ray(scene, query, &hit))
         return;
     if (is_closest) {

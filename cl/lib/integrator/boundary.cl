@@ -15,7 +15,7 @@ INLINE Boundary boundary_at(const Scene *scene, Media media, __global const Mate
                             const Surface *surface, uint triangle, Contact contact, bool behind)
 {
     Boundary boundary = {.beyond = media, .outside_ior = 1.0f};
-    if (!scene->has_solids)
+    if (!has_solids(scene))
         return boundary;
     bool is_solid = material->flags & MATERIAL_SOLID, was_never_entered = false;
     if (is_solid) {

@@ -1,6 +1,7 @@
 // Rays through the image.
 #pragma once
 
+#include "lib/film/passes.cl"
 #include "lib/film/pixel.cl"
 #include "lib/integrator/dimensions.cl"
 #include "lib/integrator/path_state.cl"
@@ -45,6 +46,9 @@ INLINE RayQuery path_query(const Scene *scene, const FrameConstants *frame, cons
                        camera_depth(camera, path->ray.direction));
     RayQuery query = query_start(path->ray, limit, false);
     query.kind = path_ray_kind(scene, path, bounce);
+    if (bounce &&
+        label_has(scene, CATCHER_LAYERS, path->slot, PASS_PATH_LABEL, LABEL_LEAVES_CATCHER))
+        query.kind |= RAYS_FROM_CATCHER;
     return query;
 }
 
@@ -52,7 +56,7 @@ INLINE RayQuery path_query(const Scene *scene, const FrameConstants *frame, cons
 INLINE float shared_time(const FrameConstants *frame, uint sample)
 {
     SamplePairs random = sampler_draw(sampler_start(~frame->seed, 0, 0, sample), camera_stage(0));
-    return 2.0f * random_time(&random) - 1.0f;
+    return frame->camera.is_instant ? 0.0f : 2.0f * random_time(&random) - 1.0f;
 }
 
 // From the pixel's corner.
@@ -99,25 +103,30 @@ INLINE void turn_to_panorama(CameraPose *pose, float across, float upward)
     pose->forward = level * latitude.cosine + up * latitude.sine;
 }
 
-// `random` is the camera's set 0.
-INLINE Ray camera_ray(const FrameConstants *frame, SamplePairs random, uint x, uint y, uint eye,
-                      uint sample)
+// `random` is the camera's set 0. The ray through the centre of pixel and lens uses none of it.
+INLINE Ray camera_ray(const FrameConstants *frame, SamplePairs random, Pixel pixel, uint sample,
+                      bool is_center)
 {
     const CameraFrame *camera = &frame->camera;
-    float2 jitter = place_in_pixel(camera, random_in_pixel(&random)) * frame->footprint;
-    float across = ((float)(int)x + jitter.x) * frame->pixel_size[0] - 1.0f + camera->shift[0];
-    float upward = 1.0f - ((float)(int)y + jitter.y) * frame->pixel_size[1] + camera->shift[1];
+    float2 jitter =
+        is_center ? 0.5f : place_in_pixel(camera, random_in_pixel(&random)) * frame->footprint;
+    float across =
+        ((float)(int)pixel.x + jitter.x) * frame->pixel_size[0] - 1.0f + camera->shift[0];
+    float upward =
+        1.0f - ((float)(int)pixel.y + jitter.y) * frame->pixel_size[1] + camera->shift[1];
     Ray ray;
     ray.time = 2.0f * random_time(&random) - 1.0f;
     if (HAS_FEATURE(FEATURE_MOTION) && frame->shares_time)
         ray.time = shared_time(frame, sample);
+    if (is_center || camera->is_instant)
+        ray.time = 0.0f;
     CameraPose pose = camera_pose(camera, ray.time);
     float3 on_plane = pose.right * across + pose.up * upward;
     if (camera->panorama) {
         turn_to_panorama(&pose, across, upward);
         on_plane = 0.0f;
     }
-    float side = eye ? 1.0f : -1.0f;
+    float side = pixel.eye ? 1.0f : -1.0f;
     ray.origin = pose.position + pose.right * (side * camera->eye_offset);
     ray.direction = pose.forward - pose.right * (side * camera->eye_skew);
     if (camera->orthographic)
@@ -125,7 +134,7 @@ INLINE Ray camera_ray(const FrameConstants *frame, SamplePairs random, uint x, u
     else
         ray.direction += on_plane;
 
-    if (camera->lens_radius > 0.0f) {
+    if (camera->lens_radius > 0.0f && !is_center) {
         float2 disk = sample_disk(random_on_lens(&random)) * camera->lens_radius;
         float3 on_lens = normalized(pose.right) * disk.x + normalized(pose.up) * disk.y;
         ray.origin += on_lens;
@@ -142,6 +151,6 @@ INLINE Ray camera_ray(const FrameConstants *frame, SamplePairs random, uint x, u
 INLINE void path_start_at_camera(Path *path, const FrameConstants *frame, SamplePairs random,
                                  Pixel pixel, uint sample, uint slot)
 {
-    path_start(path, camera_ray(frame, random, pixel.x, pixel.y, pixel.eye, sample), slot);
+    path_start(path, camera_ray(frame, random, pixel, sample, false), slot);
     path->free_path = random_first_free_path(&random);
 }

@@ -5,6 +5,7 @@
 // less the share of photon merging.
 #pragma once
 
+#include "lib/film/lobe_label.cl"
 #include "lib/integrator/mis.cl"
 #include "lib/integrator/shading_point.cl"
 #include "lib/light/light_sample.cl"
@@ -12,10 +13,11 @@
 #include "lib/medium/phase.cl"
 
 // The sample's weight with its shares. `pdf` is p_bsdf, for a ray that would be inside `media`.
+// With `is_sole`, what that ray finds of this light will not be counted.
 INLINE float3 incident_light(const Scene *scene, LightSample light, float pdf, Media media,
-                             MergeState merge)
+                             MergeState merge, bool is_sole)
 {
-    bool is_hidden = light.hidden_from & scattered_ray_kind(scene, media, pdf);
+    bool is_hidden = is_sole || (light.hidden_from & scattered_ray_kind(scene, media, pdf));
     float3 incident = light.weight * power_heuristic(is_hidden ? 0.0f : light.pdf, pdf);
     float etendue = scene->has_photons ? etendue_for_light_sample(merge) : 0.0f;
     if (etendue > 0.0f && pdf > 0.0f) {
@@ -49,8 +51,19 @@ INLINE bool connect_to_light(const Scene *scene, const Path *path, const Shading
     BsdfEval scattering = bsdf_evaluate(&point->bsdf, wi);
     Media media = crosses ? point->media_beyond : path->media;
     MergeState merge = is_on_own_side(point, light.direction, crosses) ? path->merge : 0;
+    bool is_sole = false;
+    if (has_passes(scene, PATH_LAYERS)) {
+        Label label = label_at_surface(scene, path->slot, &point->bsdf, wi, scattering.value);
+        label_store(scene, path->slot, PASS_SHADOW_LABEL, label_of_group(label, light.group));
+        // The background takes the sky's place.
+        if (light.is_sky && (label.bits & LABEL_SEES_THROUGH) &&
+            has_passes(scene, LAYER_BIT(LAYER_TRANSPARENCY)))
+            return false;
+        // A scattered ray that is blocked cannot tell which lamp it would have hit.
+        is_sole = (label.bits & LABEL_LEAVES_CATCHER) && !light.distant;
+    }
     shadow->light = path->throughput * scattering.value *
-                    incident_light(scene, light, scattering.pdf, media, merge);
+                    incident_light(scene, light, scattering.pdf, media, merge, is_sole);
     if (!(max_component(shadow->light) > 0.0f))
         return false;
     aim_shadow_ray(path, shading_point_ray_origin(scene, point, light.direction, crosses), media,
@@ -68,8 +81,16 @@ INLINE bool connect_in_medium(const Scene *scene, const Path *path, float3 point
     if (!(max_component(light.weight) > 0.0f))
         return false;
     float phase = phase_value(g, dot3(path->ray.direction, light.direction));
-    shadow->light =
-        path->throughput * phase * incident_light(scene, light, phase, path->media, path->merge);
+    shadow->light = path->throughput * phase *
+                    incident_light(scene, light, phase, path->media, path->merge, false);
     aim_shadow_ray(path, point, path->media, light, shadow);
     return max_component(shadow->light) > 0.0f;
+}
+
+INLINE void label_shadow_in_medium(const Scene *scene, uint slot, uint group)
+{
+    if (has_passes(scene, PATH_LAYERS))
+        label_store(
+            scene, slot, PASS_SHADOW_LABEL,
+            label_of_group(label_collided(label_load(scene, slot, PASS_PATH_LABEL)), group));
 }

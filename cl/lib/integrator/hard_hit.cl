@@ -53,6 +53,8 @@ INLINE uint step_among_solids(const Scene *scene, const FrameConstants *frame, S
                            &light, &contact);
         if (is_shadow) {
             *radiance += hit.triangle == NO_INDEX ? light : 0.0f;
+            if (hit.triangle == NO_INDEX)
+                passes_add_direct(scene, path->slot, light);
             step->has_shadow_ray = false;
         } else {
             if (rays)

@@ -6,6 +6,7 @@
 // share to merging (photon/weights.cl), and the sample starts with what that has found.
 #pragma once
 
+#include "lib/integrator/catcher.cl"
 #include "lib/integrator/direct_light.cl"
 #include "lib/integrator/surface_scatter.cl"
 #include "lib/integrator/vertex.cl"
@@ -27,87 +28,11 @@ INLINE void step_reset(PathStep *step)
     step->is_walk = false;
 }
 
-INLINE bool hit_may_merge(const Scene *scene, const Path *path)
+INLINE void step_emit(const Scene *scene, const FrameConstants *frame, uint bounce,
+                      const Path *path, uint group, float3 light, PathStep *step)
 {
-    return scene->has_photons && etendue_for_hit(path->merge) > 0.0f;
-}
-
-// The share that merging leaves of light that the path's ray has hit.
-INLINE float share_of_hit(const Path *path, float emitted_density, float light_pdf)
-{
-    float density = density_for_area_light(emitted_density, light_pdf, path->pdf);
-    return path_tracing_weight(merge_ratio(etendue_for_hit(path->merge), density));
-}
-
-// The radiance of those that the path's ray points at, with their weights.
-INLINE float3 light_of_discs(const Scene *scene, const Path *path, uint bounce)
-{
-    float3 sum = 0.0f;
-    for (uint i = 0; i < scene->header.directional_light_count; i++) {
-        __global const Light *light = scene_light(scene, scene->header.local_light_count + i);
-        if (!is_in_disc(light, path->ray.direction) ||
-            (light->hidden_from & path_ray_kind(scene, path, bounce)))
-            continue;
-        float light_pdf = scene->header.directional_chance * disc_pdf(light);
-        float weight = power_heuristic(path->pdf, light_pdf);
-        if (hit_may_merge(scene, path)) {
-            float density =
-                directional_density(scene, NO_INDEX, path->ray.origin, path->ray.direction);
-            weight *= share_of_hit(path, density * disc_pdf(light), light_pdf);
-        }
-        sum += directional_strength(light) * (cone_pdf(light->cone_height) * weight);
-    }
-    return sum;
-}
-
-// What a ray that hits nothing adds, given what sky_along has found for its lane.
-INLINE float3 path_shade_miss(const Scene *scene, const FrameConstants *frame, uint bounce,
-                              const Path *path, const SkyValues *sky, uint lane)
-{
-    if (HAS_FEATURE(FEATURE_FIRST_HITS) && bounce == 0 && (frame->layers & LAYER_BIT(LAYER_ALPHA)))
-        return 0.0f;
-    float light_pdf = LANE_OF(sky->pdf, lane) * scene->header.environment_chance;
-    float weight = power_heuristic(path->pdf, light_pdf);
-    if (hit_may_merge(scene, path)) {
-        float density = sky_density(scene, NO_INDEX, path->ray.origin, path->ray.direction,
-                                    LANE_OF(sky->map_pdf, lane));
-        weight *= share_of_hit(path, density, light_pdf);
-    }
-    float3 light = path->throughput * vector_in_lane(&sky->radiance, lane) * weight;
-    if (HAS_FEATURE(FEATURE_LAMP_SHAPES))
-        light += path->throughput * light_of_discs(scene, path, bounce);
-    return clamped_light(frame, light, bounce);
-}
-
-INLINE float3 weighted_bulb(const Scene *scene, const Path *path, const Surface *surface)
-{
-    __global const Light *light = light_of_triangle(scene, surface->instance, 0);
-    float3 direction = -path->ray.direction;
-    float light_pdf = path->pdf > 0.0f ? bulb_pdf(scene, light, path->ray.origin) : 0.0f;
-    float weight = power_heuristic(path->pdf, light_pdf);
-    if (hit_may_merge(scene, path)) {
-        float density = point_light_density(scene, NO_INDEX, light, direction);
-        weight *= share_of_hit(path, density * per_bulb_area(light), light_pdf);
-    }
-    float distance2 = path->pdf > 0.0f ? squared_distance_to(light, path->ray.origin) : 0.0f;
-    return path->throughput * bulb_radiance(scene, light, direction, distance2) * weight;
-}
-
-INLINE float3 weighted_emission(const Scene *scene, const Path *path,
-                                __global const Material *material, const Surface *surface,
-                                uint triangle)
-{
-    __global const Light *light = light_of_triangle(scene, surface->instance, triangle);
-    float light_pdf =
-        path->pdf > 0.0f ? light_triangle_pdf(scene, light, path->ray, surface) : 0.0f;
-    float weight = power_heuristic(path->pdf, light_pdf);
-    if (hit_may_merge(scene, path)) {
-        float density =
-            triangle_light_density(scene, NO_INDEX, light, surface, -path->ray.direction);
-        weight *= share_of_hit(path, density, light_pdf);
-    }
-    float cosine = dot3(path->ray.direction, surface->normal);
-    return path->throughput * material_emission(scene, material, surface, cosine) * weight;
+    step->emitted = clamped_light(frame, light, bounce);
+    passes_add_found(scene, path->slot, group, step->emitted);
 }
 
 INLINE float merge_radius_at(const Scene *scene, const FrameConstants *frame, uint sample,
@@ -145,28 +70,35 @@ INLINE void path_shade_surface(const Scene *scene, const FrameConstants *frame, 
     bool behind = front_cosine < 0.0f;
     path_absorb(scene, surface, path);
     if (HAS_FEATURE(FEATURE_LAMP_SHAPES) && (material->flags & MATERIAL_BULB)) {
-        step->emitted = clamped_light(frame, weighted_bulb(scene, path, surface), bounce);
+        if (!has_left_catcher(scene, path))
+            step_emit(scene, frame, bounce, path,
+                      light_of_triangle(scene, surface->instance, 0)->group,
+                      weighted_bulb(scene, path, surface), step);
         return;
     }
     Boundary boundary =
         boundary_at(scene, path->media, material, surface, triangle, samples->contact, behind);
     point.media_beyond = boundary.beyond;
-    if ((material->flags & MATERIAL_EMISSIVE) && emits_toward(material, front_cosine)) {
-        float3 emitted = weighted_emission(scene, path, material, surface, triangle);
-        step->emitted = clamped_light(frame, emitted, bounce);
-    }
+    if ((material->flags & MATERIAL_EMISSIVE) && emits_toward(material, front_cosine) &&
+        !has_left_catcher(scene, path))
+        step_emit(scene, frame, bounce, path, material->light_group,
+                  weighted_emission(scene, path, material, surface, triangle), step);
     if (HAS_FEATURE(FEATURE_SOLIDS) && boundary.is_hidden) {
         step->continues =
             bounce < frame->rounds && path_pass_boundary(scene, surface, boundary, path);
         return;
     }
+    bool is_caught = passes_enter_surface(scene, path->slot, material);
+    if (is_caught)
+        catcher_add_background(scene, path);
     bool unlit = HAS_FEATURE(FEATURE_UNLIT) && (material->flags & MATERIAL_UNLIT);
     if (is_at_bounce_limit(frame, path, bounce) && !unlit)
         return;
 
     LocalMaterial here = material_at(scene, material, surface);
     if (unlit) {
-        step->emitted = clamped_light(frame, path->throughput * here.base_color, bounce);
+        step_emit(scene, frame, bounce, path, material->light_group,
+                  path->throughput * here.base_color, step);
         return;
     }
     path_adjust_ior(path, sampler, material, boundary, &here);
@@ -187,6 +119,10 @@ INLINE void path_shade_surface(const Scene *scene, const FrameConstants *frame, 
     if (scene->has_photons)
         path->merge = next_merge_state(scene, frame, sampler.sample, path, &point, &event);
     step->continues = path_continue(scene, path, &event, bounce, random_roulette(&samples->random));
+    if (is_caught && step->has_shadow_ray)
+        passes_add_to(scene, path->slot, LAYER_CATCHER_UNSHADOWED, step->shadow.light);
+    if (is_caught && step->continues)
+        catcher_add_open_sky(scene, frame, bounce + 1, path);
 }
 
 INLINE void path_shade_collision(const Scene *scene, const FrameConstants *frame, Sampler sampler,
@@ -203,6 +139,9 @@ INLINE void path_shade_collision(const Scene *scene, const FrameConstants *frame
         connect_in_medium(scene, path, collision.position, collision.material->medium.anisotropy,
                           samples->light, &step->shadow);
     step->shadow.light = clamped_light(frame, step->shadow.light, bounce + 1);
+    if (step->has_shadow_ray)
+        label_shadow_in_medium(scene, path->slot, samples->light.group);
+    passes_collide(scene, path->slot);
     ScatterEvent event;
     medium_scatter(frame, path, &collision, &random, &event);
     if (scene->has_photons && (path->merge & MERGE_SETTLED)) {

@@ -142,8 +142,10 @@ INLINE float3 sample_shaft(const Scene *scene, const FrameConstants *frame, Samp
         float own = mean_component(candidate.light);
         total += own;
         float chance = divide(own, max_of(total, 0x1p-100f));
-        if (u < chance)
+        if (u < chance) {
             shadow_ray_copy(&kept, &candidate);
+            label_shadow_in_medium(scene, path.slot, light.group);
+        }
         u = u < chance ? sample_remainder(u, 0.0f, chance)
                        : sample_remainder(u, chance, 1.0f - chance);
     }

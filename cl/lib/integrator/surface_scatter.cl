@@ -11,6 +11,7 @@
 #pragma once
 
 #include "lib/bsdf/sample.cl"
+#include "lib/film/lobe_label.cl"
 #include "lib/integrator/event.cl"
 #include "lib/integrator/hit_samples.cl"
 #include "lib/integrator/shading_point.cl"
@@ -66,6 +67,10 @@ INLINE void surface_scatter(const Scene *scene, const Path *path, const ShadingP
     float3 direction = from_local(&point->basis, sample.wi);
     bool crosses = bsdf_crosses(&point->bsdf, sample.wi);
     bool follows_portal = random_lobe(&samples->random).x < portal_chance;
+    if (has_passes(scene, PATH_LAYERS))
+        label_store(scene, path->slot, PASS_PATH_LABEL,
+                    label_at_surface(scene, path->slot, &point->bsdf, sample.wi,
+                                     sample.weight * sample.pdf));
     event->weight = sample.weight;
     if (portal_chance > 0.0f) {
         Ray ray = {.origin = point->surface.position, .direction = direction};

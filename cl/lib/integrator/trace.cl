@@ -94,16 +94,21 @@ INLINE Hit trace_ray(const Scene *scene, RayQuery *query, Flight *flight, bool a
 INLINE RayQuery start_shadow_trace(const Scene *scene, const ShadowRay *shadow, Flight *flight)
 {
     RayQuery query = query_start(shadow->ray, shadow->limit, true);
+    if (label_has(scene, CATCHER_LAYERS, shadow->slot, PASS_SHADOW_LABEL, LABEL_LEAVES_CATCHER))
+        query.kind |= RAYS_FROM_CATCHER;
     flight_start(scene, flight, &query, shadow->media);
     return query;
 }
 
-// Tells whether any of its light arrives.
+// Tells whether any of its light arrives, and adds that to the sample's passes.
 INLINE bool trace_shadow(const Scene *scene, ShadowRay *shadow)
 {
     Flight flight;
     RayQuery query = start_shadow_trace(scene, shadow, &flight);
-    return trace_ray(scene, &query, &flight, true, &shadow->light).triangle == NO_INDEX;
+    bool arrives = trace_ray(scene, &query, &flight, true, &shadow->light).triangle == NO_INDEX;
+    if (arrives)
+        passes_add_direct(scene, shadow->slot, shadow->light);
+    return arrives;
 }
 
 INLINE RayQuery start_path_trace(const Scene *scene, const FrameConstants *frame, const Path *path,
@@ -122,6 +127,7 @@ INLINE float3 end_path_trace(const Scene *scene, const FrameConstants *frame, Pa
     float3 emitted = 0.0f;
     if (has_media(scene)) {
         emitted = clamped_light(frame, path->throughput * flight->emitted, bounce);
+        passes_add_found(scene, path->slot, scene->header.glow_group, emitted);
         path->media = flight->media;
     }
     path->throughput *= tint;

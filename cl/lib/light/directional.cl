@@ -54,6 +54,7 @@ INLINE void sample_directional_light(const Scene *scene, float3 point, float2 u,
     sample->weight = directional_strength(light) * reciprocal(share * chance);
     sample->pdf = has_disc(light) ? chance * disc_pdf(light) : 0.0f;
     sample->hidden_from = light->hidden_from;
+    sample->group = light->group;
     if (!may_merge)
         return;
     float density = directional_density(scene, NO_INDEX, point, sample->direction);

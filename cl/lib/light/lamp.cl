@@ -40,6 +40,7 @@ INLINE void sample_triangle_light(const Scene *scene, __global const Light *ligh
         return;
     float pdf = triangle_sample_pdf(&seen, &surface, offset, cosine);
     sample->target = surface_ray_origin(&surface, -offset);
+    sample->group = material->light_group;
     sample->pdf = chance.for_weights * pdf;
     sample->weight = material_emission(scene, material, &surface, cosine) *
                      divide(surface_coverage(scene, material, &surface), chance.real * pdf);
@@ -68,6 +69,7 @@ INLINE LightSample light_from_lamps(const Scene *scene, float3 point, float3 nor
         __global const Light *light = scene_light(scene, index);
         sample.distant = false;
         sample.hidden_from = light->hidden_from;
+        sample.group = light->group;
         if (light->kind == LIGHT_TRIANGLE)
             sample_triangle_light(scene, light, point, time, u, chance, may_merge, &sample);
         else

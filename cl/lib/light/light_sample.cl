@@ -11,7 +11,8 @@ typedef struct {
     float pdf;            // Over solid angle. Zero for a light that no scattered ray can hit.
     float photon_density; // For photon/weights.cl. Only set for a path that may be merged.
     uint hidden_from;     // The kinds of scattered ray that cannot hit it.
-    bool distant;
+    uint group;
+    bool distant, is_sky;
 } LightSample;
 
 INLINE __global const Light *scene_light(const Scene *scene, uint index)

@@ -28,7 +28,8 @@ INLINE LightSample light_from_sky(const Scene *scene, const SkySamples *sky, uin
     return (LightSample){.direction = vector_in_lane(&sky->direction, lane),
                          .weight = vector_in_lane(&sky->weight, lane) * reciprocal(chance),
                          .pdf = LANE_OF(sky->pdf, lane) * chance,
-                         .distant = true};
+                         .distant = true,
+                         .is_sky = true};
 }
 
 INLINE PortalSample portal_sample_in_lane(const PortalSamples *samples, uint lane)

@@ -99,7 +99,7 @@ INLINE LocalMaterial material_textured(const Scene *scene, __global const Materi
                                        const Surface *surface, bool maps_normals)
 {
     LocalMaterial here = material_untextured(material, surface_smooth_normal(scene, surface));
-    here.solid = here.solid && scene->has_solids;
+    here.solid = here.solid && has_solids(scene);
     uint slots = material->texture_mask & ~(1U << SLOT_EMISSION | 1U << SLOT_ALPHA);
     if (!maps_normals)
         slots &= ~(1U << SLOT_NORMAL | 1U << SLOT_COAT_NORMAL);

@@ -37,10 +37,9 @@ INLINE TexelSpan texel_span(float coordinate, int size, uint wrap, bool nearest)
 INLINE __global const uint *texel_address(const Scene *scene, __global const Texture *texture,
                                           uint x, uint y)
 {
-    uint first_word = scene->header.section[SECTION_TEXELS] + texture->first_word;
     uint format = HAS_FEATURE(FEATURE_DEEP_TEXTURES) ? texture->format : TEXELS_BYTES;
-    return (__global const uint *)scene_address(scene, first_word,
-                                                ((ulong)y * texture->width + x) * (4U << format));
+    return (__global const uint *)scene_texel_address(
+        scene, texture->first_word, ((ulong)y * texture->width + x) * (4U << format));
 }
 
 // Between the table's entries, which is good to under one step of 16 bits.

@@ -46,6 +46,11 @@ INLINE float max_component(float3 v)
     return max_of(max_of(v.x, v.y), v.z);
 }
 
+INLINE bool is_finite3(float3 v)
+{
+    return is_finite(v.x) && is_finite(v.y) && is_finite(v.z);
+}
+
 INLINE float mean_component(float3 v)
 {
     return (v.x + v.y + v.z) * 0.333333333f;

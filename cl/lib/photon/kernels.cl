@@ -14,6 +14,19 @@
         __global UnitTally *tally, __global PhotonPlan *plan, __global uint *cursor,               \
         __global Photon *photons, __global Bucket *buckets
 
+// See loop.cl for why a CPU's kernel is only a call.
+#ifdef FOR_LOOP
+#define PHOTON_KERNEL(name)                                                                        \
+    OUT_OF_LINE void name##_body(PHOTON_PARAMETERS);                                               \
+    __kernel void name(PHOTON_PARAMETERS)                                                          \
+    {                                                                                              \
+        name##_body(SCENE_ARGUMENTS, frame, batch, tiles, tally, plan, cursor, photons, buckets);  \
+    }                                                                                              \
+    OUT_OF_LINE void name##_body(PHOTON_PARAMETERS)
+#else
+#define PHOTON_KERNEL(name) __kernel void name(PHOTON_PARAMETERS)
+#endif
+
 // The items that a work-item has left to do.
 typedef struct {
     uint next, end, done;
@@ -43,7 +56,7 @@ INLINE bool take_item(ItemRun *run, const PhotonBatch *batch, __global uint *cur
 }
 
 // An item is a light path: those of the first sample, then those of the next.
-__kernel void trace_photons(PHOTON_PARAMETERS)
+PHOTON_KERNEL(trace_photons)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
@@ -59,7 +72,7 @@ __kernel void trace_photons(PHOTON_PARAMETERS)
 }
 
 // An item is a sample of a pixel, in the same order, so that neighbours read the same photons.
-__kernel void merge_photons(PHOTON_PARAMETERS)
+PHOTON_KERNEL(merge_photons)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
@@ -70,9 +83,13 @@ __kernel void merge_photons(PHOTON_PARAMETERS)
         uint index = item % batch.pixel_count;
         Pixel pixel = unit_pixel(&frame, tiles, index);
         PhotonMap map = photon_map(&scene, photons, buckets, batch.first_held, sample);
+        __global float4 *merged =
+            (__global float4 *)plan +
+            merged_index(&frame, index, sample - batch.unit_first_sample, batch.unit_sample_count);
+        scene_use_passes(&scene, &frame, merged + 1, 1);
+        passes_start(&scene, 0, 0);
         float3 radiance = pixel.exists ? merge_sample(&scene, &frame, &map, pixel, sample) : 0.0f;
-        uint place = merged_index(index, sample - batch.unit_first_sample, batch.unit_sample_count);
-        ((__global float4 *)plan)[place] = (float4)(radiance, 0.0f);
+        *merged = (float4)(radiance, 0.0f);
     }
     atomic_add(&tally->photon_items, run.done);
     report_if_cut_short(tally, &frame);

@@ -223,6 +223,16 @@ INLINE bool light_path_step(const Scene *scene, const FrameConstants *frame, uin
     return (light->history & PHOTON_BOUNCES_MASK) < frame->bounces + spare;
 }
 
+INLINE uint light_group(const Scene *scene, uint index)
+{
+    if (!HAS_FEATURE(FEATURE_PASSES) || index == NO_INDEX)
+        return 0;
+    __global const Light *light = scene_light(scene, index);
+    if (light->kind != LIGHT_TRIANGLE)
+        return light->group;
+    return scene_material(scene, scene_triangle(scene, light->triangle).material)->light_group;
+}
+
 INLINE void trace_light_path(const Scene *scene, const FrameConstants *frame, const PhotonMap *map,
                              uint sample, uint number)
 {
@@ -235,7 +245,8 @@ INLINE void trace_light_path(const Scene *scene, const FrameConstants *frame, co
         return;
     path_start(&light.path, light.emission.ray, 0);
     light.density = light.length = light.range = 0.0f;
-    light.history = PHOTON_IS_FIRST;
+    light.history = PHOTON_IS_FIRST | light_group(scene, light.emission.light)
+                                          << PHOTON_GROUP_SHIFT;
     light.candidates = 0;
     if (light.emission.light < scene->header.local_light_count) {
         light.range = scene_light(scene, light.emission.light)->range;

@@ -22,7 +22,8 @@
 #endif
 
 // In a photon's `history`, above the number of its bounces.
-#define PHOTON_BOUNCES_MASK 0xffffU
+#define PHOTON_BOUNCES_MASK 0xfffU
+#define PHOTON_GROUP_SHIFT 12         // Of its light.
 #define PHOTON_IS_FIRST 0x10000U      // All its events since x1 were delta.
 #define PHOTON_IS_BEHIND 0x20000U     // It has arrived at the back of its triangle.
 #define PHOTON_IS_FAR 0x40000U        // And not on the camera's side of it.

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "lib/bsdf/sample.cl"
+#include "lib/film/lobe_label.cl"
 #include "lib/film/pixel.cl"
 #include "lib/integrator/camera.cl"
 #include "lib/integrator/event.cl"
@@ -79,8 +80,9 @@ INLINE float3 merge_in_medium(const Scene *scene, const FrameConstants *frame, c
                            collision_etendue(scene, path, collision, lookup->radius, phase));
 }
 
+// At a surface, sets `value` to the BSDF's.
 INLINE float3 merge_photon(const Scene *scene, const FrameConstants *frame, const Lookup *lookup,
-                           __global const Photon *photon, float multiple)
+                           __global const Photon *photon, float multiple, float3 *value)
 {
     bool is_afloat = HAS_FEATURE(FEATURE_MEDIA) && (photon_history(photon) & PHOTON_IS_IN_MEDIUM);
     if (is_afloat != has_collided(lookup->vertex))
@@ -112,6 +114,7 @@ INLINE float3 merge_photon(const Scene *scene, const FrameConstants *frame, cons
         (scattering.pdf >= NARROW_PDF && !(history & PHOTON_IS_FIRST)))
         return 0.0f;
 
+    *value = scattering.value;
     float etendue = merge_etendue(scene, lookup->radius, medium_ior(scene, lookup->path->media),
                                   cosine, scattering.pdf);
     float3 single = lookup->path->throughput * scattering.value * photon->flux.xyz *
@@ -152,23 +155,41 @@ INLINE bool sees_photon(const Scene *scene, const Lookup *lookup, __global const
     }
 }
 
+INLINE void passes_add_photon(const Scene *scene, const Lookup *lookup,
+                              __global const Photon *photon, float3 value, float3 light)
+{
+    const ShadingPoint *point = &lookup->vertex->point;
+    Label label = has_collided(lookup->vertex)
+                      ? label_collided(label_load(scene, 0, PASS_PATH_LABEL))
+                      : label_at_surface(scene, 0, &point->bsdf,
+                                         to_local(&point->basis, photon->direction.xyz), value);
+    uint group = (photon_history(photon) >> PHOTON_GROUP_SHIFT) % MOST_LIGHT_GROUPS;
+    passes_add(scene, 0, label_of_group(label, group), light);
+}
+
 // Light that leaks through a wall shows where it is brighter than what belongs there. So the
-// brightest photon is tested, and if it is hidden, the sum is made again without it.
+// brightest photon is tested, and if it is hidden, the sum is made again without it. One more round
+// sorts the sum that stands into the passes.
 INLINE float3 merge_at(const Scene *scene, const FrameConstants *frame, const PhotonMap *map,
                        const Lookup *lookup, bool is_far_side)
 {
     Neighbours found;
     photon_map_find(map, lookup->vertex->point.surface.position, lookup->radius, is_far_side,
                     &found);
-    for (uint tests = 0; tests < MOST_WALL_TESTS; tests++) {
+    float3 result = 0.0f;
+    float kept = 0.0f; // What the clamp has left of the sum that stands.
+    for (uint tests = 0; tests < MOST_WALL_TESTS || kept > 0.0f; tests++) {
         float3 sum = 0.0f;
         float most = 0.0f;
         uint brightest = 0, count = 0;
         for (uint i = 0; i < found.count; i++) {
             uint item = found.items[i];
-            float3 light =
-                merge_photon(scene, frame, lookup, &map->photons[item & PHOTON_INDEX_MASK],
-                             found.multiples[item >> PHOTON_INDEX_BITS]);
+            __global const Photon *photon = &map->photons[item & PHOTON_INDEX_MASK];
+            float3 value = 0.0f;
+            float3 light = merge_photon(scene, frame, lookup, photon,
+                                        found.multiples[item >> PHOTON_INDEX_BITS], &value);
+            if (has_passes(scene, PATH_LAYERS) && kept > 0.0f)
+                passes_add_photon(scene, lookup, photon, value, light * kept);
             float own = frame->photon_use == PHOTONS_PROBE ? light.z : mean_component(light);
             sum += light;
             brightest = own > most ? count : brightest;
@@ -176,11 +197,19 @@ INLINE float3 merge_at(const Scene *scene, const FrameConstants *frame, const Ph
             found.items[count] = item;
             count += own > 0.0f;
         }
-        if (!count ||
-            sees_photon(scene, lookup, &map->photons[found.items[brightest] & PHOTON_INDEX_MASK]))
-            return sum;
-        found.count = count - 1;
-        found.items[brightest] = found.items[found.count];
+        if (kept > 0.0f)
+            return result;
+        found.count = count;
+        if (count && !sees_photon(scene, lookup,
+                                  &map->photons[found.items[brightest] & PHOTON_INDEX_MASK])) {
+            found.items[brightest] = found.items[--found.count];
+            continue;
+        }
+        result = frame->photon_use == PHOTONS_PROBE ? sum : clamped_light(frame, sum, 2);
+        if (has_passes(scene, PATH_LAYERS) && count)
+            kept = divide(max_component(result), max_of(max_component(sum), 0x1p-100f));
+        if (!(kept > 0.0f))
+            return result;
     }
     return 0.0f;
 }
@@ -201,6 +230,10 @@ INLINE bool scatter_toward_merge(const Scene *scene, const FrameConstants *frame
     if ((sample.is_non_delta && sample.pdf < NARROW_PDF) ||
         !is_on_own_side(point, event.ray.direction, event.crosses))
         return false;
+    if (has_passes(scene, PATH_LAYERS))
+        label_store(
+            scene, 0, PASS_PATH_LABEL,
+            label_at_surface(scene, 0, &point->bsdf, sample.wi, sample.weight * sample.pdf));
     event.ray.origin = surface_ray_origin(&point->surface, event.ray.direction);
     event.media = event.crosses ? point->media_beyond : path->media;
     event.is_free = is_solid && is_free_event(frame, path, event.crosses, vertex->behind);
@@ -217,6 +250,7 @@ INLINE bool scatter_in_medium_toward_merge(const Scene *scene, const FrameConsta
     SamplePairs random = sampler_draw(sampler, bounce_stage(bounce, 0));
     if (collision->is_dense && !take_walk_step(sampler, bounce, path, &random))
         return false;
+    passes_collide(scene, 0);
     ScatterEvent event;
     medium_scatter(frame, path, collision, &random, &event);
     return event.pdf >= NARROW_PDF &&
@@ -236,7 +270,7 @@ INLINE float3 merge_at_vertex(const Scene *scene, const FrameConstants *frame, c
     float3 light = 0.0f;
     for (uint side = has_collided(vertex) ? 1 : 0; side < (needs_far_side ? 2 : 1); side++)
         light += merge_at(scene, frame, map, &lookup, side);
-    return frame->photon_use == PHOTONS_PROBE ? light : clamped_light(frame, light, 2);
+    return light;
 }
 
 INLINE float3 merge_sample(const Scene *scene, const FrameConstants *frame, const PhotonMap *map,
@@ -263,6 +297,7 @@ INLINE float3 merge_sample(const Scene *scene, const FrameConstants *frame, cons
         if (is_at_bounce_limit(frame, &path, bounce))
             break;
         if (!collided) {
+            passes_enter_surface(scene, 0, vertex.material);
             LocalMaterial here = material_at(scene, vertex.material, surface);
             path_adjust_ior(&path, sampler, vertex.material, vertex.boundary, &here);
             shading_point_complete(&vertex.point, scene, vertex.material, &here,

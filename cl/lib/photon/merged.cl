@@ -5,15 +5,18 @@
 #include "shared/photon_types.h"
 
 // `pixel` and `sample` are counted within the unit.
-INLINE uint merged_index(uint pixel, uint sample, uint sample_count)
+INLINE ulong merged_index(const FrameConstants *frame, uint pixel, uint sample, uint sample_count)
 {
-    return sizeof(PhotonPlan) / sizeof(float4) + pixel * sample_count + sample;
+    return sizeof(PhotonPlan) / sizeof(float4) +
+           (ulong)(pixel * sample_count + sample) * (1 + pass_count(frame->layers));
 }
 
-INLINE float3 merged_radiance(const FrameConstants *frame, __global const PhotonPlan *plan,
-                              uint pixel, uint sample, uint sample_count)
+// The sample's radiance, and behind it its passes. Null without photons.
+INLINE __global const float4 *merged_light(const FrameConstants *frame,
+                                           __global const PhotonPlan *plan, uint pixel, uint sample,
+                                           uint sample_count)
 {
     if (frame->photon_use == PHOTONS_OFF)
-        return 0.0f;
-    return ((__global const float4 *)plan)[merged_index(pixel, sample, sample_count)].xyz;
+        return 0;
+    return (__global const float4 *)plan + merged_index(frame, pixel, sample, sample_count);
 }

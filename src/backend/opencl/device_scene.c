@@ -20,6 +20,11 @@ static uint64_t needed_bytes(const PackedScene *packed, Layout layout, int which
     return round_up(packed_scene_section(packed, layout, which)->bytes, SECTION_ALIGNMENT_BYTES);
 }
 
+static bool is_apart(const DeviceScene *scene, int which)
+{
+    return which == SECTION_TEXELS && scene->texels.bytes;
+}
+
 // Half of the spare room goes to the sections, by their sizes, and the rest to any that outgrow it.
 static void place_sections(DeviceScene *scene, const DeviceInfo *device, const PackedScene *packed,
                            Layout layout, uint64_t working_bytes, uint64_t spare_bytes)
@@ -27,13 +32,16 @@ static void place_sections(DeviceScene *scene, const DeviceInfo *device, const P
     uint64_t reach_bytes =
         scene->page_bytes ? scene->page_bytes * SCENE_MAX_PAGES : device->max_buffer_bytes;
     reach_bytes = MIN_OF(reach_bytes, ADDRESS_SPACE_BYTES);
-    reach_bytes = MIN_OF(reach_bytes, device->memory_bytes - working_bytes);
+    reach_bytes =
+        MIN_OF(reach_bytes, device->memory_bytes - working_bytes - scene->texels.resident_bytes);
     spare_bytes = MIN_OF(spare_bytes, reach_bytes - scene->bytes);
     scene->capacity_bytes = scene->bytes + spare_bytes;
     double share = 0.5 * (double)spare_bytes / (double)scene->bytes;
     scene->free_from_byte = 0;
     for (int which = SECTION_COUNT; which-- > 0;) {
         SectionSlot *slot = &scene->slots[which];
+        if (is_apart(scene, which))
+            continue;
         uint64_t bytes = needed_bytes(packed, layout, which);
         slot->first_byte = scene->free_from_byte;
         slot->bytes = bytes + aligned_down((uint64_t)(share * (double)bytes));
@@ -41,11 +49,26 @@ static void place_sections(DeviceScene *scene, const DeviceInfo *device, const P
     }
 }
 
+// Half of the memory that the rest of the scene leaves goes to texels, and half to paths.
+static void move_texels_if_needed(DeviceScene *scene, const DeviceInfo *device,
+                                  uint64_t texel_bytes, uint64_t working_bytes)
+{
+    uint64_t rest_bytes = scene->bytes - texel_bytes;
+    bool fits = scene->bytes + working_bytes <= device->memory_bytes &&
+                scene->bytes <= (device->max_buffer_bytes - PAGE_ALIGNMENT_BYTES) * SCENE_MAX_PAGES;
+    if (!fits && rest_bytes + working_bytes <= device->memory_bytes &&
+        texel_pages_plan(&scene->texels, device, texel_bytes,
+                         (device->memory_bytes - rest_bytes - working_bytes) / 2))
+        scene->bytes = rest_bytes;
+}
+
 bool device_scene_plan(DeviceScene *scene, const DeviceInfo *device, const PackedScene *packed,
                        Layout layout, uint64_t working_bytes, Error *error)
 {
     *scene = (DeviceScene){0};
     scene->header = packed_scene_header(packed, layout, &scene->bytes);
+    move_texels_if_needed(scene, device, needed_bytes(packed, layout, SECTION_TEXELS),
+                          working_bytes);
     uint64_t reach_bytes = device->max_buffer_bytes;
     if (scene->bytes > reach_bytes && reach_bytes >= (uint64_t)2 * PAGE_ALIGNMENT_BYTES) {
         scene->page_bytes =
@@ -72,7 +95,8 @@ bool device_scene_plan(DeviceScene *scene, const DeviceInfo *device, const Packe
 void device_scene_expect_growth(DeviceScene *scene, const DeviceInfo *device,
                                 const PackedScene *packed, Layout layout, uint64_t working_bytes)
 {
-    uint64_t left_bytes = device->memory_bytes - working_bytes - scene->bytes;
+    uint64_t left_bytes =
+        device->memory_bytes - working_bytes - scene->bytes - scene->texels.resident_bytes;
     uint64_t spare_bytes = MIN_OF(scene->bytes / 2 + MEBIBYTE, left_bytes / 4);
     place_sections(scene, device, packed, layout, working_bytes, spare_bytes);
 }
@@ -84,7 +108,9 @@ bool device_scene_make_room(DeviceScene *scene, const PackedScene *packed, Layou
     for (int which = 0; which < SECTION_COUNT; which++) {
         SectionSlot *slot = &scene->slots[which];
         uint64_t bytes = needed_bytes(packed, layout, which);
-        if (bytes <= slot->bytes)
+        if (is_apart(scene, which) && bytes != scene->texels.bytes)
+            return false;
+        if (is_apart(scene, which) || bytes <= slot->bytes)
             continue;
         if (slot->first_byte + slot->bytes != scene->free_from_byte) {
             slot->first_byte = scene->free_from_byte;
@@ -97,6 +123,7 @@ bool device_scene_make_room(DeviceScene *scene, const PackedScene *packed, Layou
         scene->free_from_byte = slot->first_byte + slot->bytes;
     }
     packed_scene_header(packed, layout, &scene->bytes);
+    scene->bytes -= scene->texels.bytes;
     return true;
 }
 
@@ -126,7 +153,7 @@ static bool create_pages(DeviceScene *scene, const DeviceContext *device, Error 
         if (!device_prefer_huge_pages(device, scene->pages[page], bytes, error))
             return false;
     }
-    return true;
+    return texel_pages_create(&scene->texels, device, error);
 }
 
 typedef struct {
@@ -135,6 +162,7 @@ typedef struct {
     SceneFetcher fetcher;
     Buffer gathered;
     uint64_t gathered_first_byte;
+    bool writes_texel_pages;
     Error *error;
 } Upload;
 
@@ -142,6 +170,9 @@ static bool write_bytes(Upload *upload, uint64_t first_byte, const uint8_t *data
 {
     DeviceScene *scene = upload->scene;
     scene->uploaded_bytes += bytes;
+    if (upload->writes_texel_pages)
+        return texel_pages_write(&scene->texels, upload->device, first_byte,
+                                 (ByteView){data, bytes}, upload->error);
     for (uint64_t page = 0; page < SCENE_MAX_PAGES; page++) {
         ByteRange range = page_range(scene, page);
         uint64_t from = MAX_OF(first_byte, range.first), to = MIN_OF(first_byte + bytes, range.end);
@@ -234,7 +265,10 @@ bool device_scene_upload(DeviceScene *scene, const DeviceContext *device, const 
     for (int which = 0; ok && which < SECTION_COUNT; which++) {
         SectionSlot *slot = &scene->slots[which];
         scene->header.section[which] = (uint32_t)(slot->first_byte / SCENE_WORD_BYTES);
-        ok = upload_section(&upload, which, packed_scene_section(packed, layout, which));
+        if (upload.writes_texel_pages != is_apart(scene, which))
+            ok = write_gathered(&upload);
+        upload.writes_texel_pages = is_apart(scene, which);
+        ok = ok && upload_section(&upload, which, packed_scene_section(packed, layout, which));
     }
     ok = ok && write_gathered(&upload);
     buffer_free(&upload.gathered);
@@ -246,13 +280,15 @@ bool device_scene_bind(const DeviceScene *scene, cl_kernel kernel, Error *error)
     for (cl_uint page = 0; page < SCENE_MAX_PAGES; page++)
         if (!set_buffer_argument(kernel, page, scene->pages[scene->pages[page] ? page : 0], error))
             return false;
-    return SET_KERNEL_ARGUMENT(kernel, SCENE_MAX_PAGES, scene->header, error);
+    return SET_KERNEL_ARGUMENT(kernel, SCENE_MAX_PAGES, scene->header, error) &&
+           texel_pages_bind(&scene->texels, kernel, SCENE_ARGUMENT_COUNT, error);
 }
 
 void device_scene_free(DeviceScene *scene)
 {
     for (int page = 0; page < SCENE_MAX_PAGES; page++)
         device_release_buffer(&scene->pages[page]);
+    texel_pages_free(&scene->texels);
     for (int which = 0; which < SECTION_COUNT; which++)
         free(scene->slots[which].serials.items);
     *scene = (DeviceScene){0};
@@ -260,7 +296,7 @@ void device_scene_free(DeviceScene *scene)
 
 SceneDefines scene_defines(uint32_t features, uint64_t page_bytes)
 {
-    SceneDefines defines;
+    SceneDefines defines = {.is_paged = page_bytes != 0};
     // One build then serves every scene, with the same bits but more slowly.
     if (getenv("TESSERA_ALL_FEATURES"))
         features = features & ~FEATURE_COMMON ? FEATURE_ALL : FEATURE_COMMON;
@@ -269,5 +305,18 @@ SceneDefines scene_defines(uint32_t features, uint64_t page_bytes)
                  features, page_bytes);
     else
         snprintf(defines.text, sizeof defines.text, "-DFEATURES=%u", features);
+    return defines;
+}
+
+SceneDefines device_scene_defines(const DeviceScene *scene, uint32_t features)
+{
+    SceneDefines defines = scene_defines(features, scene->page_bytes);
+    size_t length = strlen(defines.text);
+    if (scene->texels.bytes) {
+        defines.is_paged = true;
+        defines.texel_pages = SCENE_TEXEL_PAGES;
+        snprintf(defines.text + length, sizeof defines.text - length,
+                 " -DTEXEL_PAGE_BYTES=%" PRIu64 "UL", scene->texels.page_bytes);
+    }
     return defines;
 }

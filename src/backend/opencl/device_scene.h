@@ -4,8 +4,9 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "backend/opencl/texel_pages.h"
 
-// SCENE_PARAMETERS in the kernels: the pages and the header.
+// SCENE_PARAMETERS in the kernels: the pages and the header. Any texel pages follow.
 #define SCENE_ARGUMENT_COUNT (SCENE_MAX_PAGES + 1)
 
 // The room that a section has.
@@ -16,11 +17,12 @@ typedef struct {
 
 typedef struct {
     SceneHeader header;
-    uint64_t bytes;          // That the scene needs.
+    uint64_t bytes;          // That the scene needs, without texel pages.
     uint64_t capacity_bytes; // With the room to grow.
     uint64_t free_from_byte; // No slot lies behind this.
     uint64_t page_bytes;     // Zero where one buffer holds it all.
     cl_mem pages[SCENE_MAX_PAGES];
+    TexelPages texels;
     SectionSlot slots[SECTION_COUNT];
     uint64_t uploaded_bytes; // By the last upload.
 } DeviceScene;
@@ -42,14 +44,19 @@ bool device_scene_make_room(DeviceScene *scene, const PackedScene *packed, Layou
 bool device_scene_upload(DeviceScene *scene, const DeviceContext *device, const PackedScene *packed,
                          Layout layout, SceneFetcher fetcher, Error *error);
 
-// Sets a kernel's first SCENE_ARGUMENT_COUNT arguments.
+// Sets a kernel's SCENE_PARAMETERS.
 bool device_scene_bind(const DeviceScene *scene, cl_kernel kernel, Error *error);
 
 void device_scene_free(DeviceScene *scene);
 
 // The build options that cl/lib/scene.cl needs.
 typedef struct {
-    char text[64];
+    char text[96];
+    bool is_paged;       // The scene is in more than one buffer.
+    cl_uint texel_pages; // The arguments that kernels have after SCENE_ARGUMENT_COUNT.
 } SceneDefines;
 
 SceneDefines scene_defines(uint32_t features, uint64_t page_bytes);
+
+// The same for a scene that has been planned.
+SceneDefines device_scene_defines(const DeviceScene *scene, uint32_t features);

@@ -1,4 +1,5 @@
 // A real device: its start-up, and its units.
+#include "backend/opencl/background_build.h"
 #include "backend/opencl/submission.h"
 #include "device/select.h"
 
@@ -14,6 +15,9 @@ typedef struct {
     uint64_t series;  // Of that scene.
     bool is_attached; // The kernels have their working memory, and are warm.
     Pipeline pipeline;
+    SceneDefines own_defines; // Those of the pipeline, unless it has general kernels.
+    BackgroundBuild own_build;
+    bool ran_general[SCHED_UNITS_PER_DEVICE];
     PhotonStage photons;
     UnitBuffers buffers;
     Submission submissions[SCHED_UNITS_PER_DEVICE];
@@ -64,9 +68,82 @@ static bool build_kernels(OpenclBackend *self, SceneDefines defines, Error *erro
     return ok;
 }
 
+static bool has_general_kernels(const OpenclBackend *self)
+{
+    return strcmp(self->own_defines.text, self->pipeline.defines.text) != 0;
+}
+
+// Kernels with more features give the same bits, more slowly. Where they are in the cache and the
+// scene's own are not, they spare it the wait.
+static bool choose_kernels(OpenclBackend *self, uint32_t features, SceneDefines own, Error *error)
+{
+    static const uint32_t general[] = {FEATURE_COMMON, FEATURE_ALL};
+    if (self->pipeline.program && strcmp(own.text, self->own_defines.text) == 0)
+        return true;
+    self->own_defines = own;
+    self->own_build.is_wanted = false;
+    const BuildPolicy *policy = &self->params.build;
+    bool may_defer = policy->fills_cache && !policy->skips_cache && !policy->is_ahead &&
+                     !own.is_paged && features != FEATURE_COMMON &&
+                     !getenv("TESSERA_ALL_FEATURES") && !getenv("TESSERA_WAIT_FOR_KERNELS") &&
+                     !pipeline_is_cached(&self->pipeline, &self->device, own);
+    for (size_t i = 0; may_defer && i < COUNT_OF(general); i++) {
+        SceneDefines defines = scene_defines(general[i], 0);
+        if (!(features & ~general[i]) &&
+            pipeline_is_cached(&self->pipeline, &self->device, defines)) {
+            background_build_start(&self->own_build, &self->params, features);
+            return build_kernels(self, defines, error);
+        }
+    }
+    return build_kernels(self, own, error);
+}
+
 static bool opencl_prepare(Backend *backend, uint32_t features, Error *error)
 {
-    return build_kernels((OpenclBackend *)backend, scene_defines(features, 0), error);
+    return choose_kernels((OpenclBackend *)backend, features, scene_defines(features, 0), error);
+}
+
+// Half of what the scene leaves stays free, for the display and other programs.
+static uint64_t spare_memory_bytes(const OpenclBackend *self)
+{
+    return (self->device.info.memory_bytes - self->scene.bytes -
+            self->scene.texels.resident_bytes) /
+           2;
+}
+
+static bool attach_kernels(OpenclBackend *self, Error *error)
+{
+    pipeline_detach(&self->pipeline);
+    photon_stage_reset(&self->photons, &self->device.info, spare_memory_bytes(self) / 4);
+    self->is_attached =
+        pipeline_attach(&self->pipeline, &self->device, &self->scene, spare_memory_bytes(self) / 2,
+                        self->params.cpu_threads, error);
+    return self->is_attached;
+}
+
+static bool are_own_kernels_ready(OpenclBackend *self, const UnitOrder *order)
+{
+    // Photons that the device holds for later units would be lost in a change of kernels.
+    bool has_photons = order->constants.photon_use != PHOTONS_OFF;
+    if (has_photons && order->unit.range.first_sample < self->photons.samples.end)
+        return false;
+    BuildNews news = background_build_poll(&self->own_build);
+    // The builder goes on to the photons' kernels. Before those, a CPU's driver may compile again
+    // at the first launch, and a GPU's does not.
+    if (news == BUILD_GOES_ON && !has_photons && device_is_discrete(&self->device.info))
+        return pipeline_is_cached(&self->pipeline, &self->device, self->own_defines);
+    return news == BUILD_DONE;
+}
+
+// The queue is drained first, so that two sets of working memory need not fit at once.
+static bool change_to_own_kernels(OpenclBackend *self, Error *error)
+{
+    self->own_build.is_wanted = false;
+    if (!OPENCL_CALL(error, clFinish, self->device.queue) ||
+        !build_kernels(self, self->own_defines, error))
+        return false;
+    heartbeat(self);
+    return attach_kernels(self, error);
 }
 
 // Few views need these kernels, so they are built when the first unit does.
@@ -89,6 +166,9 @@ static bool opencl_submit(Backend *backend, unsigned slot, const UnitOrder *orde
     OpenclBackend *self = (OpenclBackend *)backend;
     self->submissions[slot].heartbeat = heartbeat;
     self->submissions[slot].context = self;
+    if (are_own_kernels_ready(self, order) && !change_to_own_kernels(self, error))
+        return false;
+    self->ran_general[slot] = has_general_kernels(self);
     bool lacks_kernels = order->constants.photon_use != PHOTONS_OFF && !self->photons.program;
     if (lacks_kernels && !prepare_photons(self, error))
         return false;
@@ -106,6 +186,7 @@ static bool opencl_poll(Backend *backend, unsigned slot, bool *done, UnitResult 
     OpenclBackend *self = (OpenclBackend *)backend;
     if (!submission_poll(&self->submissions[slot], self->last_end_ns, done, result, error))
         return false;
+    result->ran_general_kernels = self->ran_general[slot];
     self->last_end_ns = *done ? result->times.end_ns : self->last_end_ns;
     return true;
 }
@@ -142,7 +223,11 @@ static void set_limits(const OpenclBackend *self, uint64_t spare_bytes, size_t c
     uint64_t wanted_pixels = (uint64_t)info->processors * (is_gpu ? 8192 : 16384);
     uint64_t fitting_pixels =
         MIN_OF(spare_bytes / 8, info->max_buffer_bytes / 2) / (channels * sizeof(uint64_t));
-    *pace = (Pace){.first_paths = info->processors * (is_gpu ? 1024.0 : 256.0),
+    const TexelPages *texels = &self->scene.texels;
+    *pace = (Pace){.host_texel_bytes = texels->bytes - texels->resident_bytes,
+                   .is_host = info->type == DEVICE_CPU,
+                   .channels = (uint32_t)channels,
+                   .first_paths = info->processors * (is_gpu ? 1024.0 : 256.0),
                    .useful_paths = info->processors * (is_gpu ? 4096.0 : 256.0),
                    .most_paths = self->pipeline.capacity,
                    .most_light_paths = self->photons.capacity,
@@ -170,28 +255,20 @@ static bool place_scene(OpenclBackend *self, const PackedScene *packed, Layout l
     return true;
 }
 
-static bool start_pipeline(OpenclBackend *self, uint32_t features, Pace *pace, Error *error)
+static bool start_pipeline(OpenclBackend *self, Pace *pace, Error *error)
 {
-    // Half of what the scene leaves stays free, for the display and other programs.
-    uint64_t spare_bytes = (self->device.info.memory_bytes - self->scene.bytes) / 2;
-    pipeline_detach(&self->pipeline);
-    if (!pipeline_attach(&self->pipeline, &self->device, &self->scene, spare_bytes / 2,
-                         self->params.cpu_threads, error))
+    if (!attach_kernels(self, error))
         return false;
-    photon_stage_reset(&self->photons, &self->device.info, spare_bytes / 4);
-    // With a channel to spare for the variance.
-    size_t channels = features & FEATURE_FIRST_HITS
-                          ? MOST_FILM_CHANNELS
-                          : layer_offset(LAYER_BIT(LAYER_VARIANCE), LAYER_COUNT);
-    set_limits(self, spare_bytes, channels, pace);
+    // With more layers, a unit gets fewer pixels: see Pace.
+    size_t channels = layer_channels(LAYER_RUN(0, LAYER_ALPHA));
+    set_limits(self, spare_memory_bytes(self), channels, pace);
     size_t tile_count =
         divide_up(pace->most_pixels, (uint64_t)DEFAULT_TILE_EDGE * DEFAULT_TILE_EDGE);
     for (int slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
         if (!submission_reserve(&self->submissions[slot], &self->buffers, &self->device,
                                 pace->most_pixels * channels, tile_count, error))
             return false;
-    self->is_attached = true;
-    return warm_up(self, error);
+    return warm_up(self, error) && (!self->params.build.is_ahead || prepare_photons(self, error));
 }
 
 static bool opencl_load(Backend *backend, const SceneOrder *order, Pace *pace, Error *error)
@@ -203,15 +280,16 @@ static bool opencl_load(Backend *backend, const SceneOrder *order, Pace *pace, E
     photon_stage_forget(&self->photons);
     if (!place_scene(self, packed, layout, error))
         return false;
-    if (!build_kernels(self, scene_defines(features, self->scene.page_bytes), error))
+    if (!choose_kernels(self, features, device_scene_defines(&self->scene, features), error))
         return false;
     announce(self, "uploading the scene",
-             ns_from_seconds((double)self->scene.bytes / UPLOAD_BYTES_PER_SECOND));
+             ns_from_seconds((double)(self->scene.bytes + self->scene.texels.bytes) /
+                             UPLOAD_BYTES_PER_SECOND));
     if (!device_scene_upload(&self->scene, &self->device, packed, layout, order->fetcher, error))
         return false;
     if (self->is_attached)
         return pipeline_bind_scene(&self->pipeline, &self->scene, error);
-    return start_pipeline(self, features, pace, error);
+    return start_pipeline(self, pace, error);
 }
 
 static void opencl_destroy(Backend *backend)

@@ -9,7 +9,7 @@
 #define GROUP_SIZE 64
 
 enum {
-    ARGUMENT_FRAME = SCENE_ARGUMENT_COUNT,
+    ARGUMENT_FRAME,
     ARGUMENT_BATCH,
     ARGUMENT_FIRST_BUFFER,
 };
@@ -85,11 +85,15 @@ static bool launch(const Launcher *self, int which, PhotonBatch batch, cl_event 
     const cl_mem buffers[] = {order->tiles, order->result,        order->merged,
                               cursor,       self->stage->photons, self->stage->buckets};
     if (!device_scene_bind(order->scene, kernel, error) ||
-        !SET_KERNEL_ARGUMENT(kernel, ARGUMENT_FRAME, order->unit->constants, error) ||
-        !SET_KERNEL_ARGUMENT(kernel, ARGUMENT_BATCH, batch, error))
+        !SET_KERNEL_ARGUMENT(kernel, pipeline_argument(self->pipeline, ARGUMENT_FRAME),
+                             order->unit->constants, error) ||
+        !SET_KERNEL_ARGUMENT(kernel, pipeline_argument(self->pipeline, ARGUMENT_BATCH), batch,
+                             error))
         return false;
     for (cl_uint i = 0; i < COUNT_OF(buffers); i++)
-        if (!set_buffer_argument(kernel, ARGUMENT_FIRST_BUFFER + i, buffers[i], error))
+        if (!set_buffer_argument(kernel,
+                                 pipeline_argument(self->pipeline, ARGUMENT_FIRST_BUFFER) + i,
+                                 buffers[i], error))
             return false;
     const cl_uint zero = 0;
     cl_command_queue queue = self->device->queue;

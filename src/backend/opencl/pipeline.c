@@ -11,7 +11,7 @@
 #define GROUP_SIZE 128
 
 enum {
-    ARGUMENT_FRAME = SCENE_ARGUMENT_COUNT,
+    ARGUMENT_FRAME,
     ARGUMENT_BATCH,
     ARGUMENT_TILES,
     ARGUMENT_RESULT,
@@ -81,6 +81,16 @@ static bool read_path_bytes(Pipeline *pipeline, const DeviceContext *device, Err
     return true;
 }
 
+static const char *source_of(const Pipeline *pipeline)
+{
+    return pipeline->is_loop ? "#include \"kernels/loop.cl\"" : "#include \"kernels/wavefront.cl\"";
+}
+
+bool pipeline_is_cached(const Pipeline *pipeline, const DeviceContext *device, SceneDefines defines)
+{
+    return program_is_cached(device, source_of(pipeline), defines.text);
+}
+
 bool pipeline_build(Pipeline *pipeline, const DeviceContext *device, SceneDefines defines,
                     const BuildPolicy *policy, Error *error)
 {
@@ -88,9 +98,7 @@ bool pipeline_build(Pipeline *pipeline, const DeviceContext *device, SceneDefine
         return true;
     release_program(pipeline);
     pipeline->defines = defines;
-    const char *text =
-        pipeline->is_loop ? "#include \"kernels/loop.cl\"" : "#include \"kernels/wavefront.cl\"";
-    pipeline->program = program_build(device, text, defines.text, policy, error);
+    pipeline->program = program_build(device, source_of(pipeline), defines.text, policy, error);
     if (!pipeline->program)
         return false;
     bool ok = create_kernels(pipeline, device, error);
@@ -128,7 +136,8 @@ bool pipeline_attach(Pipeline *pipeline, const DeviceContext *device, const Devi
         pipeline->grid_size = (size_t)info->processors * ITEMS_PER_COMPUTE_UNIT;
     }
     for (int stage = 0; stage < kernel_count(pipeline); stage++)
-        if (!set_buffer_argument(pipeline->kernels[stage], ARGUMENT_COUNTERS, pipeline->counters,
+        if (!set_buffer_argument(pipeline->kernels[stage],
+                                 pipeline_argument(pipeline, ARGUMENT_COUNTERS), pipeline->counters,
                                  error))
             return false;
     return pipeline_bind_scene(pipeline, scene, error);
@@ -149,9 +158,12 @@ static bool make_room(Pipeline *pipeline, const DeviceContext *device, size_t pa
     const cl_uint first_bounce = 0;
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
         cl_kernel kernel = pipeline->kernels[stage];
-        if (!set_buffer_argument(kernel, ARGUMENT_ARRAYS, pipeline->arrays, error) ||
-            !SET_KERNEL_ARGUMENT(kernel, ARGUMENT_CAPACITY, pipeline->room, error) ||
-            !SET_KERNEL_ARGUMENT(kernel, ARGUMENT_BOUNCE, first_bounce, error))
+        if (!set_buffer_argument(kernel, pipeline_argument(pipeline, ARGUMENT_ARRAYS),
+                                 pipeline->arrays, error) ||
+            !SET_KERNEL_ARGUMENT(kernel, pipeline_argument(pipeline, ARGUMENT_CAPACITY),
+                                 pipeline->room, error) ||
+            !SET_KERNEL_ARGUMENT(kernel, pipeline_argument(pipeline, ARGUMENT_BOUNCE), first_bounce,
+                                 error))
             return false;
     }
     return true;
@@ -172,7 +184,8 @@ static bool launch_rounds(const Pipeline *pipeline, const DeviceContext *device,
     for (cl_uint round = 0; round <= frame->bounces; round++) {
         int last_stage = round < frame->bounces ? STAGE_SHADOW : STAGE_SHADE;
         for (int stage = STAGE_TRACE; stage <= last_stage; stage++) {
-            if (!SET_KERNEL_ARGUMENT(pipeline->kernels[stage], ARGUMENT_BOUNCE, round, error))
+            if (!SET_KERNEL_ARGUMENT(pipeline->kernels[stage],
+                                     pipeline_argument(pipeline, ARGUMENT_BOUNCE), round, error))
                 return false;
             if (!launch(pipeline, device, stage, paths, NULL, NULL, error))
                 return false;
@@ -186,11 +199,16 @@ bool pipeline_enqueue(Pipeline *pipeline, const DeviceContext *device, const Bat
 {
     for (int stage = 0; stage < kernel_count(pipeline); stage++) {
         cl_kernel kernel = pipeline->kernels[stage];
-        if (!SET_KERNEL_ARGUMENT(kernel, ARGUMENT_FRAME, *order->constants, error) ||
-            !SET_KERNEL_ARGUMENT(kernel, ARGUMENT_BATCH, order->batch, error) ||
-            !set_buffer_argument(kernel, ARGUMENT_TILES, order->tiles, error) ||
-            !set_buffer_argument(kernel, ARGUMENT_RESULT, order->result, error) ||
-            !set_buffer_argument(kernel, ARGUMENT_MERGED, order->merged, error))
+        if (!SET_KERNEL_ARGUMENT(kernel, pipeline_argument(pipeline, ARGUMENT_FRAME),
+                                 *order->constants, error) ||
+            !SET_KERNEL_ARGUMENT(kernel, pipeline_argument(pipeline, ARGUMENT_BATCH), order->batch,
+                                 error) ||
+            !set_buffer_argument(kernel, pipeline_argument(pipeline, ARGUMENT_TILES), order->tiles,
+                                 error) ||
+            !set_buffer_argument(kernel, pipeline_argument(pipeline, ARGUMENT_RESULT),
+                                 order->result, error) ||
+            !set_buffer_argument(kernel, pipeline_argument(pipeline, ARGUMENT_MERGED),
+                                 order->merged, error))
             return false;
     }
     const cl_uint zero = 0;

@@ -32,8 +32,17 @@ typedef struct {
     cl_mem counters, arrays;
 } Pipeline;
 
+// The place of a kernel's argument, counted from the first after the scene's.
+static inline cl_uint pipeline_argument(const Pipeline *pipeline, cl_uint index)
+{
+    return SCENE_ARGUMENT_COUNT + pipeline->defines.texel_pages + index;
+}
+
 // The least memory with which either structure works.
 #define PIPELINE_LEAST_BYTES (2 * MEBIBYTE)
+
+bool pipeline_is_cached(const Pipeline *pipeline, const DeviceContext *device,
+                        SceneDefines defines);
 
 // Does nothing if the kernels are already built with these defines.
 bool pipeline_build(Pipeline *pipeline, const DeviceContext *device, SceneDefines defines,

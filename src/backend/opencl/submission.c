@@ -104,7 +104,8 @@ static bool enqueue_photons(Submission *submission, const UnitKernels *kernels,
     const DeviceContext *device = kernels->device;
     UnitBuffers *buffers = kernels->buffers;
     size_t bytes = sizeof(PhotonPlan) + (size_t)unit_pixel_count(order) *
-                                            order->unit.range.sample_count * sizeof(cl_float4);
+                                            order->unit.range.sample_count * sizeof(cl_float4) *
+                                            (1 + pass_count(order->constants.layers));
     if (bytes > buffers->merged_bytes) {
         buffers->merged_bytes = MAX_OF(MIN_OF(2 * bytes, device->info.max_buffer_bytes), bytes);
         if (!replace_buffer(&buffers->merged, device, buffers->merged_bytes, error))

@@ -79,6 +79,8 @@ static bool set_up(Bench *bench, const TraversalJob *job, Error *error)
         !device_scene_plan(&bench->scene, job->device, job->scene, layout,
                            count * (sizeof(StoredRay) + HIT_BYTES), error))
         return false;
+    if (bench->scene.texels.bytes)
+        return FAIL(error, STATUS_UNSUITABLE, "it cannot hold the whole scene");
     char defines[sizeof(SceneDefines) + 8];
     snprintf(defines, sizeof defines, "%s%s",
              scene_defines(job->scene->features & FEATURE_INSTANCES, bench->scene.page_bytes).text,

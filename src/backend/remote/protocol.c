@@ -6,7 +6,7 @@
 #include "device/driver_process.h"
 
 #define AREA_BYTES (128 * MEBIBYTE)
-#define COPIED_SLICE_BYTES (8 * MEBIBYTE)
+#define COPIED_SLICE_BYTES MEBIBYTE
 
 _Static_assert(AREA_SCENE *AREA_BYTES + MOST_FETCHED_BYTES <= DRIVER_SHARED_BYTES, "the areas fit");
 

@@ -70,6 +70,7 @@ static bool take_result(RemoteBackend *self, const Reply *reply, Error *error)
     UnitResult result = reply->result;
     if (!self->transport->is_local)
         result = (UnitResult){.tally = result.tally,
+                              .ran_general_kernels = result.ran_general_kernels,
                               .times = unit_times_shifted(result.times, clock_now_ns())};
     result.sums =
         protocol_receive_payload(self->transport, slot, reply->bytes, &self->slots[slot].room);
@@ -166,6 +167,7 @@ static bool remote_load(Backend *backend, const SceneOrder *scene, Pace *pace, E
     if (!await_done(self, &reply, error))
         return false;
     *pace = reply.pace.most_paths > 0 ? reply.pace : *pace;
+    pace->is_host &= self->transport->is_local;
     return true;
 }
 
@@ -209,11 +211,16 @@ static bool remote_finish(Backend *backend, Error *error)
     return command((RemoteBackend *)backend, &(Order){.kind = ORDER_FINISH}, &(Reply){0}, error);
 }
 
-// An idle driver may tidy up, which is when some write their caches. A busy one may be hung.
+// An idle driver may tidy up, which is when some write their caches. A busy one may be hung. A
+// GPU's takes tenths of a second to give its memory back, which nobody needs to wait for.
 static void remote_destroy(Backend *backend)
 {
     RemoteBackend *self = (RemoteBackend *)backend;
-    channel_close(self->channel, self->is_busy || self->in_flight ? 0 : PARTING_NS);
+    bool is_idle = !self->is_busy && !self->in_flight;
+    if (self->channel && device_is_discrete(&self->params.device) && is_idle)
+        channel_abandon(self->channel);
+    else
+        channel_close(self->channel, is_idle ? PARTING_NS : 0);
     for (size_t slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
         buffer_free(&self->slots[slot].room);
     buffer_free(&self->room);

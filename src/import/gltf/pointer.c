@@ -146,6 +146,8 @@ static bool write_values(const Player *player, const Gltf *gltf, const Animation
 static void update_material(Scene *scene, uint32_t index, const Scene *scratch, Material fresh)
 {
     Material *material = &scene->materials.items[index];
+    if (material->flags & MATERIAL_REPLACED)
+        return;
     for (int slot = 0; slot < SLOT_COUNT; slot++)
         if ((material->texture_mask & fresh.texture_mask) >> slot & 1)
             memcpy(scene->textures.items[material->textures[slot]].uv_transform,

@@ -1,10 +1,11 @@
-// Wavefront OBJ. All of a file becomes one mesh.
+// Wavefront OBJ. All of a file is read into one mesh.
 #include <inttypes.h>
 
 #include "base/index_map.h"
 #include "base/number.h"
 #include "import/obj/mtl.h"
 #include "import/polygon.h"
+#include "scene/submesh.h"
 #include "shared/exact_math.h"
 
 #define MOST_NAME_WARNINGS 5
@@ -15,6 +16,14 @@ typedef struct {
 
 // The indices that a face gives for a corner. The last two may be NO_INDEX.
 enum { POSITION, COORDINATES, NORMAL, PART_COUNT };
+
+// What an "o" or "g" statement starts.
+typedef struct {
+    Word name;
+    size_t first_triangle;
+} Section;
+
+typedef LIST(Section) Sections;
 
 typedef struct {
     const Importer *importer;
@@ -34,8 +43,7 @@ typedef struct {
     json_t *name_indices;
     uint32_t material;
 
-    Word object_name; // Of the latest "o" statement.
-    size_t object_count;
+    Sections objects, groups;
 
     Mesh mesh;
     IndexMap vertex_indices;
@@ -245,10 +253,11 @@ static bool read_statement(Obj *obj)
         return mtl_read_libraries(&obj->library, &obj->lines);
     if (word_is(key, "s")) {
         obj->smoothing_group = read_smoothing_group(lines_word(&obj->lines));
-    } else if (word_is(key, "o")) {
+    } else if (word_is(key, "o") || word_is(key, "g")) {
         Lines ahead = obj->lines;
-        obj->object_name = lines_rest(&ahead);
-        obj->object_count++;
+        Section section = {.name = lines_rest(&ahead), .first_triangle = obj->mesh.triangles.count};
+        Sections *list = word_is(key, "o") ? &obj->objects : &obj->groups;
+        return LIST_PUSH(*list, section) || FAIL_MEMORY(obj->lines.error);
     } else if (word_is(key, "l") || word_is(key, "p")) {
         importer_leave_out(obj->importer, "points and lines");
     } else if (word_is(key, "curv") || word_is(key, "surf")) {
@@ -317,6 +326,29 @@ static bool resolve_materials(Obj *obj)
     return true;
 }
 
+// Faces before the first section get the file's name.
+static bool add_sections(const Obj *obj, const Sections *sections)
+{
+    const Importer *importer = obj->importer;
+    if (!import_check_limit(importer->options, LIMIT_INSTANCES, sections->count, importer->error))
+        return false;
+    Section section = {0};
+    for (size_t i = 0; i <= sections->count; i++) {
+        Section next = i < sections->count ? sections->items[i]
+                                           : (Section){.first_triangle = obj->mesh.triangles.count};
+        Mesh part;
+        bool ok = mesh_extract(&obj->mesh, section.first_triangle, next.first_triangle, &part) ||
+                  FAIL_MEMORY(importer->error);
+        if (ok && part.triangles.count)
+            ok = importer_add_mesh(importer, &part, section.name);
+        mesh_free(&part);
+        if (!ok)
+            return false;
+        section = next;
+    }
+    return true;
+}
+
 static bool read_obj(Obj *obj)
 {
     const Importer *importer = obj->importer;
@@ -338,8 +370,11 @@ static bool read_obj(Obj *obj)
         return false;
     if (!mtl_decode_maps(&obj->library))
         return false;
+    const Sections *sections = obj->objects.count ? &obj->objects : &obj->groups;
+    if (importer->options->separates_objects && sections->count > 1)
+        return add_sections(obj, sections);
     return importer_add_mesh(importer, &obj->mesh,
-                             obj->object_count == 1 ? obj->object_name : (Word){0});
+                             obj->objects.count == 1 ? obj->objects.items[0].name : (Word){0});
 }
 
 static void obj_free(Obj *obj)
@@ -348,6 +383,8 @@ static void obj_free(Obj *obj)
     for (int part = 0; part < PART_COUNT; part++)
         free(obj->parts[part].items);
     free(obj->colors.items);
+    free(obj->objects.items);
+    free(obj->groups.items);
     index_map_free(&obj->smooth_indices);
     free(obj->smooth_normals.items);
     free(obj->vertex_smooth_normals.items);

@@ -29,8 +29,11 @@ static bool read_binary(PlyFile *file, PlyType type, double *value)
     if (lines->end - lines->at < type.bytes)
         return PLY_FAIL(file, "the file is cut short");
     uint64_t bits = 0;
-    for (size_t i = 0; i < type.bytes; i++)
-        bits = bits << 8 | (uint8_t)lines->at[file->big_endian ? i : type.bytes - 1 - i];
+    if (type.bytes == sizeof(uint32_t) && !file->big_endian) // Nearly all values of large files.
+        memcpy(&bits, lines->at, sizeof(uint32_t));
+    else
+        for (size_t i = 0; i < type.bytes; i++)
+            bits = bits << 8 | (uint8_t)lines->at[file->big_endian ? i : type.bytes - 1 - i];
     lines->at += type.bytes;
     *value = decode(type, bits);
     return true;

@@ -15,11 +15,9 @@ static void read_repeatedly(void *context, size_t i)
     LabDevice *device = &all->lab->devices[i];
     size_t bytes = lab_transfer_bytes(device), total = 0;
     int64_t start_ns = clock_now_ns();
-    // >>>
     for (; clock_now_ns() - start_ns < WINDOW_NS; total += bytes) // Into pinned memory.
         LAB_CALL(all->lab, clEnqueueReadBuffer, device->base.queue, all->buffers[i], CL_TRUE, 0,
                  bytes, all->host[i], 0, NULL, NULL);
-    // <<<
     all->bytes_per_ns[i] = (double)total / (double)(clock_now_ns() - start_ns);
 }
 
@@ -48,8 +46,10 @@ const Experiment bandwidth_experiment = {
     .name = "bandwidth",
     .group = ON_THE_HOST,
     .question = "How fast do results come back from each device, alone and with all at once?",
-    .rule = "It does not say. Devices may share a bus, and all share the host's memory.",
-    .file = "bandwidth",
+    .rule = "It says nothing of speeds.",
+    .practice = "Devices may share a bus, and all share the host's memory.",
+    .calls = "// On a thread for each device, into pinned memory:\n"
+             "clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, bytes, host, 0, NULL, NULL);\n",
     .reach = ON_ALL_DEVICES,
     .run = run,
 };

@@ -56,20 +56,22 @@ static bool show_frame(Show *show, Waiting waiting)
     int64_t start_ns = clock_now_ns();
     show->number++;
     enqueue_strips(show, reads);
-    // >>>
     for (size_t i = 0; waiting == BY_FINISH && i < lab->device_count; i++)
         LAB_CALL(lab, clFinish, lab->devices[i].base.queue);
     for (size_t strip = 0; waiting == BY_EVENTS && strip < STRIPS; strip++)
         LAB_CALL(lab, clWaitForEvents, 1, &reads[strip]);
     if (waiting == BY_GUESS) // As a display does, whose time has come.
         clock_sleep_ns(MAX_OF(start_ns + show->usual_ns / 2 - clock_now_ns(), 0));
-    // <<<
     uint64_t wrong = 0;
     for (uint32_t i = 0; i < FRAME_WORDS; i++)
         show->shown[i] = show->host[device_of_strip(lab, i / STRIP_WORDS)][i];
     show->usual_ns = waiting == BY_GUESS ? show->usual_ns : clock_now_ns() - start_ns;
-    for (uint32_t i = 0; i < FRAME_WORDS; i++)
-        wrong += show->shown[i] != expected_pixel(show->number, i % WIDTH);
+    for (uint32_t i = 0; i < FRAME_WORDS; i++) {
+        bool is_wrong = show->shown[i] != expected_pixel(show->number, i % WIDTH);
+        if (is_wrong && !wrong && waiting != BY_GUESS)
+            lab_blame(&lab->devices[device_of_strip(lab, i / STRIP_WORDS)]);
+        wrong += is_wrong;
+    }
     for (size_t strip = 0; strip < STRIPS; strip++)
         lab_wait(lab, reads[strip]);
     return wrong;
@@ -92,8 +94,8 @@ static void run(Lab *lab)
                 lab_picture(lab, names[waiting], WIDTH, HEIGHT, show.shown);
             torn += is_torn;
         }
-        (waiting == BY_GUESS ? lab_broken_form : lab_correct_form)(lab, names[waiting], torn,
-                                                                   frames, "frames were torn");
+        lab_form(lab, waiting == BY_GUESS ? FORM_BROKEN : FORM_CORRECT, names[waiting], torn,
+                 frames, "frames were torn");
     }
     free(show.shown);
 }
@@ -102,9 +104,16 @@ const Experiment composite_experiment = {
     .name = "composite",
     .group = BETWEEN_DEVICES,
     .question = "When may the host show a frame that devices draw in strips?",
-    .rule = "Once it has waited for every strip, by clFinish on each queue or by each read's event "
-            "(3.4.3, 5.9, 5.13).",
+    .rule = "Once it has waited for every strip, by clFinish on each queue or by each read's "
+            "event " SECTION_SYNCHRONIZATION ".",
     .file = "composite",
+    .calls = "clEnqueueReadBuffer(queue, canvas, CL_FALSE, offset, bytes, host, 0, NULL, "
+             "&reads[strip]);\n"
+             "clFlush(queue);\n"
+             "sleep_until(next_refresh);         // Broken.\n"
+             "clFinish(queue);                   // Correct, for each queue.\n"
+             "clWaitForEvents(1, &reads[strip]); // Correct too, for each strip.\n"
+             "show(host);\n",
     .reach = ON_ALL_DEVICES,
     .run = run,
 };

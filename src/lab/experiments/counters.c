@@ -11,9 +11,9 @@ static void run(Lab *lab)
         lab_launch(device, (Launch){"count_up", counter, .count = rounds, .mode = (uint32_t)correct,
                                     .groups = groups});
         uint32_t *total = lab_read(device, counter, 2);
-        (correct ? lab_correct_form : lab_broken_form)(
-            lab, correct ? "atomic_inc" : "plain increment", MIN_OF(expected - total[1], expected),
-            expected, "increments were lost");
+        lab_form(lab, correct ? FORM_CORRECT : FORM_BROKEN,
+                 correct ? "atomic_inc" : "plain increment", MIN_OF(expected - total[1], expected),
+                 expected, "increments were lost");
         free(total);
     }
 }
@@ -22,8 +22,8 @@ const Experiment counters_experiment = {
     .name = "counters",
     .group = IN_A_GROUP,
     .question = "Can many work-items add 1 to the same counter?",
-    .rule = "Only with an atomic function. A plain increment is a read and a write, and others may "
-            "come between them (3.3.1, 6.12.11).",
+    .rule = "Only with an atomic function. A plain increment is a read and a write, and those of "
+            "two work-items are a data race " SECTION_ORDERING ".",
     .file = "counters",
     .run = run,
 };

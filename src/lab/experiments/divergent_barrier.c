@@ -11,9 +11,9 @@ static void run(Lab *lab)
         cl_mem done = lab_buffer(device, active);
         lab_launch(device, (Launch){correct ? "all_reach_it" : "some_leave_early", done,
                                     .count = active, .groups = 1});
-        (correct ? lab_correct_form : lab_broken_form)(
-            lab, correct ? "all reach it" : "half return early",
-            lab_count_wrong(device, done, active, 1), active, "work-items never got past it");
+        lab_form(lab, correct ? FORM_CORRECT : FORM_BROKEN,
+                 correct ? "all reach it" : "half return early",
+                 lab_count_wrong(device, done, active, 1), active, "work-items never got past it");
     }
 }
 
@@ -21,8 +21,9 @@ const Experiment divergent_barrier_experiment = {
     .name = "divergent-barrier",
     .group = IN_A_GROUP,
     .question = "What if only some work-items of a group reach a barrier?",
-    .rule = "Anything may happen, a hang included. If one work-item of a group meets a barrier, "
-            "all must (3.4.3, 6.12.8).",
+    .rule = "All work-items of a group must reach the same barrier " SECTION_SYNCHRONIZATION
+            ". It gives no meaning to a kernel in which they do not.",
+    .practice = "A device may hang, or go on as if they had.",
     .file = "divergent_barrier",
     .run = run,
 };

@@ -13,9 +13,9 @@ static void run(Lab *lab)
             lab_launch(device, launch);
             stale += lab_count_wrong(device, launch.second, items, launch.mode);
         }
-        (correct ? lab_correct_form
-                 : lab_broken_form)(lab, correct ? "CLK_GLOBAL_MEM_FENCE" : "CLK_LOCAL_MEM_FENCE",
-                                    stale, items * LAB_TRIALS, "reads got old data");
+        lab_form(lab, correct ? FORM_CORRECT : FORM_BROKEN,
+                 correct ? "CLK_GLOBAL_MEM_FENCE" : "CLK_LOCAL_MEM_FENCE", stale,
+                 items * LAB_TRIALS, "reads got old data");
     }
 }
 
@@ -23,8 +23,9 @@ const Experiment fence_flag_experiment = {
     .name = "fence-flag",
     .group = IN_A_GROUP,
     .question = "Does it matter which flag a barrier is given?",
-    .rule = "Yes. A barrier orders only the kinds of memory that its flags name, though much "
-            "hardware orders both (6.12.8).",
+    .rule = "Yes. A barrier makes visible only the kinds of memory that its flags "
+            "name " SECTION_ORDERING ".",
+    .practice = "Much hardware orders both, so it takes a simulator to find this.",
     .file = "fence_flag",
     .run = run,
 };

@@ -11,24 +11,28 @@ static void run(Lab *lab)
     cl_mem buffer = lab_buffer(device, 1);
     uint32_t word = 0;
     lab_watch(lab, "clEnqueueReadBuffer behind a foreign event");
-    // >>>
     cl_int code = clEnqueueReadBuffer(device->base.queue, buffer, CL_TRUE, 0, sizeof word, &word, 1,
                                       &foreign, NULL);
-    // <<<
     lab_watch(lab, NULL);
     Error answer = {.message = "The call succeeded"};
     opencl_check(code, "clEnqueueReadBuffer", &answer);
     lab_say(lab, "%s.", answer.message);
-    lab_correct_form(lab, "expecting a refusal", code == CL_SUCCESS, 1,
-                     "foreign events were accepted");
+    lab_form(lab, FORM_CORRECT, "expecting a refusal", code == CL_SUCCESS, 1,
+             "foreign events were accepted");
 }
 
 const Experiment foreign_event_experiment = {
     .name = "foreign-event",
     .group = BETWEEN_DEVICES,
     .question = "Can a command wait on an event from another context?",
-    .rule = "No: the call must fail with CL_INVALID_CONTEXT. A context never spans vendors, so "
-            "every dependency between them passes through the host (4.4, 5.8).",
-    .file = "foreign_event",
+    .rule = "No. The events of a wait list must belong to the queue's own context "
+            "(clEnqueueMarkerWithWaitList, and each other command).",
+    .practice = "A context holds one vendor's devices, so every dependency between vendors passes "
+                "through the host.",
+    .calls =
+        "clEnqueueNDRangeKernel(queue_of_other_context, busy, 1, NULL, &size, NULL, 0, NULL, "
+        "&foreign);\n"
+        "// It must be refused:\n"
+        "code = clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, bytes, host, 1, &foreign, NULL);\n",
     .run = run,
 };

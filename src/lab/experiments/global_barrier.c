@@ -23,8 +23,8 @@ static void run(Lab *lab)
         failures += gave_up;
         groups = least_starved ? (most_met + least_starved) / 2 : 2 * groups;
     }
-    lab_broken_form(lab, "waiting at a counter", failures, tries,
-                    "launches gave up, in a search for the limit");
+    lab_form(lab, FORM_BROKEN, "waiting at a counter", failures, tries,
+             "launches gave up, in a search for the limit");
     lab_measure(lab, "groups", (double)most_met, "most groups of %u that met", device->group_size);
     lab_measure(lab, "groups", (double)most_met / device->base.info.compute_units,
                 "for each compute unit");
@@ -35,8 +35,8 @@ static void run(Lab *lab)
     lab_launch(device,
                (Launch){"meet", state, .count = (uint32_t)groups + 1, .mode = 1, .groups = groups});
     uint32_t *words = lab_read(device, state, 2);
-    lab_correct_form(lab, "arriving in one kernel, going on in the next", words[1] != 0, 1,
-                     "launches found a group missing");
+    lab_form(lab, FORM_CORRECT, "arriving in one kernel, going on in the next", words[1] != 0, 1,
+             "launches found a group missing");
     free(words);
     lab->verdict = failures ? "gave-up" : NULL;
     if (failures)
@@ -50,8 +50,14 @@ const Experiment global_barrier_experiment = {
     .name = "global-barrier",
     .group = BETWEEN_GROUPS,
     .question = "Can work-groups wait for each other at a counter?",
-    .rule = "No. A group that waits keeps its place on the device, and one that has not started "
-            "may need that place (3.2, 3.4.3).",
+    .rule = "Not safely. A device may run work-groups one after another, so one that waits may "
+            "keep another from starting " SECTION_EXECUTION ".",
+    .practice = "It works up to the number of groups that fit on the device at once.",
     .file = "global_barrier",
+    .calls = "// Broken: one kernel, with the wait above.\n"
+             "clEnqueueNDRangeKernel(queue, meet, 1, NULL, &size, NULL, 0, NULL, NULL);\n"
+             "// Correct: all have arrived when the first kernel ends.\n"
+             "clEnqueueNDRangeKernel(queue, arrive, 1, NULL, &size, NULL, 0, NULL, NULL);\n"
+             "clEnqueueNDRangeKernel(queue, go_on, 1, NULL, &size, NULL, 0, NULL, NULL);\n",
     .run = run,
 };

@@ -19,10 +19,10 @@ static void run(Lab *lab)
             bin++;
         bins[bin]++;
     }
-    lab_broken_form(lab, "counting on their order", early, groups - 1,
-                    "groups started before the one below");
-    lab_correct_form(lab, "counting on each running once", lab_count_other(holders, groups, 1),
-                     groups, "tickets were not taken once");
+    lab_form(lab, FORM_BROKEN, "counting on their order", early, groups - 1,
+             "groups started before the one below");
+    lab_form(lab, FORM_CORRECT, "counting on each running once",
+             lab_count_other(holders, groups, 1), groups, "tickets were not taken once");
     static const char *const labels[BINS] = {"0",          "1 to 9",       "10 to 99",
                                              "100 to 999", "1000 to 9999", "more"};
     for (size_t bin = 0; bin < BINS; bin++)
@@ -36,8 +36,8 @@ const Experiment group_order_experiment = {
     .name = "group-order",
     .group = BETWEEN_GROUPS,
     .question = "Do work-groups start in the order of their numbers?",
-    .rule = "Not necessarily. Each runs exactly once, but in any order, and at the same time as "
-            "others or not (3.2).",
+    .rule = "Not necessarily. Each runs, but in any order, and at the same time as others or "
+            "not " SECTION_EXECUTION ".",
     .file = "group_order",
     .run = run,
 };

@@ -9,14 +9,12 @@ static void run(Lab *lab)
                      .groups = groups};
     lab_time(device, launch);
     int64_t start_ns = clock_now_ns();
-    // >>>
     for (launch.mode = 0; launch.mode < steps; launch.mode++)
         lab_launch(device, launch); // One step each.
-    // <<<
     uint64_t wrong = lab_count_wrong(device, launch.first, items, steps);
     lab_measure(lab, "us", (double)(clock_now_ns() - start_ns) / 1e3 / steps,
                 "a step, as a kernel of its own");
-    lab_correct_form(lab, "a kernel for each step", wrong, items, "values were wrong");
+    lab_form(lab, FORM_CORRECT, "a kernel for each step", wrong, items, "values were wrong");
 
     lab_clear(device, launch.first, items);
     lab_clear(device, launch.second, items);
@@ -27,16 +25,21 @@ static void run(Lab *lab)
     wrong = lab_count_wrong(device, launch.first, items, steps);
     lab_measure(lab, "us", (double)(clock_now_ns() - start_ns) / 1e3 / steps,
                 "a step within one kernel");
-    lab_broken_form(lab, "one kernel, with barrier() between steps", wrong, items,
-                    "values were wrong");
+    lab_form(lab, FORM_BROKEN, "one kernel, with barrier() between steps", wrong, items,
+             "values were wrong");
 }
 
 const Experiment kernel_boundary_experiment = {
     .name = "kernel-boundary",
     .group = BETWEEN_GROUPS,
     .question = "What is the portable way for all work-groups to meet, and what does it cost?",
-    .rule = "The end of a kernel. In an in-order queue, the next kernel sees all that the last one "
-            "wrote (3.3.1, 3.4.3).",
+    .rule = "The end of a kernel: its writes are visible when it completes, and in an in-order "
+            "queue the next starts after that " SECTION_EXECUTION ".",
     .file = "kernel_boundary",
+    .calls = "// Broken: one kernel takes all the steps.\n"
+             "clEnqueueNDRangeKernel(queue, all_steps, 1, NULL, &size, NULL, 0, NULL, NULL);\n"
+             "// Correct: a kernel for each.\n"
+             "for (int step = 0; step < steps; step++)\n"
+             "    clEnqueueNDRangeKernel(queue, one_step, 1, NULL, &size, NULL, 0, NULL, NULL);\n",
     .run = run,
 };

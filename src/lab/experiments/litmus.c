@@ -1,200 +1,192 @@
-// Running litmus tests: the built-in ones, and users' own.
-#include "lab/litmus.h"
+// Running litmus tests, the built-in ones and users' own, beside what the model allows.
+#include "lab/litmus/runner.h"
+#include "lab/litmus_layout.h"
 
-#include <stdio.h>
-
-#include "base/embedded.h"
-#include "lab/lab.h"
-
-// As in cl/lab/litmus.cl.
-enum {
-    TEAMS,
-    COPIES,
-    STRIDE,
-    SPIN_LIMIT,
-    HAS_DEVICE_FENCE,
-    HEADER_WORDS = 32,
-    TEAM_WORDS = 32,
-    SCRATCH_WORDS = 4096
-};
-enum { WIDEST_STRIDE = 32, MOST_OUTCOMES = 256 };
-#define FORM_NS (400 * NS_PER_MS)
+#define MOST_UNSEEN_BARS 16
 
 typedef struct {
-    Outcome outcome;
-    uint64_t count;
-} Tally;
+    uint64_t weak, asked, forbidden;
+} Totals;
 
-typedef struct {
-    LabDevice *device;
-    Litmus test;
-    Launch launch;
-    uint32_t teams, copies;
-    bool has_device_fence;
-    Tally tallies[MOST_OUTCOMES];
-    size_t tally_count;
-
-    uint64_t unlisted; // Of outcomes past the most that are kept.
-} Trial;
-
-static void count_outcome(Trial *trial, Outcome outcome)
+static Totals draw_outcomes(const LitmusRunner *runner, const char *chart)
 {
-    size_t place = 0;
-    while (place < trial->tally_count && trial->tallies[place].outcome < outcome)
-        place++;
-    if (place == trial->tally_count || trial->tallies[place].outcome != outcome) {
-        if (trial->tally_count == MOST_OUTCOMES) {
-            trial->unlisted++;
-            return;
-        }
-        memmove(&trial->tallies[place + 1], &trial->tallies[place],
-                (trial->tally_count++ - place) * sizeof(Tally));
-        trial->tallies[place] = (Tally){outcome, 0};
+    const LitmusVerdict *verdict = &runner->verdict;
+    Lab *lab = runner->device->lab;
+    bool is_defined = !*litmus_caveat(verdict);
+    Totals totals = {.weak = runner->unlisted, .forbidden = runner->unlisted};
+    for (size_t i = 0, unseen = 0; i < verdict->outcomes.count; i++) {
+        const LitmusOutcome *outcome = &verdict->outcomes.items[i];
+        uint64_t count = runner->counts[i];
+        totals.weak += outcome->is_weak ? count : 0;
+        totals.asked += outcome->is_asked ? count : 0;
+        totals.forbidden += outcome->is_allowed ? 0 : count;
+        if (!count && !outcome->is_asked && (runner->test->is_short || ++unseen > MOST_UNSEEN_BARS))
+            continue;
+        Buffer label = {0};
+        litmus_describe(runner->test, outcome->values, &label);
+        const char *standing = is_defined && !outcome->is_allowed ? " (forbidden)"
+                               : outcome->is_weak                 ? " (weak)"
+                                                                  : "";
+        lab_bar(lab, chart, (double)count, "%s%s%s", buffer_text(&label), standing,
+                outcome->is_asked && !runner->test->is_short ? " <- exists" : "");
+        buffer_free(&label);
     }
-    trial->tallies[place].count++;
+    if (runner->unlisted) {
+        Buffer label = {0};
+        litmus_describe(runner->test, runner->unlisted_example, &label);
+        lab_bar(lab, chart, (double)runner->unlisted, "others, as %s", buffer_text(&label));
+        buffer_free(&label);
+    }
+    return totals;
 }
 
-static void run_once(Trial *trial, uint32_t stride)
+// Only runs in which the threads overlapped have tested anything.
+static void add_form(const LitmusRunner *runner, FormKind kind, const char *name, uint64_t failures,
+                     const char *what_fails)
 {
-    LabDevice *device = trial->device;
-    const Litmus *test = &trial->test;
-    size_t copies = trial->copies, first_result = HEADER_WORDS + (size_t)trial->teams * TEAM_WORDS;
-    size_t record_words = first_result + test->thread_count * copies,
-           memory_words = LITMUS_PLACES * copies * stride;
-    uint32_t header[] = {[TEAMS] = trial->teams,
-                         [COPIES] = trial->copies,
-                         [STRIDE] = stride,
-                         [SPIN_LIMIT] = device->spin_limit / 16};
-    lab_clear(device, trial->launch.first, memory_words);
-    lab_clear(device, trial->launch.second, record_words);
-    LAB_CALL(device->lab, clEnqueueWriteBuffer, device->base.queue, trial->launch.second, CL_TRUE,
-             0, sizeof header, header, 0, NULL, NULL);
-    lab_launch(device, trial->launch);
-    uint32_t *records = lab_read(device, trial->launch.second, record_words);
-    uint32_t *memory =
-        test->contested_places ? lab_read(device, trial->launch.first, memory_words) : NULL;
-    trial->has_device_fence = records[HAS_DEVICE_FENCE];
-    for (size_t copy = 0; copy < copies; copy++) {
-        Outcome outcome = 0;
-        bool ran = true;
-        for (size_t thread = 0; thread < test->thread_count; thread++) {
-            ran &= records[first_result + thread * copies + copy] != 0;
-            outcome |= (uint32_t)~records[first_result + thread * copies + copy];
-        }
-        for (size_t i = 0; memory && i < LITMUS_PLACES; i++)
-            if (test->contested_places >> i & 1)
-                outcome |=
-                    (Outcome)MIN_OF(
-                        memory[(i * copies + (copy * (1 + 422 * i) & (copies - 1))) * stride], 15)
-                    << 4 * (LITMUS_REGISTERS + i);
-        if (ran)
-            count_outcome(trial, outcome);
-    }
-    free(records);
-    free(memory);
+    lab_form(runner->device->lab, kind, name, failures, MAX_OF(runner->overlapped, failures),
+             what_fails);
 }
 
-// Returns the outcomes with values that nobody wrote.
-static uint64_t run_form(Trial *trial, uint32_t form, uint64_t *all_runs)
+static bool is_fully_fenced(const Litmus *test)
+{
+    for (const LitmusThread *thread = test->threads; thread < test->threads + test->thread_count;
+         thread++)
+        for (size_t i = 1; i < thread->statement_count; i += 2)
+            if (thread->statements[i].kind != STATEMENT_CHOSEN_FENCE)
+                return false;
+    return true;
+}
+
+static void run_short_form(LitmusRunner *runner)
 {
     static const char *const names[] = {"without fences", "with mem_fence",
                                         "with a device-wide fence"};
-    static const uint32_t strides[] = {1, 8, WIDEST_STRIDE};
-    Lab *lab = trial->device->lab;
-    trial->tally_count = trial->unlisted = 0;
-    int64_t end_ns = INT64_MAX;
-    for (uint32_t seed = 0; clock_now_ns() < end_ns; seed++) {
-        trial->launch.mode = seed << 2 | form;
-        run_once(trial, strides[seed % COUNT_OF(strides)]);
-        end_ns = seed ? end_ns : trial->device->is_simulator ? 0 : clock_now_ns() + FORM_NS;
+    Lab *lab = runner->device->lab;
+    bool has_weak_outcome = false;
+    for (size_t i = 0; i < runner->verdict.outcomes.count; i++)
+        has_weak_outcome |= runner->verdict.outcomes.items[i].is_weak;
+    uint64_t invented = 0, overlapped = 0;
+    for (uint32_t fence = NO_FENCE; fence <= (runner->has_device_fence ? DEVICE_FENCE : MEM_FENCE);
+         fence++) {
+        litmus_runner_run(runner, fence);
+        Totals totals = draw_outcomes(runner, names[fence]);
+        invented += runner->unlisted;
+        overlapped += runner->overlapped;
+        if (!has_weak_outcome)
+            break;
+        bool is_safe = fence == DEVICE_FENCE && is_fully_fenced(runner->test);
+        add_form(runner, is_safe ? FORM_CORRECT : FORM_BROKEN, names[fence], totals.weak,
+                 "outcomes were weak");
     }
-    uint64_t runs = trial->unlisted, weak = 0, invented = 0;
-    for (const Tally *tally = trial->tallies; tally < trial->tallies + trial->tally_count;
-         tally++) {
-        bool is_weak = !litmus_can_interleave_to(&trial->test, tally->outcome);
-        Buffer label = {0};
-        litmus_describe(&trial->test, tally->outcome, &label);
-        lab_bar(lab, names[form], (double)tally->count, "%s%s", buffer_text(&label),
-                is_weak ? " (weak)" : "");
-        buffer_free(&label);
-        runs += tally->count;
-        weak += is_weak ? tally->count : 0;
-        invented += litmus_explains_values(&trial->test, tally->outcome) ? 0 : tally->count;
-    }
-    (form == 2 && trial->test.fully_fenced ? lab_correct_form : lab_broken_form)(
-        lab, names[form], weak, runs, "outcomes were weak");
-    *all_runs += runs;
-    return invented;
+    runner->overlapped = overlapped;
+    add_form(runner, FORM_CORRECT, "reading only what was written", invented,
+             "outcomes had other values");
+    if (!has_weak_outcome)
+        lab_say(lab,
+                "It has no weak outcome: some interleaving gives each, so fences change nothing.");
+    else if (runner->has_device_fence)
+        lab_say(lab, "The device-wide fence is the compiler's own, and no promise of OpenCL 1.2.");
+    else
+        lab_say(lab, "No device-wide fence is known for this compiler.");
 }
 
-static uint32_t power_of_two_within(uint32_t most)
+static void run_herd_form(LitmusRunner *runner)
 {
-    uint32_t power = 1;
-    while (2 * power <= most)
-        power *= 2;
-    return power;
+    const LitmusVerdict *verdict = &runner->verdict;
+    const char *caveat = litmus_caveat(verdict);
+    litmus_runner_run(runner, NO_FENCE);
+    Totals totals = draw_outcomes(runner, "Outcomes");
+    if (*caveat || verdict->is_allowed)
+        add_form(runner, *caveat ? FORM_BROKEN : FORM_ALLOWED, "the condition", totals.asked,
+                 "runs met it");
+    if (*caveat)
+        lab_say(runner->device->lab, "%s", caveat);
+    else
+        add_form(runner, FORM_CORRECT, "keeping to the model", totals.forbidden,
+                 "outcomes were forbidden");
 }
 
 static void run(Lab *lab)
 {
-    char name[64];
-    snprintf(name, sizeof name, "lab/%s.litmus", lab->experiment->file);
-    const char *text = embedded_text(embedded_kernel_files, name);
-    LabDevice *device = lab->devices;
-    Trial trial = {.device = device};
-    Buffer source = {0};
     Error error;
-    if (!litmus_parse(text ? text : lab->argument, &trial.test, &error))
+    Litmus *test = litmus_parse(lab->request.argument, &error);
+    if (!test)
         lab_fail(lab, &error);
-    litmus_write_kernel(&trial.test, &source);
-    device->program = lab_build(device, buffer_text(&source));
-    buffer_free(&source);
-
-    // A CPU runs a group's work-items in turn, so there each group is a single one.
-    bool is_gpu = device_is_discrete(&device->base.info);
-    uint32_t threads = (uint32_t)trial.test.thread_count, units = device->base.info.compute_units;
-    uint32_t size = is_gpu ? MIN_OF(device->group_size, 64) : 1, rounds = is_gpu ? 16
-                                                                          : device->is_simulator
-                                                                              ? 4
-                                                                              : 4096;
-    trial.teams = power_of_two_within(is_gpu ? 2 * units / threads : units / threads / 2);
-    trial.copies = trial.teams * size * rounds;
-    uint32_t playing = trial.teams * threads;
-    trial.launch = (Launch){
-        "run_litmus",
-        lab_buffer(device, (size_t)LITMUS_PLACES * trial.copies * WIDEST_STRIDE + SCRATCH_WORDS),
-        lab_buffer(device, HEADER_WORDS + (size_t)trial.teams * TEAM_WORDS +
-                               (size_t)threads * trial.copies),
-        rounds,
-        .groups = is_gpu ? 3 * playing : MAX_OF(playing, MIN_OF(units, playing + 2)),
-        .group_size = size};
-    uint64_t invented = 0, runs = 0;
-    for (uint32_t form = 0; form < (trial.has_device_fence ? 3 : 2); form++)
-        invented += run_form(&trial, form, &runs);
-    lab_correct_form(lab, "reading only what was written", invented, runs,
-                     "outcomes had other values");
-    if (!trial.has_device_fence)
-        lab_say(lab, "No device-wide fence is known for this compiler.");
+    LitmusRunner runner;
+    litmus_runner_open(&runner, lab->devices, test);
+    (test->is_short ? run_short_form : run_herd_form)(&runner);
+    if (!runner.runs)
+        lab_say(lab, "In no run did its loops end within %d rounds and its filter hold.",
+                LITMUS_LOOP_ROUNDS);
+    else if (!runner.overlapped)
+        lab_say(
+            lab,
+            "Its threads never ran at the same time. That takes a core for each work-group, and "
+            "a CPU runs the threads of one group in turn.");
+    litmus_verdict_free(&runner.verdict);
+    free(test);
 }
 
-#define LITMUS_RULE                                                                                \
-    "Memory is not consistent between work-groups while a kernel runs, even with mem_fence "       \
-    "(3.3.1, 6.12.9). A weak outcome is one that no interleaving of the threads gives."
-#define LITMUS_EXPERIMENT(own_name, own_file, own_question)                                        \
+// clang-format off
+#define PLAIN_RULE \
+    "In 1.2, memory need not be consistent between the work-groups of a kernel " SECTION_OLD_MODEL \
+    ". OpenCL 2.0 replaced that model, and makes these plain accesses a data race " SECTION_ORDERING "."
+// clang-format on
+
+#define PLAIN(own_name, own_file, own_question)                                                    \
     {                                                                                              \
         .name = (own_name), .group = BETWEEN_GROUPS, .question = (own_question),                   \
-        .rule = LITMUS_RULE, .file = (own_file), .run = run                                        \
+        .rule = PLAIN_RULE,                                                                        \
+        .practice = "GPUs show weak outcomes, which no interleaving of the threads gives, also "   \
+                    "with mem_fence.",                                                             \
+        .file = (own_file), .run = run                                                             \
     }
 
-const Experiment litmus_mp_experiment = LITMUS_EXPERIMENT(
-    "litmus-mp", "mp",
-    "If another group sees a flag, does it see the data that was written before it?");
-const Experiment litmus_sb_experiment = LITMUS_EXPERIMENT(
-    "litmus-sb", "sb",
-    "If two groups each write and then read, does at least one see the other's write?");
-const Experiment litmus_lb_experiment = LITMUS_EXPERIMENT(
-    "litmus-lb", "lb", "Can two groups each read what the other writes only afterwards?");
-const Experiment litmus_corr_experiment = LITMUS_EXPERIMENT(
-    "litmus-corr", "corr", "Can a group read a new value, and then the old one again?");
-const Experiment own_litmus_experiment =
-    LITMUS_EXPERIMENT("own-litmus", "own", "Which outcomes does this test have?");
+#define WITH_ATOMICS(own_name, own_question, own_rule)                                             \
+    {                                                                                              \
+        .name = (own_name), .group = WITH_ORDERS, .question = (own_question),                      \
+        .rule = own_rule " " SECTION_ORDERING ".", .file = (own_name), .run = run                  \
+    }
+
+#define RELAXED "Relaxed atomics order only the accesses to their own location"
+#define RELEASE_ACQUIRE "A release synchronises with an acquire that reads it, and with no other"
+#define WRONG_SCOPE                                                                                \
+    "Atomics of work-group scope in two groups are a data race, whatever their orders"
+#define SEQ_CST "All seq_cst operations of one scope fall into one order"
+
+#define THREE_FORMS(name, question)                                                                \
+    WITH_ATOMICS(name "-relaxed", question, RELAXED),                                              \
+        WITH_ATOMICS(name "-release-acquire", question, RELEASE_ACQUIRE),                          \
+        WITH_ATOMICS(name "-wrong-scope", question, WRONG_SCOPE)
+#define FOUR_FORMS(name, question)                                                                 \
+    THREE_FORMS(name, question), WITH_ATOMICS(name "-seq-cst", question, SEQ_CST)
+
+#define MP "Can another group see a flag, but not the data that was written before it?"
+#define SB "If two groups each write and then read, can both miss the other's write?"
+#define LB "Can two groups each read what the other writes only afterwards?"
+#define CORR "Can a group read a new value, and then the old one again?"
+
+const Experiment litmus_experiments[] = {
+    PLAIN("litmus-mp", "mp", MP),
+    PLAIN("litmus-sb", "sb", SB),
+    PLAIN("litmus-lb", "lb", LB),
+    PLAIN("litmus-corr", "corr", CORR),
+    THREE_FORMS("mp", MP),
+    FOUR_FORMS("sb", SB),
+    THREE_FORMS("lb", LB),
+    THREE_FORMS("wrc", "Can a group hear of a write from a third, and yet not see it?"),
+    FOUR_FORMS("iriw", "Can two groups see two independent writes in opposite orders?"),
+    FOUR_FORMS("2+2w",
+               "If two groups write two places in opposite orders, can both first writes last?"),
+    THREE_FORMS("corr", CORR),
+    {0}};
+
+const Experiment own_litmus_experiment = {
+    .name = "own-litmus",
+    .group = "Your own test",
+    .question = "Which outcomes does this test have?",
+    .rule = "Since 2.0, a program without a data race has only the outcomes that the memory model "
+            "allows " SECTION_ORDERING ".",
+    .file = "own",
+    .run = run};

@@ -19,10 +19,12 @@ static void run(Lab *lab)
                      "would wait.");
         lab->verdict = "gave-up";
     } else {
-        lab_correct_form(lab, "a barrier among those found", state[STALE_READS],
-                         (uint64_t)rounds * state[MEMBERS],
-                         "reads came before a neighbour's write");
+        lab_form(lab, FORM_CORRECT, "a barrier among those found", state[STALE_READS],
+                 state[MEMBERS] > 1 ? (uint64_t)rounds * state[MEMBERS] : 0,
+                 "reads came before a neighbour's write");
     }
+    if (state[MEMBERS] == 1)
+        lab_say(lab, "It found one group, which had no other to wait for.");
     free(state);
 }
 
@@ -31,9 +33,10 @@ const Experiment occupancy_experiment = {
     .group = BETWEEN_GROUPS,
     .question =
         "Can the groups that are running at once find each other, and then share a barrier?",
-    .rule = "It promises nothing, but on real devices a group that has started keeps running. That "
-            "is enough (Sorensen et al., Portable Inter-workgroup Barrier Synchronisation for "
-            "GPUs, 2016).",
+    .rule = "It promises no progress between work-groups " SECTION_SYNCHRONIZATION ".",
+    .practice =
+        "On real devices a group that has started keeps running, and that is enough (Sorensen et "
+        "al., Portable Inter-workgroup Barrier Synchronisation for GPUs, 2016).",
     .file = "occupancy",
     .run = run,
 };

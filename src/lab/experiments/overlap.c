@@ -14,24 +14,27 @@ static void run(Lab *lab)
                  NULL);
     }
     Launch kernel = lab_slow_launch(device, clock_now_ns() - start_ns);
+    cl_event quickest[2][2] = {0};
     for (int trial = 0; trial < 2 * LAB_TRIALS; trial++) {
-        const char *name = trial % 2 ? "two queues" : "one queue";
         cl_command_queue for_reading = queues[trial % 2];
         cl_event events[2];
         start_ns = clock_now_ns();
-        // >>>
         events[0] = lab_launch(device, kernel);
         LAB_CALL(lab, clFlush, queues[0]);
         LAB_CALL(lab, clEnqueueReadBuffer, for_reading, source, CL_FALSE, 0, bytes, host, 0, NULL,
                  &events[1]);
         LAB_CALL(lab, clWaitForEvents, 2, events);
-        // <<<
-        least_ns[trial % 2] = MIN_OF(least_ns[trial % 2], clock_now_ns() - start_ns);
-        if (trial >= 2 * LAB_TRIALS - 2) {
-            lab_event_span(lab, name, "kernel", events[0]);
-            lab_event_span(lab, name, "transfer", events[1]);
-            lab_measure(lab, "ms", (double)least_ns[trial % 2] / 1e6, "%s", name);
+        int64_t duration_ns = clock_now_ns() - start_ns;
+        if (duration_ns < least_ns[trial % 2]) {
+            least_ns[trial % 2] = duration_ns;
+            memcpy(quickest[trial % 2], events, sizeof events);
         }
+    }
+    for (size_t i = 0; i < 2; i++) {
+        const char *name = i ? "two queues" : "one queue";
+        lab_event_span(lab, name, "kernel", quickest[i][0]);
+        lab_event_span(lab, name, "transfer", quickest[i][1]);
+        lab_measure(lab, "ms", (double)least_ns[i] / 1e6, "%s", name);
     }
     lab_measure(lab, "times", (double)least_ns[0] / (double)least_ns[1],
                 "gain from the second queue");
@@ -41,8 +44,14 @@ const Experiment overlap_experiment = {
     .name = "overlap",
     .group = BETWEEN_QUEUES,
     .question = "Can a transfer run while a kernel does?",
-    .rule = "It may, from another queue or an out-of-order one. In one in-order queue they take "
-            "turns (3.2.1, 5.11).",
-    .file = "overlap",
+    .rule = "It may. Several queues can feed one device, which may interleave their "
+            "commands " SECTION_EXECUTION ".",
+    .practice = "A card has copy engines for that, and drivers use them across queues.",
+    .calls = "clEnqueueNDRangeKernel(first, slow, 1, NULL, &size, NULL, 0, NULL, NULL);\n"
+             "clFlush(first);\n"
+             "clEnqueueReadBuffer(first, other, CL_FALSE, 0, bytes, host, 0, NULL, &read);  // One "
+             "queue.\n"
+             "clEnqueueReadBuffer(second, other, CL_FALSE, 0, bytes, host, 0, NULL, &read); // Or "
+             "two.\n",
     .run = run,
 };

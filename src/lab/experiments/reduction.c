@@ -9,9 +9,9 @@ static void run(Lab *lab)
         lab_launch(device, (Launch){correct ? "sum_with_barrier" : "sum_without_barrier", sums,
                                     .groups = groups});
         uint64_t wrong = lab_count_wrong(device, sums, groups, (uint32_t)(size * (size + 1) / 2));
-        (correct ? lab_correct_form
-                 : lab_broken_form)(lab, correct ? "with the barrier" : "without the barrier",
-                                    wrong, groups, "sums were wrong");
+        lab_form(lab, correct ? FORM_CORRECT : FORM_BROKEN,
+                 correct ? "with the barrier" : "without the barrier", wrong, groups,
+                 "sums were wrong");
     }
 }
 
@@ -19,8 +19,11 @@ const Experiment reduction_experiment = {
     .name = "reduction",
     .group = IN_A_GROUP,
     .question = "Can the work-items of a group add up numbers in local memory without a barrier?",
-    .rule = "No. What one work-item writes to local memory is certain to be seen by another only "
-            "after a barrier (3.3.1, 6.12.8).",
+    .rule = "No. Local memory is consistent between the work-items of a group at a barrier, and "
+            "need not be elsewhere " SECTION_OLD_MODEL
+            ". Since 2.0 the broken form is a data race " SECTION_ORDERING ".",
+    .practice = "On a GPU most sums come out right, as neighbouring work-items run together. PoCL "
+                "runs each up to the next barrier before it starts the next.",
     .file = "reduction",
     .run = run,
 };

@@ -14,13 +14,11 @@ static void run_one(void *context, size_t i)
 {
     Race *race = context;
     LabDevice *device = &race->lab->devices[i];
-    // >>>
     // On a thread for each device, all released at once:
     race->start_ns[i] = clock_now_ns();
     lab_launch(device, race->launches[i]);
     LAB_CALL(race->lab, clFinish, device->base.queue);
     race->end_ns[i] = clock_now_ns();
-    // <<<
 }
 
 static void run(Lab *lab)
@@ -70,8 +68,10 @@ const Experiment skew_experiment = {
     .name = "skew",
     .group = BETWEEN_DEVICES,
     .question = "Do devices that start the same work together finish together?",
-    .rule = "No. Nothing ties one device's pace to another's, even for two of a kind (3.2.1).",
-    .file = "skew",
+    .rule = "It says nothing of any device's pace.",
+    .calls = "// On a thread for each device, all released at once:\n"
+             "clEnqueueNDRangeKernel(queue, busy, 1, NULL, &size, NULL, 0, NULL, NULL);\n"
+             "clFinish(queue);\n",
     .reach = ON_TWO_OR_MORE,
     .run = run,
 };

@@ -15,11 +15,9 @@ typedef struct {
 static void take_part(void *context, size_t index)
 {
     Contest *contest = context;
-    // >>>
     while (index > 0 && !contest->over) // Another device's waiting thread.
         if (!contest->others_spin)
             clock_sleep_ns(NS_PER_MS);
-    // <<<
     if (index == 0) {
         contest->launches_per_second =
             lab_throughput(contest->device, contest->launch, clock_now_ns() + WINDOW_NS);
@@ -49,8 +47,11 @@ const Experiment spinning_experiment = {
     .name = "spinning",
     .group = ON_THE_HOST,
     .question = "What happens to a device when more host threads spin than there are cores?",
-    .rule = "That is the operating system's affair. The thread that feeds a device has to wait for "
-            "a core like any other.",
-    .file = "spinning",
+    .rule = "It says nothing of the host's threads' shares.",
+    .practice = "The thread that feeds a device has to wait for a core like any other.",
+    .calls = "// One thread feeds the device:\n"
+             "clEnqueueNDRangeKernel(queue, slow, 1, NULL, &size, NULL, 0, NULL, &done);\n"
+             "clWaitForEvents(1, &done);\n"
+             "// Others wait as for their own devices, spinning or with sleeps of 1 ms.\n",
     .run = run,
 };

@@ -13,25 +13,21 @@ static void run(Lab *lab)
     for (writer.mode = 1; writer.mode <= LAB_TRIALS; writer.mode++) {
         cl_int code;
         lab_watch(lab, "enqueueing and flushing behind a user event");
-        // >>>
         cl_event bridge = clCreateUserEvent(consumer->base.context, &code);
         lab_check(lab, code, "clCreateUserEvent");
         LAB_CALL(lab, clEnqueueWriteBuffer, consumer->base.queue, target, CL_FALSE, 0, bytes, host,
                  1, &bridge, NULL);
         LAB_CALL(lab, clFlush, consumer->base.queue);
-        // <<<
         lab_launch(&producer, writer);
         LAB_CALL(lab, clEnqueueReadBuffer, producer.base.queue, writer.first, CL_TRUE, 0, bytes,
                  host, 0, NULL, NULL);
         lab_watch(lab, "clSetUserEventStatus");
-        // >>>
         LAB_CALL(lab, clSetUserEventStatus, bridge, CL_COMPLETE); // The producer's data is here.
-        // <<<
         lab_watch(lab, "a read behind the released command");
         stale += lab_count_wrong(consumer, target, LAB_STAMP_WORDS, writer.mode) > 0;
     }
-    lab_correct_form(lab, "a write behind a user event", stale, LAB_TRIALS,
-                     "writes carried old data");
+    lab_form(lab, FORM_CORRECT, "a write behind a user event", stale, LAB_TRIALS,
+             "writes carried old data");
 }
 
 const Experiment user_event_experiment = {
@@ -39,7 +35,13 @@ const Experiment user_event_experiment = {
     .group = BETWEEN_DEVICES,
     .question = "Can a user event stand in for another context's event, so that work is queued "
                 "ahead of its input?",
-    .rule = "Yes. A command behind a user event waits until the host sets it to complete (5.9).",
-    .file = "user_event",
+    .rule = "Yes. A command waits for a user event as for any other, until the host sets its "
+            "status (clSetUserEventStatus).",
+    .practice = "Some drivers hang.",
+    .calls = "bridge = clCreateUserEvent(consumer_context, &code);\n"
+             "clEnqueueWriteBuffer(consumer, input, CL_FALSE, 0, bytes, host, 1, &bridge, NULL);\n"
+             "clFlush(consumer);\n"
+             "clEnqueueReadBuffer(producer, result, CL_TRUE, 0, bytes, host, 0, NULL, NULL);\n"
+             "clSetUserEventStatus(bridge, CL_COMPLETE);\n",
     .run = run,
 };

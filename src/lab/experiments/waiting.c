@@ -14,7 +14,6 @@ static void wait_by(Way way, LabDevice *device, cl_event event, sem_t *done)
 {
     Lab *lab = device->lab;
     LAB_CALL(lab, clFlush, device->base.queue);
-    // >>>
     if (way == BY_FINISH) {
         LAB_CALL(lab, clFinish, device->base.queue);
     } else if (way == BY_WAIT) {
@@ -26,7 +25,6 @@ static void wait_by(Way way, LabDevice *device, cl_event event, sem_t *done)
         LAB_CALL(lab, clSetEventCallback, event, CL_COMPLETE, post, done);
         sem_wait(done);
     }
-    // <<<
 }
 
 // Callbacks come last, as with some drivers they make all later waits cost more.
@@ -65,8 +63,13 @@ const Experiment waiting_experiment = {
     .name = "waiting",
     .group = ON_THE_HOST,
     .question = "What does each way of waiting for a kernel cost?",
-    .rule = "It says when a wait returns, and nothing on how: a driver may spin on a core. "
-            "Callbacks have no deadline (5.9, 5.13).",
-    .file = "waiting",
+    .rule = "It says when a wait ends " SECTION_SYNCHRONIZATION ", and nothing of what it costs.",
+    .practice = "Some drivers spin on a core, and some call back late.",
+    .calls =
+        "clFinish(queue);\n"
+        "clWaitForEvents(1, &done);\n"
+        "// With sleeps of 0.1 ms, until the status is CL_COMPLETE:\n"
+        "clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);\n"
+        "clSetEventCallback(done, CL_COMPLETE, post_semaphore, &semaphore);\n",
     .run = run,
 };

@@ -1,6 +1,40 @@
 #include "pack/geometry/mesh_arrays.h"
 
+#include <stdatomic.h>
+
+#include "base/thread.h"
+
 #define BATCH 256
+
+typedef struct {
+    const Packing *packing;
+    const Part *part;
+    const MeshFacts *facts;
+    int run;
+    atomic_bool differs, failed;
+} PartWriter;
+
+static bool write_items(PartWriter *writer, int section, size_t first, const void *items,
+                        size_t count)
+{
+    bool differs = false;
+    if (!chunked_write(&writer->packing->packed->common[section], first, items, count, &differs))
+        writer->failed = true;
+    if (differs && !writer->differs)
+        writer->differs = true;
+    return !writer->failed;
+}
+
+static bool write_slices(PartWriter *writer, size_t count, void (*write)(void *writer, Slice slice),
+                         bool may_share, bool *differs)
+{
+    if (may_share)
+        parallel_slices(count, write, writer);
+    else
+        write(writer, (Slice){.end = count});
+    *differs |= writer->differs;
+    return !writer->failed;
+}
 
 // Devices may flush denormals, so none may be stored.
 static void store_flushed(float destination[3], Vec3 v)
@@ -29,31 +63,41 @@ static VertexExtra transformed_extra(VertexExtra extra, const Transform *transfo
     return extra;
 }
 
-bool write_part_vertices(const Packing *packing, const Part *part, bool *differs)
+static void write_vertices(void *context, Slice slice)
 {
-    const Mesh *mesh = &packing->scene->meshes.items[part->mesh];
-    Section *sections = packing->packed->common;
+    PartWriter *writer = context;
+    const Part *part = writer->part;
+    const Mesh *mesh = &writer->packing->scene->meshes.items[part->mesh];
     Transform for_normals = transform_for_normals(&part->transform);
     float handedness = part_is_mirrored(part) ? -1 : 1;
-    for (size_t first = 0; first < mesh->vertices.count; first += BATCH) {
-        size_t count = MIN_OF(BATCH, mesh->vertices.count - first);
+    for (size_t first = slice.first; first < slice.end; first += BATCH) {
+        size_t count = MIN_OF(BATCH, slice.end - first);
         size_t place = part->first_vertex + first;
         Vertex vertices[BATCH];
         for (size_t i = 0; i < count; i++)
             vertices[i] = transformed_vertex(mesh, first + i, &part->transform, &for_normals);
-        if (!chunked_write(&sections[SECTION_VERTICES], place, vertices, count, differs))
-            return false;
-        if (!packing->packed->header.has_extras)
+        if (!write_items(writer, SECTION_VERTICES, place, vertices, count))
+            return;
+        if (!writer->packing->packed->header.has_extras)
             continue;
         VertexExtra extras[BATCH];
         for (size_t i = 0; i < count; i++)
             extras[i] = transformed_extra(mesh->extras.count ? mesh->extras.items[first + i]
                                                              : DEFAULT_VERTEX_EXTRA,
                                           &part->transform, handedness);
-        if (!chunked_write(&sections[SECTION_EXTRAS], place, extras, count, differs))
-            return false;
+        if (!write_items(writer, SECTION_EXTRAS, place, extras, count))
+            return;
     }
-    return true;
+}
+
+bool write_part_vertices(const Packing *packing, const Part *part, bool *differs)
+{
+    const Section *sections = packing->packed->common;
+    bool is_new = chunked_is_new_from(&sections[SECTION_VERTICES], part->first_vertex) &&
+                  chunked_is_new_from(&sections[SECTION_EXTRAS], part->first_vertex);
+    return write_slices(&(PartWriter){.packing = packing, .part = part},
+                        packing->scene->meshes.items[part->mesh].vertices.count, write_vertices,
+                        is_new, differs);
 }
 
 bool write_part_motions(const Packing *packing, const Part *part)
@@ -83,37 +127,45 @@ static uint32_t solid_word(const Part *part, const MeshFacts *facts, size_t tria
                          SOLID_UNIT_SIZE + facts->solid_sizes[triangle] + part->size_offset);
 }
 
-static bool write_run(const Packing *packing, const Part *part, const MeshFacts *facts, int run,
-                      bool *differs)
+// A slice may start after the first triangle only in a run that has all of the mesh's.
+static void write_run(void *context, Slice slice)
 {
-    const Triangle *all = packing->scene->meshes.items[part->mesh].triangles.items, *source = all;
-    const Material *materials = PACKED_ARRAY(packing->packed, Material, SECTION_MATERIALS);
+    PartWriter *writer = context;
+    const Part *part = writer->part;
+    const Triangle *all = writer->packing->scene->meshes.items[part->mesh].triangles.items;
+    const Material *materials = PACKED_ARRAY(writer->packing->packed, Material, SECTION_MATERIALS);
     // A mirroring transform reverses the winding, and with it the front.
     int second = part_is_mirrored(part) ? 2 : 1;
-    for (uint32_t first = 0; first < part->runs[run].count; first += BATCH) {
-        size_t count = MIN_OF(BATCH, part->runs[run].count - first);
+    for (size_t first = slice.first, next = first; first < slice.end; first += BATCH) {
+        size_t count = MIN_OF(BATCH, slice.end - first);
         Triangle triangles[BATCH];
-        for (size_t i = 0; i < count; source++) {
+        for (size_t i = 0; i < count; next++) {
+            const Triangle *source = &all[next];
             bool emits = materials[source->material].flags & MATERIAL_EMISSIVE;
-            if (emits == (run == RUN_EMISSIVE))
-                triangles[i++] = (Triangle){
-                    .vertex = {part->first_vertex + source->vertex[0],
-                               part->first_vertex + source->vertex[second],
-                               part->first_vertex + source->vertex[3 - second]},
-                    .material = solid_word(part, facts, (size_t)(source - all), source->material)};
+            if (emits == (writer->run == RUN_EMISSIVE))
+                triangles[i++] =
+                    (Triangle){.vertex = {part->first_vertex + source->vertex[0],
+                                          part->first_vertex + source->vertex[second],
+                                          part->first_vertex + source->vertex[3 - second]},
+                               .material = solid_word(part, writer->facts, next, source->material)};
         }
-        if (!chunked_write(&packing->packed->common[SECTION_TRIANGLES],
-                           part->runs[run].first + first, triangles, count, differs))
-            return false;
+        if (!write_items(writer, SECTION_TRIANGLES, part->runs[writer->run].first + first,
+                         triangles, count))
+            return;
     }
-    return true;
 }
 
 bool write_part_triangles(const Packing *packing, const Part *part, const MeshFacts *facts,
                           bool *differs)
 {
-    for (int run = 0; run < RUN_COUNT; run++)
-        if (!write_run(packing, part, facts, run, differs))
+    for (int run = 0; run < RUN_COUNT; run++) {
+        PartWriter writer = {.packing = packing, .part = part, .facts = facts, .run = run};
+        TriangleRun own = part->runs[run];
+        bool may_share =
+            own.count == part_triangle_count(part) &&
+            chunked_is_new_from(&packing->packed->common[SECTION_TRIANGLES], own.first);
+        if (!write_slices(&writer, own.count, write_run, may_share, differs))
             return false;
+    }
     return true;
 }

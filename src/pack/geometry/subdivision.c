@@ -1,5 +1,7 @@
 #include "pack/geometry/subdivision.h"
 
+#include "base/thread.h"
+
 #define MOST_SAMPLES 4096
 #define FINEST_RATIO 4 // Edges are cut down to this many detail radii, or to their distance.
 #define MOST_DEPTH 160
@@ -67,17 +69,33 @@ static double longest_edge_of(const Vec3 corners[3])
     return sqrt(longest);
 }
 
+typedef struct {
+    const Mesh *mesh;
+    double of[MOST_SLICES];
+} LongestEdges;
+
+static void measure_edges(void *context, Slice slice)
+{
+    LongestEdges *edges = context;
+    double longest = 0;
+    for (size_t i = slice.first; i < slice.end; i++) {
+        Vec3 corners[3];
+        mesh_corners(edges->mesh, i, corners);
+        double edge = longest_edge_of(corners);
+        longest = MAX_OF(longest, edge);
+    }
+    edges->of[slice.index] = longest;
+}
+
 static MeshExtent measure_mesh(const Mesh *mesh)
 {
     MeshExtent extent = {.serial = serial_of(mesh->shared), .bounds = BOUNDS_EMPTY};
     for (size_t i = 0; i < mesh->vertices.count; i++)
         bounds_include(&extent.bounds, mesh_position(mesh, i));
-    for (size_t i = 0; i < mesh->triangles.count; i++) {
-        Vec3 corners[3];
-        mesh_corners(mesh, i, corners);
-        double edge = longest_edge_of(corners);
-        extent.longest_edge = MAX_OF(extent.longest_edge, edge);
-    }
+    LongestEdges edges = {.mesh = mesh};
+    size_t slices = parallel_slices(mesh->triangles.count, measure_edges, &edges);
+    for (size_t i = 0; i < slices; i++)
+        extent.longest_edge = MAX_OF(extent.longest_edge, edges.of[i]);
     return extent;
 }
 

@@ -71,7 +71,7 @@ static void add_triangle(LocalLights *list, const Placement *placement, uint32_t
     list->lights[list->count] = (Light){.kind = LIGHT_TRIANGLE,
                                         .instance = instance_index,
                                         .triangle = triangle_index,
-                                        .hidden_from = instance->hidden_from};
+                                        .hidden_from = (uint16_t)instance->hidden_from};
     vec3_store(list->lights[list->count++].position, bounds_center(emitter.bounds));
 }
 
@@ -80,8 +80,10 @@ static Light pack_point_light(const Packing *packing, const SceneLight *source)
 {
     const PackedScene *packed = packing->packed;
     const Scene *scene = packing->scene;
-    Light light = {
-        .kind = LIGHT_POINT, .range = (float)(source->range * packed->scale), .cone_offset = 1};
+    Light light = {.kind = LIGHT_POINT,
+                   .range = (float)(source->range * packed->scale),
+                   .cone_offset = 1,
+                   .group = (uint16_t)source->light_group};
     vec3_store(light.position, packed_point(packed, source->position));
     vec3_store(light.direction, source->direction);
     vec3_store(light.intensity, vec3_scale(source->intensity, packed->scale * packed->scale));
@@ -200,7 +202,8 @@ static bool pack_directional_lights(const Packing *packing, double *irradiance)
         if (!source->directional || !light_shines(source))
             continue;
         Light *light = &list[count++];
-        *light = (Light){.kind = LIGHT_DIRECTIONAL, .cone_offset = 1};
+        *light = (Light){
+            .kind = LIGHT_DIRECTIONAL, .cone_offset = 1, .group = (uint16_t)source->light_group};
         vec3_store(light->direction, source->direction);
         vec3_store(light->intensity, source->intensity);
         if (source->angle > LEAST_SUN_ANGLE) {

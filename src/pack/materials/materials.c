@@ -64,6 +64,7 @@ uint32_t material_features(const Material *original)
     return layers | (solid ? FEATURE_SOLIDS : 0) | (is_pane ? FEATURE_PANES : 0) |
            (values->dispersion > 0 && values->transmission > 0 && solid ? FEATURE_DISPERSION : 0) |
            (material->flags & MATERIAL_CULLED ? FEATURE_CULLING : 0) |
+           (material->flags & MATERIAL_CATCHER ? FEATURE_PASSES | FEATURE_FIRST_HITS : 0) |
            (material->flags & (MATERIAL_MEDIUM | MATERIAL_BOUNDARY) ? FEATURE_MEDIA : 0) |
            (values->translucency > 0 ? FEATURE_TRANSLUCENCY : 0) |
            (material->flags & (MATERIAL_ALPHA_MASK | MATERIAL_ALPHA_BLEND) ? FEATURE_ALPHA : 0);

@@ -12,6 +12,7 @@
 
 typedef struct {
     Film *film;
+    Look look;
     const ToneCurve *curve;
     const ByteImage *backdrop;
     StereoCanvas canvas;
@@ -34,7 +35,8 @@ static void compose_block(void *context, size_t index)
     float rgb[3 * FILM_BLOCK_PIXELS];
     uint8_t rgba[4 * FILM_BLOCK_EDGE];
     for (uint32_t eye = 0; eye < stereo_eye_count(job->canvas.mode); eye++) {
-        Tile area = film_read_block(job->film, eye * job->blocks_per_eye + index, NO_SAMPLE, rgb);
+        Tile area = look_read_block(&job->look, job->film, eye * job->blocks_per_eye + index,
+                                    NO_SAMPLE, rgb);
         for (size_t y = 0; y < area.height; y++) {
             const float *row = &rgb[3 * y * FILM_BLOCK_EDGE];
             tone_curve_apply(job->curve, row, rgba, area.width);
@@ -46,9 +48,11 @@ static void compose_block(void *context, size_t index)
     }
 }
 
-bool compose_film(Film *film, StereoMode stereo, const ToneCurve *curve, const ByteImage *backdrop,
-                  ByteImage *image, Error *error)
+bool compose_film(const ViewFilm *view, const ToneSettings *tone, double exposure_ev,
+                  const ByteImage *backdrop, ByteImage *image, Error *error)
 {
+    Film *film = view->film;
+    StereoMode stereo = view->stereo;
     FilmShape shape = film_shape(film);
     uint32_t width = shape.width * stereo_columns(stereo),
              height = shape.height * stereo_rows(stereo);
@@ -57,8 +61,12 @@ bool compose_film(Film *film, StereoMode stereo, const ToneCurve *curve, const B
         if (!byte_image_create(image, width, height, error))
             return false;
     }
+    ToneSettings shown = look_tone(view->look.kind, tone);
+    ToneCurve curve;
+    tone_curve_init(&curve, &shown, view->look.kind == LOOK_PICTURE ? exposure_ev : 0);
     Composition job = {.film = film,
-                       .curve = curve,
+                       .look = view->look,
+                       .curve = &curve,
                        .backdrop = backdrop,
                        .canvas = {.mode = stereo,
                                   .eye_width = shape.width,
@@ -67,6 +75,7 @@ bool compose_film(Film *film, StereoMode stereo, const ToneCurve *curve, const B
                                   .red_bytes = 1,
                                   .pixels = image->rgba},
                        .blocks_per_eye = film_block_count(film) / shape.eyes};
+    job.look.exposure_ev = exposure_ev;
     if (job.blocks_per_eye >= LEAST_PARALLEL_BLOCKS)
         parallel_for(job.blocks_per_eye, compose_block, &job);
     else
@@ -95,13 +104,15 @@ double compose_estimate_exposure(Film *film, const ToneSettings *tone)
     return tone_exposure(tone, &(FloatImage){CELLS_PER_BLOCK, (uint32_t)count, (float *)cells});
 }
 
-void compose_tint_tiles(const Tiling *tiling, const atomic_uchar *owners, StereoMode stereo,
-                        ByteImage *image)
+void compose_tint_tiles(const ViewFilm *view, ByteImage *image)
 {
-    uint32_t count = stereo == STEREO_ANAGLYPH ? tiling->tiles_per_eye : tiling_count(tiling);
-    for (uint32_t index = 0; index < count; index++) {
-        size_t owner = atomic_load_explicit(&owners[index], memory_order_relaxed);
+    const Tiling *tiling = &view->tiling;
+    StereoMode stereo = view->stereo;
+    for (uint32_t index = 0; index < tiling_count(tiling); index++) {
+        size_t owner = atomic_load_explicit(&view->tile_owners[index], memory_order_relaxed);
         Tile tile = tiling_tile(tiling, index);
+        if (stereo == STEREO_ANAGLYPH && tile.eye)
+            continue;
         size_t left = tile.x + (stereo_columns(stereo) - 1) * tile.eye * tiling->shape.width;
         size_t top = tile.y + (stereo_rows(stereo) - 1) * tile.eye * tiling->shape.height;
         uint32_t color = device_color(owner - 1);

@@ -39,7 +39,7 @@ bool denoise_task_update(DenoiseTask *denoiser, const ViewFilm *target, bool is_
         (DenoisedImage){.view_number = target->view_number, .samples = target->samples};
     if (!resolved_image_create(&denoiser->working.image, target->film,
                                (Region){.width = shape.width, .height = shape.height},
-                               target->stereo, DENOISER_LAYERS, error))
+                               target->stereo, true, error))
         return false;
     task_start(&denoiser->task, denoise, &denoiser->working.image);
     return true;

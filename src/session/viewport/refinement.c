@@ -6,13 +6,10 @@
 #include "session/session_state.h"
 #include "session/viewport/compose.h"
 #include "session/viewport/denoise_task.h"
+#include "session/viewport/preview.h"
 #include "session/viewport/viewport.h"
 
-#define PREVIEW_NS (14 * NS_PER_MS)
-// A device whose launches take longer than a preview should would otherwise shrink it to nothing.
-#define LEAST_PREVIEW_PIXELS 3000
 #define LEAST_PREVIEW_SHARE 0.05
-#define FIRST_PATH_NS 1000
 // Refining starts after this long without a change, so that it does not delay the next preview.
 #define REST_NS (60 * NS_PER_MS)
 // While refining, showing the film may take a part in this many of a core's time.
@@ -28,6 +25,7 @@ typedef struct {
     Renderer *renderer;
     FrameJob job;
     PreparedScene *scene; // The one that the devices have. It holds a reference.
+    uint32_t features;
     ViewerRequest request;
     int64_t unanswered_ns;
     ViewportStatus status;
@@ -36,8 +34,8 @@ typedef struct {
     // Previews take turns, so that one is rendered while the other is shown.
     ViewFilm previews[2], full;
     ViewFilm *running, *preview; // The latter is the last that was finished. Either may be NULL.
-    double path_ns;              // What a path of a preview takes, smoothed.
-    uint32_t divisor;
+    PreviewPlanner planner;
+    double exposure_ev;                // Of the last lit picture.
     int64_t started_ns;                // When the running film was started.
     double speeds[MOST_SHOWN_DEVICES]; // In paths a nanosecond; zero if unknown.
 
@@ -93,10 +91,17 @@ static bool start_rendering(Refinement *self, ViewFilm *target, uint32_t end_sam
     job.camera = view_camera_frame(&request->view, self->scene);
     job.first_sample = target->samples;
     job.end_sample = target->end_sample = end_sample;
+    job.tiles = target->tiling.chosen;
     job.lock_step = request->lock_step;
     job.interactive = true;
     // Light paths cost as much for a few pixels as for many, and their plan is for one view.
     job.photon_use = target == &self->full ? job.photon_use : PHOTONS_OFF;
+    if (target->look.kind != LOOK_PICTURE) {
+        job.bounces = 0;
+        job.glass_is_free = false;
+        job.is_centered = target != &self->full; // One random sample would fray every edge.
+        job.photon_use = PHOTONS_OFF;
+    }
     if (!request->view.stereo)
         job.eye_devices[0] = job.eye_devices[1] = 0;
     target->view_number = request->view_number;
@@ -107,25 +112,27 @@ static bool start_rendering(Refinement *self, ViewFilm *target, uint32_t end_sam
     return renderer_start_frame(self->renderer, &job, error);
 }
 
-// Changes only for a clear gain, since each change is a visible jump.
-static uint32_t choose_divisor(Refinement *self, FilmShape shape)
+static bool prepare_film(Refinement *self, ViewFilm *target, FilmShape shape, LookKind look,
+                         Error *error)
 {
-    double pixels = (double)shape.width * shape.height * shape.eyes;
-    double ideal = sqrt(fmin(pixels * self->path_ns / PREVIEW_NS, pixels / LEAST_PREVIEW_PIXELS));
-    if (ideal > 1.1 * self->divisor || ideal < 0.9 * (self->divisor - 1))
-        self->divisor = (uint32_t)fmax(ceil(ideal), 1);
-    return self->settings->full_resolution ? 1 : self->divisor;
+    const Camera *camera = &self->request.view.camera;
+    Transform axes = {camera_right(camera), camera->up, camera->forward, {0, 0, 0}};
+    target->look = (Look){.kind = look,
+                          .to_light = transform_point(&axes, (Vec3){-0.36, 0.48, -0.8}),
+                          .middle_depth = camera->focus_distance};
+    if (!view_film_prepare(target, shape, self->job.tile_edge, error))
+        return false;
+    bool pairs_eyes = shape.eyes > 1 && !self->job.eye_devices[0];
+    return !pairs_eyes || view_film_pair_eyes(target) || FAIL_MEMORY(error);
 }
 
 static bool start_preview(Refinement *self, Error *error)
 {
     ViewFilm *target = &self->previews[self->preview == self->previews];
     FilmShape shape = view_film_shape(&self->request.view);
-    uint32_t divisor = choose_divisor(self, shape);
-    shape.width = shape.whole_width = (uint32_t)divide_up(shape.width, divisor);
-    shape.height = shape.whole_height = (uint32_t)divide_up(shape.height, divisor);
+    LookKind look = preview_plan(&self->planner, self->settings, self->request.look, &shape);
     renderer_stop_frame(self->renderer);
-    if (!view_film_prepare(target, shape, self->job.tile_edge, error))
+    if (!prepare_film(self, target, shape, look, error))
         return false;
     target->input_ns = self->unanswered_ns;
     self->unanswered_ns = 0;
@@ -164,16 +171,43 @@ static bool start_refining(Refinement *self, Error *error)
     renderer_stop_frame(self->renderer);
     self->running = NULL;
     switch_devices(self);
+    FilmShape shape = view_film_shape(view);
+    LookKind look = self->request.look;
+    shape.layers = look_layers(look);
+    if (look != LOOK_PICTURE)
+        return prepare_film(self, &self->full, shape, look, error) &&
+               start_rendering(self, &self->full, self->request.spp, error);
     PilotFindings findings;
     if (!pilot_run(&pilot, &findings, error))
         return false;
     if (findings.state != FRAME_DONE)
         return findings.state == FRAME_NONE || FAIL(error, STATUS_DEVICE, "no device is left");
     pilot_apply(&findings, &self->job);
-    FilmShape shape = view_film_shape(view);
-    shape.layers = self->settings->denoise ? DENOISER_LAYERS : 0;
-    return view_film_prepare(&self->full, shape, self->job.tile_edge, error) &&
+    shape.layers = self->request.denoises ? GUIDE_LAYERS : 0;
+    return prepare_film(self, &self->full, shape, look, error) &&
            start_rendering(self, &self->full, self->request.spp, error);
+}
+
+// Gives the devices the scene that is asked for, and the kernels that its layers need.
+static void follow_scene(Refinement *self)
+{
+    const ViewerRequest *request = &self->request;
+    Settings preferred = *self->settings;
+    preferred.denoise = request->denoises;
+    preferred.extra_features = LOOK_FEATURES;
+    uint32_t features = settings_job_features(&preferred);
+    if (!request->scene || (request->scene == self->scene && features == self->features))
+        return;
+    prepared_scene_release(self->scene);
+    self->scene = prepared_scene_retain(request->scene);
+    self->features = features;
+    session_show_scene(self->session, self->scene, features);
+    settings_prefer(&preferred, &self->scene->framing.preferences);
+    self->job.bounces = preferred.bounces;
+    self->job.glass_is_free = !preferred.has_bounces;
+    self->running = NULL;
+    // A smaller scene may fit where the last did not.
+    self->status.failure.status = STATUS_OK;
 }
 
 // A preview that has begun is finished first, or a camera that keeps moving would never get one.
@@ -181,24 +215,14 @@ static bool start_what_is_due(Refinement *self, Error *error)
 {
     const ViewerRequest *request = &self->request;
     ViewFilm *full = &self->full;
-    if (request->scene != self->scene) {
-        prepared_scene_release(self->scene);
-        self->scene = prepared_scene_retain(request->scene);
-        session_show_scene(self->session, self->scene, settings_job_features(self->settings));
-        Settings preferred = *self->settings;
-        settings_prefer(&preferred, &self->scene->framing.preferences);
-        self->job.bounces = preferred.bounces;
-        self->job.glass_is_free = !preferred.has_bounces;
-        self->running = NULL;
-        // A smaller scene may fit where the last did not.
-        self->status.failure.status = STATUS_OK;
-    }
+    follow_scene(self);
     if (!self->scene || self->status.failure.status || (self->running && self->running != full))
         return true;
     if (!has_current(self, self->preview))
         return start_preview(self, error);
     if (!has_current(self, full) || full->end_sample > request->spp) {
-        if (clock_now_ns() - request->changed_ns < REST_NS || request->paused)
+        // The pilot may take seconds, so the preview is shown before it.
+        if (clock_now_ns() - request->changed_ns < REST_NS || request->paused || self->show_due)
             return true;
         return start_refining(self, error);
     }
@@ -220,6 +244,9 @@ static void note_progress(Refinement *self, const FrameStatus *frame)
     if (target == &self->full && frame->merged_units != self->shown_units &&
         clock_now_ns() >= self->next_show_ns) {
         self->shown_units = frame->merged_units;
+        if (self->status.samples_per_second > 0 && target->samples)
+            preview_note_cost(&self->planner, target->look.kind,
+                              1e9 / self->status.samples_per_second);
         self->show_due = true;
     }
     if (!frame->end_ns)
@@ -230,7 +257,7 @@ static void note_progress(Refinement *self, const FrameStatus *frame)
         FilmShape shape = target->tiling.shape;
         double path_ns = (double)(frame->end_ns - frame->start_ns) /
                          ((double)shape.width * shape.height * shape.eyes);
-        self->path_ns += (fmin(path_ns, 2 * self->path_ns) - self->path_ns) / 3;
+        preview_note_cost(&self->planner, target->look.kind, path_ns);
         self->preview = target;
     }
 }
@@ -268,43 +295,56 @@ static void describe_devices(Refinement *self, const FrameStatus *frame)
     status->samples_per_second = telling ? 1e9 * total / frame_ns : status->samples_per_second;
 }
 
-static bool meter(const Refinement *self, const ViewFilm *target, bool is_final,
-                  double *exposure_ev, Error *error)
+// A picture that is not lit keeps the exposure of the last that was.
+static bool meter(Refinement *self, const ViewFilm *target, Error *error)
 {
     const ToneSettings *tone = &self->request.tone;
-    if (tone->exposure_mode == EXPOSURE_FIXED || (!is_final && target->samples < METERED_SAMPLES)) {
-        *exposure_ev = compose_estimate_exposure(self->preview->film, tone);
+    if (tone->exposure_mode == EXPOSURE_FIXED)
+        self->exposure_ev = tone->exposure_ev;
+    if (tone->exposure_mode == EXPOSURE_FIXED || target->look.kind != LOOK_PICTURE)
+        return true;
+    if (tone->exposure_mode == EXPOSURE_WHEN_NEEDED && target == &self->full)
+        self->display.automatic_ev = compose_estimate_exposure(
+            target->film, &(ToneSettings){.exposure_mode = EXPOSURE_AUTO});
+    if (!self->display.is_final && target->samples < METERED_SAMPLES) {
+        const ViewFilm *lit = self->preview->look.kind == LOOK_PICTURE ? self->preview : target;
+        self->exposure_ev = compose_estimate_exposure(lit->film, tone);
         return true;
     }
     FloatImage image;
     if (!film_resolve(target->film, 0, &image, error))
         return false;
-    *exposure_ev = tone_exposure(tone, &image);
+    self->exposure_ev = tone_exposure(tone, &image);
     float_image_free(&image);
     return true;
+}
+
+static bool is_denoised(const Refinement *self)
+{
+    return self->request.denoises && self->request.look == LOOK_PICTURE;
 }
 
 static bool compose_view_film(Refinement *self, const ViewFilm *target, Error *error)
 {
     DisplayFrame *display = &self->display;
+    const ToneSettings *tone = &self->request.tone;
     const DenoisedImage *denoised =
         target == &self->full ? denoise_task_result(&self->denoiser, target) : NULL;
-    display->is_final &=
-        !self->settings->denoise || (denoised && denoised->samples == target->samples);
+    display->is_final &= !is_denoised(self) || (denoised && denoised->samples == target->samples);
     if (denoised) {
-        const Picture *picture = &denoised->image.layers[LAYER_COLOR];
-        display->exposure_ev = tone_exposure(&self->request.tone, picture->eyes);
+        const Picture *picture = &denoised->image.color;
+        display->exposure_ev = self->exposure_ev = tone_exposure(tone, picture->eyes);
         byte_image_free(&display->image);
-        return picture_to_display(picture, &self->request.tone, &display->image, error);
+        return picture_to_display(picture, tone, &display->image, error);
     }
-    if (!meter(self, target, display->is_final, &display->exposure_ev, error))
+    if (!meter(self, target, error))
         return false;
-    ToneCurve curve;
-    tone_curve_init(&curve, self->request.tone.mapper, display->exposure_ev);
+    display->exposure_ev = self->exposure_ev;
     bool has_gaps = target == &self->full && !target->samples;
-    return (!has_gaps || compose_film(self->preview->film, target->stereo, &curve, NULL,
-                                      &self->backdrop, error)) &&
-           compose_film(target->film, target->stereo, &curve, has_gaps ? &self->backdrop : NULL,
+    if (has_gaps &&
+        !compose_film(self->preview, tone, self->exposure_ev, NULL, &self->backdrop, error))
+        return false;
+    return compose_film(target, tone, self->exposure_ev, has_gaps ? &self->backdrop : NULL,
                         &display->image, error);
 }
 
@@ -317,13 +357,14 @@ static bool show(Refinement *self, Error *error)
     *display = (DisplayFrame){.image = display->image,
                               .view_number = target->view_number,
                               .input_ns = self->preview->input_ns,
+                              .automatic_ev = NAN,
                               .samples = refining ? target->samples : 0,
                               .is_final = refining && target->samples == self->request.spp};
     self->preview->input_ns = 0;
     if (!compose_view_film(self, target, error))
         return false;
     if (self->request.tinted)
-        compose_tint_tiles(&target->tiling, target->tile_owners, target->stereo, &display->image);
+        compose_tint_tiles(target, &display->image);
     viewport_send_frame(self->viewport, display);
     self->shown = self->request;
     self->show_due = false;
@@ -354,9 +395,11 @@ static bool take_capture(Refinement *self, Error *error)
     const ViewFilm *target = whole ? &self->full : self->preview;
     self->capture_number = self->request.capture_number;
     Picture capture;
+    Look look = target->look;
+    look.exposure_ev = self->exposure_ev;
     const DenoisedImage *denoised = denoise_task_result(&self->denoiser, target);
-    if (!(denoised ? picture_copy(&denoised->image.layers[LAYER_COLOR], &capture, error)
-                   : film_to_picture(target->film, target->stereo, &capture, error))) {
+    if (!(denoised ? picture_copy(&denoised->image.color, &capture, error)
+                   : look_to_picture(&look, target->film, target->stereo, &capture, error))) {
         picture_free(&capture);
         return false;
     }
@@ -379,7 +422,7 @@ static bool take_step(Refinement *self, Error *error)
     viewport_take_request(self->viewport, wake_ns, &self->request, &self->unanswered_ns);
     switch_devices(self);
     bool ok = start_what_is_due(self, error);
-    if (ok && self->settings->denoise && has_current(self, &self->full))
+    if (ok && is_denoised(self) && has_current(self, &self->full))
         ok = denoise_task_update(&self->denoiser, &self->full,
                                  self->full.samples == self->request.spp, &self->show_due, error);
     self->status.working = self->running != NULL;
@@ -396,9 +439,7 @@ JobState refinement_run(Session *session)
                        .viewport = session->viewport,
                        .renderer = session->devices.renderer,
                        .job = frame_plan_job(&session->job),
-                       .track = timeline_add_track(session->timeline, "viewer: composing"),
-                       .path_ns = FIRST_PATH_NS,
-                       .divisor = 1};
+                       .track = timeline_add_track(session->timeline, "viewer: composing")};
     self.job.portal_use = PORTALS_CAUTIOUS;
     Error *failure = &self.status.failure;
     if (!session_has_devices(session, failure) ||

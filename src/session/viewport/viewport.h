@@ -2,12 +2,14 @@
 // Neither holds the lock for longer than a copy, and pictures change hands by swapping.
 //
 // Each new view first gets a preview: one sample a pixel, at a size that takes about a sixtieth of
-// a second, and shown only when whole. Once the view rests, the image that `render` would make is
+// a second, and shown only when whole. Where few pixels could be lit in that time, it is shaded
+// instead. Once the view rests, the image that `render` would make is
 // refined over it.
 #pragma once
 
 #include "base/thread.h"
 #include "session/session.h"
+#include "session/viewport/look.h"
 
 #define MOST_SHOWN_DEVICES 32
 
@@ -15,6 +17,8 @@
 typedef struct {
     PreparedScene *scene; // NULL until one is loaded. The viewport holds a reference.
     View view;
+    LookKind look;
+    bool denoises;
     uint64_t view_number; // Changes when the picture has to start afresh.
     int64_t changed_ns;   // When that last happened.
     ToneSettings tone;
@@ -31,6 +35,7 @@ typedef struct {
     int64_t input_ns; // Of the oldest change that it is the first to show, or zero.
     uint32_t samples;
     double exposure_ev;
+    double automatic_ev; // What metering would choose, or NaN if that is not known.
     bool is_final;
 } DisplayFrame;
 

@@ -1,72 +1,41 @@
-// What the mouse and the keys do.
+// What the keys do.
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "image/denoise.h"
 #include "view/navigate.h"
 #include "view/state.h"
 
-#define TURNS_PER_HEIGHT 0.5 // For a drag as long as the window is high.
-#define ZOOM_PER_NOTCH 0.88
-#define CLICK_SLACK 3    // The mouse may move this far and still make a click.
 #define FLYING_SPEED 0.6 // In focus distances a second.
 #define EXPOSURE_STEP_EV 0.5
+#define WIDENING 1.15
+#define ENVIRONMENT_STEP_DEGREES 15
 
-const char *const controls_help[][2] = {
+const char *const keys_help[][2] = {
     {"Left drag", "Orbit"},
     {"Right drag", "Pan (or the middle button, or Shift)"},
-    {"Ctrl drag", "Look around"},
-    {"Wheel", "Zoom"},
-    {"W A S D Q E", "Fly; Shift is faster"},
+    {"Ctrl drag, wheel", "Look around; zoom"},
+    {"W A S D Q E", "Fly, also through walls; Shift is faster"},
     {"Click", "Focus there; twice to centre on it"},
     {"F, C", "Frame all; the scene's next camera"},
-    {"- and +, 0", "Exposure; automatic exposure"},
+    {"X, Y, Z", "Look along an axis; Shift from the other side"},
+    {"U and I", "Narrower or wider view"},
     {", and .", "Less or more depth of field"},
+    {"- and +, Backspace", "Exposure; automatic exposure"},
+    {"M, N", "Next tone map; denoising"},
+    {"G", "Next layer; Shift goes back"},
+    {"O, J", "Turn the environment; next variant"},
+    {"K, left and right", "Play the animation; step through it"},
     {"[ and ]", "Half or twice the samples"},
-    {"V", "Mono, side by side, top and bottom, anaglyph"},
+    {"V, F11", "Next stereo mode; full screen"},
     {"Space, R", "Pause; start again"},
     {"Tab, T, L", "Figures; tiles by device; timeline"},
-    {"1 to 9", "Switch a device off or on"},
+    {"0 to 9", "Switch that device off or on"},
     {"B", "Sync by events, or by clFinish and a barrier"},
     {"P, Enter", "Save the picture; print its render command"},
-    {"H, Escape", "These keys; quit"},
+    {"H, Escape", "These keys; close them, or quit"},
     {NULL, NULL},
 };
-
-static void drag(Viewer *viewer, const SDL_MouseMotionEvent *motion)
-{
-    Gesture *gesture = &viewer->gesture;
-    int moved_x = motion->xrel, moved_y = motion->yrel;
-    if (!gesture->dragged) {
-        moved_x = motion->x - gesture->pressed_x;
-        moved_y = motion->y - gesture->pressed_y;
-        gesture->dragged = abs(moved_x) + abs(moved_y) > CLICK_SLACK;
-    }
-    if (!gesture->dragged || (!moved_x && !moved_y))
-        return;
-    ViewRequest *request = &viewer->state.view;
-    const View *view = &viewer->asked.view;
-    double x = moved_x * viewer->window.density, y = -moved_y * viewer->window.density;
-    double turns = TURNS_PER_HEIGHT / view->height;
-    if (!(motion->state & SDL_BUTTON_LMASK) || (SDL_GetModState() & KMOD_SHIFT))
-        navigate_pan(request, view, 2 * x / view->width, 2 * y / view->height);
-    else if (SDL_GetModState() & KMOD_CTRL)
-        navigate_look(request, view, x * turns / 2, y * turns / 2);
-    else
-        navigate_orbit(request, view, x * turns, y * turns);
-    viewer_send(viewer, true);
-}
-
-static void click(Viewer *viewer, const SDL_MouseButtonEvent *button)
-{
-    const View *view = &viewer->asked.view;
-    double x = fmod(button->x * viewer->window.density + 0.5, view->width) / view->width;
-    double y = fmod(button->y * viewer->window.density + 0.5, view->height) / view->height;
-    if (!navigate_focus(&viewer->state.view, view, viewer->asked.scene, 2 * x - 1, 1 - 2 * y,
-                        button->clicks > 1))
-        return;
-    viewer_send(viewer, true);
-    notices_remark(&viewer->notices, "Focus at %.4g", viewer->asked.view.camera.focus_distance);
-}
 
 static void next_camera(Viewer *viewer)
 {
@@ -111,11 +80,45 @@ static void change_exposure(Viewer *viewer, double step_ev)
     notices_remark(&viewer->notices, "Exposure %+g EV", tone->exposure_ev);
 }
 
-static void switch_device(Viewer *viewer, size_t place)
+static void next_tone_map(Viewer *viewer)
+{
+    static const char *const names[] = {
+        [TONEMAP_NEUTRAL] = "neutral", [TONEMAP_NONE] = "none", [TONEMAP_AGX] = "agx"};
+    ToneSettings *tone = &viewer->state.tone;
+    tone->mapper = (tone->mapper + 1) % COUNT_OF(names);
+    notices_remark(&viewer->notices, "Tone map: %s", names[tone->mapper]);
+}
+
+// Tells whether it could.
+static bool switch_denoising(Viewer *viewer)
+{
+    Error error;
+    if (!viewer->asked.denoises && !denoiser_check(&error)) {
+        notifier_warn(&viewer->current->notifier, "%s", error.message);
+        return false;
+    }
+    viewer->asked.denoises = !viewer->asked.denoises;
+    notices_remark(&viewer->notices, "Denoising is %s", viewer->asked.denoises ? "on" : "off");
+    return true;
+}
+
+static void turn_environment(Viewer *viewer, int direction)
+{
+    double *degrees = &viewer->state.edits.environment_degrees;
+    *degrees = fmod(*degrees + direction * ENVIRONMENT_STEP_DEGREES + 360, 360);
+    notices_remark(&viewer->notices, "Environment turned by %g degrees", *degrees);
+}
+
+static void switch_device(Viewer *viewer, uint32_t index)
 {
     const ViewportStatus *status = &viewer->status;
-    if (place >= status->device_count)
+    size_t place = 0;
+    while (place < status->device_count && status->devices[place].index != index)
+        place++;
+    if (place == status->device_count) {
+        notices_remark(&viewer->notices, "Device %u is not in use", index);
         return;
+    }
     uint32_t off = viewer->asked.devices_off ^ 1U << place;
     bool any_on = false;
     for (size_t i = 0; i < status->device_count; i++)
@@ -131,18 +134,58 @@ static void switch_device(Viewer *viewer, size_t place)
 
 static void print_command(const Viewer *viewer)
 {
+    const OpenedScene *latest = scenes_latest(viewer);
     Settings shown = viewer->current->settings;
+    if (latest->keeps_camera)
+        shown.import.variant = latest->settings.import.variant;
     shown.view = viewer->state.view;
     shown.tone = viewer->state.tone;
     shown.spp = viewer->state.spp;
-    viewer->options->print_command(viewer->current->path, &shown);
+    shown.denoise = viewer->asked.denoises;
+    const SceneEdits *edits = &viewer->state.edits;
+    shown.environment_degrees = edits->environment_degrees;
+    viewer->options->print_command(viewer->current->path, &shown,
+                                   edits->is_posed ? &edits->frame : NULL);
+}
+
+static void press_scene_key(Viewer *viewer, SDL_Keycode key, int direction)
+{
+    if (key == SDLK_o)
+        turn_environment(viewer, direction);
+    else if (key == SDLK_j)
+        scenes_next_variant(viewer);
+    else if (key == SDLK_k)
+        playback_toggle(viewer);
+    else if (key == SDLK_LEFT || key == SDLK_RIGHT)
+        playback_seek(viewer, (int64_t)viewer->state.edits.frame + (key == SDLK_LEFT ? -1 : 1));
 }
 
 // Tells whether the key was one of those that start the picture again.
-static bool press_view_key(Viewer *viewer, SDL_Keycode key)
+static bool press_view_key(Viewer *viewer, SDL_Keycode key, int direction)
 {
     ViewRequest *request = &viewer->state.view;
     switch (key) {
+    case SDLK_x:
+    case SDLK_y:
+    case SDLK_z:
+        navigate_along_axis(
+            request, &viewer->asked.view,
+            vec3_scale((Vec3){key == SDLK_x, key == SDLK_y, key == SDLK_z}, direction),
+            viewer->asked.scene);
+        return true;
+    case SDLK_u:
+    case SDLK_i:
+        navigate_widen(request, &viewer->asked.view, key == SDLK_i ? WIDENING : 1 / WIDENING);
+        if (request->fov_degrees > 0)
+            notices_remark(&viewer->notices, "Field of view %.0f degrees", request->fov_degrees);
+        return true;
+    case SDLK_g:
+        viewer->asked.look =
+            (LookKind)(((int)viewer->asked.look + LOOK_COUNT + direction) % LOOK_COUNT);
+        notices_remark(&viewer->notices, "Layer: %s", look_name(viewer->asked.look));
+        return true;
+    case SDLK_n:
+        return switch_denoising(viewer);
     case SDLK_f:
         navigate_frame_all(request, &viewer->asked.view,
                            prepared_scene_framing(viewer->current->prepared)->bounds);
@@ -177,7 +220,15 @@ static void press_other_key(Viewer *viewer, SDL_Keycode key)
     ViewerState *state = &viewer->state;
     switch (key) {
     case SDLK_ESCAPE:
-        viewer->quitting = true;
+        viewer->quitting = !viewer->shows_keys;
+        viewer->shows_keys = false;
+        break;
+    case SDLK_F11:
+        if (!window_toggle_full_screen(&viewer->window))
+            notices_remark(&viewer->notices, "No full screen: %s", SDL_GetError());
+        break;
+    case SDLK_m:
+        next_tone_map(viewer);
         break;
     case SDLK_h:
     case SDLK_F1:
@@ -196,7 +247,7 @@ static void press_other_key(Viewer *viewer, SDL_Keycode key)
         viewer->asked.paused = !viewer->asked.paused;
         break;
     case SDLK_p:
-        files_ask_for_capture(viewer);
+        capture_ask(viewer);
         break;
     case SDLK_PLUS:
     case SDLK_EQUALS:
@@ -207,7 +258,7 @@ static void press_other_key(Viewer *viewer, SDL_Keycode key)
     case SDLK_KP_MINUS:
         change_exposure(viewer, -EXPOSURE_STEP_EV);
         break;
-    case SDLK_0:
+    case SDLK_BACKSPACE:
         state->tone.exposure_mode = EXPOSURE_AUTO;
         notices_remark(&viewer->notices, "Automatic exposure");
         break;
@@ -218,55 +269,25 @@ static void press_other_key(Viewer *viewer, SDL_Keycode key)
         notices_remark(&viewer->notices, "%u samples per pixel", state->spp);
         break;
     default:
-        if (key >= SDLK_1 && key <= SDLK_9)
-            switch_device(viewer, (size_t)(key - SDLK_1));
+        if (key >= SDLK_0 && key <= SDLK_9)
+            switch_device(viewer, (uint32_t)(key - SDLK_0));
     }
 }
 
-static void handle_mouse(Viewer *viewer, const SDL_Event *event)
-{
-    if (event->type == SDL_MOUSEBUTTONDOWN) {
-        viewer->gesture.pressed_x = event->button.x;
-        viewer->gesture.pressed_y = event->button.y;
-        viewer->gesture.dragged = false;
-    } else if (event->type == SDL_MOUSEMOTION && event->motion.state) {
-        drag(viewer, &event->motion);
-    } else if (event->type == SDL_MOUSEBUTTONUP && event->button.button == SDL_BUTTON_LEFT &&
-               !viewer->gesture.dragged) {
-        click(viewer, &event->button);
-    } else if (event->type == SDL_MOUSEWHEEL && event->wheel.preciseY != 0) {
-        navigate_zoom(&viewer->state.view, &viewer->asked.view,
-                      pow(ZOOM_PER_NOTCH, CLAMPED(event->wheel.preciseY, -10, 10)));
-        viewer_send(viewer, true);
-    }
-}
-
-void controls_handle(Viewer *viewer, const SDL_Event *event)
+void keys_press(Viewer *viewer, SDL_Keysym key)
 {
     // Shortcuts with these belong to the desktop.
-    const Uint16 foreign = KMOD_ALT | KMOD_GUI | KMOD_CTRL;
-    if (event->type == SDL_QUIT) {
-        viewer->quitting = true;
-    } else if (event->type == SDL_DROPFILE) {
-        files_open(viewer, event->drop.file);
-        SDL_free(event->drop.file);
-    } else if (event->type == SDL_DROPTEXT) {
-        SDL_free(event->drop.file);
-    } else if (event->type == SDL_WINDOWEVENT) {
-        viewer->needs_drawing = true;
-        if (window_measure(&viewer->window))
-            viewer_send(viewer, true);
-    } else if (event->type == SDL_KEYDOWN && !event->key.repeat &&
-               !(event->key.keysym.mod & foreign)) {
-        press_other_key(viewer, event->key.keysym.sym);
-        viewer_send(viewer, viewer->current && press_view_key(viewer, event->key.keysym.sym));
-        viewer->needs_drawing = true;
-    } else if (viewer->current) {
-        handle_mouse(viewer, event);
-    }
+    if (key.mod & (KMOD_ALT | KMOD_GUI | KMOD_CTRL))
+        return;
+    int direction = key.mod & KMOD_SHIFT ? -1 : 1;
+    press_other_key(viewer, key.sym);
+    if (viewer->current)
+        press_scene_key(viewer, key.sym, direction);
+    viewer_send(viewer, viewer->current && press_view_key(viewer, key.sym, direction));
+    viewer->needs_drawing = true;
 }
 
-void controls_fly(Viewer *viewer)
+void keys_fly(Viewer *viewer)
 {
     const Uint8 *held = SDL_GetKeyboardState(NULL);
     Vec3 way = {held[SDL_SCANCODE_D] - held[SDL_SCANCODE_A],
