@@ -16,16 +16,23 @@ for argument in "$@"; do
 done
 ((${#formats[@]})) || formats=(gltf pbrt obj mtl ply stl nvdb ies env film json litmus)
 declare -A patterns=([gltf]='gltf|glb' [env]='hdr|pfm')
-for format in "${formats[@]}"; do
-    corpus=$PWD/build-fuzz/corpus/$format
+fuzz_format() {
+    local corpus=$PWD/build-fuzz/corpus/$1 log=$PWD/build-fuzz/$1.log
     mkdir -p "$corpus"
     { find tests/data ../shared/ -type f -size -60k 2>/dev/null || true; } |
-        { grep -E "\.(${patterns[$format]:-$format})$" || true; } | xargs -r -d '\n' cp -n -t "$corpus"
-    log=$PWD/build-fuzz/$format.log
-    (cd tests/data && FUZZ_FORMAT=$format without_randomisation ../../build-fuzz/fuzz "$corpus" -timeout=20 \
+        { grep -E "\.(${patterns[$1]:-$1})$" || true; } | xargs -r -d '\n' cp -n -t "$corpus"
+    (cd tests/data && FUZZ_FORMAT=$1 without_randomisation ../../build-fuzz/fuzz "$corpus" -timeout=20 \
         -max_len=16000 -artifact_prefix="$corpus-" "${options[@]}" 2>"$log") || {
         tail -40 "$log"
-        exit 1
+        return 1
     }
-    echo "$format: $(tail -1 "$log")"
+    echo "$1: $(tail -1 "$log")"
+}
+
+cores=$(nproc) shares=() status=0
+for ((core = 0; core < cores; core++)); do
+    for ((i = core; i < ${#formats[@]}; i += cores)); do fuzz_format "${formats[i]}"; done &
+    shares+=($!)
 done
+for share in "${shares[@]}"; do wait "$share" || status=1; done
+exit $status
