@@ -104,6 +104,15 @@ static inline float box_area(Box box)
     return size[0] * size[1] + (size[0] + size[1]) * size[2];
 }
 
+// Of three boxes that are not empty, a lane for each.
+static inline Lanes box_areas(const Box boxes[3])
+{
+    Lanes a = boxes[0].high - boxes[0].low, b = boxes[1].high - boxes[1].low,
+          c = boxes[2].high - boxes[2].low;
+    Lanes x = {a[0], b[0], c[0]}, y = {a[1], b[1], c[1]}, z = {a[2], b[2], c[2]};
+    return x * y + (x + y) * z;
+}
+
 static inline float box_longest_edge(Box box)
 {
     Lanes size = box.high - box.low;

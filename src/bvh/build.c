@@ -32,13 +32,8 @@ static BvhNode make_leaf(const Builder *builder, const Span *span)
                     .count = span->count};
     float size = 0;
     for (uint32_t i = 0; i < node.count; i++) {
-        uint32_t item = reference_item(span->references[i]);
-        builder->bvh->items[node.first + i] = item;
-        if (builder->rules.geometry) {
-            Lanes corners[3];
-            bvh_load_corners(builder->rules.geometry, item, corners);
-            size = MAX_OF(size, box_longest_edge(bvh_triangle_box(corners)));
-        }
+        builder->bvh->items[node.first + i] = reference_item(span->references[i]);
+        size = MAX_OF(size, reference_item_size(span->references[i]));
     }
     bvh_node_set_box(&node, bvh_leaf_box(span->bounds, size));
     return node;
@@ -160,7 +155,7 @@ static bool build_nodes(Bvh *bvh, SplitRules rules, Span span, uint32_t most_lev
     if (!bvh->nodes || !bvh->items)
         return false;
     pages_prefer_huge(bvh->nodes, most_nodes * sizeof(BvhNode));
-    span.bounds = span_measure(&span);
+    span_measure(&span);
     // With millions of triangles, the search for small cuts would take half of the build.
     float coarseness = CLAMPED((float)span.count / 1e6f, 1, 10);
     rules.least_overlap = SPLIT_OVERLAP * coarseness * box_area(span.bounds);
@@ -194,7 +189,7 @@ static bool build(Bvh *bvh, SplitRules rules, Span span, uint32_t most_levels)
 
 static Span span_create(uint32_t capacity)
 {
-    Span span = {NEW_ARRAY(Reference, capacity), 0, capacity, box_empty()};
+    Span span = {.references = NEW_ARRAY(Reference, capacity), .capacity = capacity};
     if (span.references)
         pages_prefer_huge(span.references, capacity * sizeof(Reference));
     return span;
@@ -219,8 +214,9 @@ static void list_references(void *context, Slice slice)
         uint32_t triangle = run->first + (uint32_t)(i - run_start);
         Lanes corners[3];
         bvh_load_corners(triangles->geometry, triangle, corners);
+        Box box = bvh_triangle_box(corners);
         if (triangles->refittable || bvh_has_area(corners))
-            listing->references[end++] = reference_make(bvh_triangle_box(corners), triangle);
+            listing->references[end++] = reference_make(box, triangle, box_longest_edge(box));
     }
     listing->filled[slice.index] = (Slice){.first = slice.first, .end = end};
 }
@@ -252,7 +248,7 @@ bool bvh_build_boxes(Bvh *bvh, const Box *boxes, uint32_t count, uint32_t most_l
     Span span = span_create(count);
     for (uint32_t i = 0; span.references && i < count; i++)
         if (!box_is_empty(boxes[i]))
-            span.references[span.count++] = reference_make(boxes[i], i);
+            span.references[span.count++] = reference_make(boxes[i], i, 0);
     return build(bvh, (SplitRules){.leaf_size = 1}, span, most_levels);
 }
 
