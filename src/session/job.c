@@ -182,6 +182,7 @@ static bool run_pilot(JobState *self, Error *error)
     FilmShape shape = film_shape(job->file->film);
     Pilot pilot = {.renderer = job->renderer,
                    .memory = job->pilot_memory,
+                   .survey = job->survey,
                    .work = job->work,
                    .aspect = (double)shape.whole_width / shape.whole_height,
                    .scene = job->scene,

@@ -12,6 +12,7 @@ typedef struct {
     FrameJob work;
     const PackedScene *scene;
     PilotMemory *pilot_memory; // That of this scene.
+    PilotSurvey survey;
     WindowChoice windows;
     CausticsChoice caustics;
     double noise;                // Zero: every pixel gets all samples.

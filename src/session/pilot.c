@@ -130,7 +130,22 @@ static SourceChances choose_source_chances(const SceneHeader *header, const Impo
     return source_chances_from(weights);
 }
 
-static bool run_trials(const Pilot *pilot, Importance *importance, PilotFindings *findings,
+PilotSurvey pilot_survey(const Pilot *pilot)
+{
+    PilotSurvey survey = {.is_done = true};
+    Importance *importance = &survey.importance;
+    if (has_several_sources(&pilot->scene->header) || pilot_may_want_photons(pilot))
+        survey.is_done =
+            importance_survey(pilot->scene, &pilot->work.camera, pilot->work.bounces, importance);
+    if (survey.is_done && pilot_may_want_photons(pilot))
+        survey.targets = pilot_aim_photons(pilot, importance);
+    free(importance->vertices);
+    importance->vertices = NULL;
+    importance->count = 0;
+    return survey;
+}
+
+static bool run_trials(const Pilot *pilot, const PilotSurvey *survey, PilotFindings *findings,
                        Error *error)
 {
     Trial *trials = NEW_ARRAY(Trial, PORTAL_USES);
@@ -138,8 +153,8 @@ static bool run_trials(const Pilot *pilot, Importance *importance, PilotFindings
         return FAIL_MEMORY(error);
     bool ok = find_portal_use(pilot, trials, findings, error);
     Trial *chosen = &trials[findings->portal_use];
-    if (ok && findings->state == FRAME_DONE && pilot_may_want_photons(pilot))
-        ok = pilot_choose_photons(pilot, importance, chosen, findings, error);
+    if (ok && findings->state == FRAME_DONE && survey->targets.target_count)
+        ok = pilot_choose_photons(pilot, survey, chosen, findings, error);
     if (ok && findings->state == FRAME_DONE && pilot->needs_darkest)
         ok = find_darkest(pilot, chosen, findings, error);
     free(trials);
@@ -166,15 +181,11 @@ bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error)
         *findings = pilot->memory->findings;
         return true;
     }
-    const SceneHeader *header = &pilot->scene->header;
-    Importance importance = {0};
-    bool ok = true;
-    if (has_several_sources(header) || pilot_may_want_photons(pilot))
-        ok = importance_survey(pilot->scene, &pilot->work.camera, pilot->work.bounces, &importance);
-    *findings = (PilotFindings){.state = FRAME_DONE,
-                                .source_chances = choose_source_chances(header, &importance)};
-    ok = ok ? run_trials(pilot, &importance, findings, error) : FAIL_MEMORY(error);
-    free(importance.vertices);
+    PilotSurvey survey = pilot->survey.is_done ? pilot->survey : pilot_survey(pilot);
+    *findings = (PilotFindings){
+        .state = FRAME_DONE,
+        .source_chances = choose_source_chances(&pilot->scene->header, &survey.importance)};
+    bool ok = survey.is_done ? run_trials(pilot, &survey, findings, error) : FAIL_MEMORY(error);
     if (ok && pilot->memory && findings->state == FRAME_DONE)
         *pilot->memory = (PilotMemory){.view_hash = view_hash, .findings = *findings};
     return ok;

@@ -3,15 +3,25 @@
 // all parts of an image come to the same findings.
 #pragma once
 
+#include "pack/photons/importance.h"
 #include "render/renderer.h"
 #include "session/report.h"
 #include "session/settings.h"
 
 typedef struct PilotMemory PilotMemory;
 
+// The host's part. It can be done while the devices render the frame before. All zeroes is not
+// done.
+typedef struct {
+    bool is_done;
+    Importance importance; // Without its vertices.
+    PhotonPlan targets;    // Has none where photons are not worth a trial.
+} PilotSurvey;
+
 typedef struct {
     Renderer *renderer;
     PilotMemory *memory; // Optional.
+    PilotSurvey survey;
     FrameJob work;
     double aspect;
     const PackedScene *scene;
@@ -37,6 +47,9 @@ struct PilotMemory {
     uint64_t view_hash;
     PilotFindings findings;
 };
+
+// Needs only the pilot's scene, work and caustics. It is not done if there is no memory.
+PilotSurvey pilot_survey(const Pilot *pilot);
 
 // Renders nothing where there is nothing to find out.
 bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error);

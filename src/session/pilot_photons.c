@@ -61,14 +61,14 @@ static void set_spread(PhotonPlan *plan, const CameraFrame *camera, double sprea
     plan->spread = (float)(camera->orthographic ? spread : fmin(spread, WIDEST_PHOTON_SPREAD));
 }
 
-static PhotonPlan make_plan(const Pilot *pilot, Importance *importance)
+static PhotonPlan make_plan(const Pilot *pilot, const PilotSurvey *survey)
 {
     const CameraFrame *camera = &pilot->work.camera;
-    PhotonPlan plan = photon_plan_targets(pilot->scene, importance);
+    PhotonPlan plan = survey->targets;
     plan.path_count = light_paths_for(pilot->image_pixels);
     plan.trust = (float)TRUST;
     // What is near the camera may be seen in a mirror, from much further.
-    plan.nearest = camera->orthographic ? 1 : (float)(0.25 * importance->view_distance);
+    plan.nearest = camera->orthographic ? 1 : (float)(0.25 * survey->importance.view_distance);
     set_spread(&plan, camera, RADIUS_PIXELS * pixel_width(camera, (double)pilot->image_pixels));
     return plan;
 }
@@ -258,18 +258,22 @@ bool pilot_may_want_photons(const Pilot *pilot)
            (pilot->caustics == CAUSTICS_ON || has_small_lights(pilot->scene));
 }
 
-bool pilot_choose_photons(const Pilot *pilot, Importance *importance, Trial *trial,
-                          PilotFindings *findings, Error *error)
+PhotonPlan pilot_aim_photons(const Pilot *pilot, Importance *importance)
 {
     if (importance->view_distance == 0 || (!photons_are_likely(pilot, importance) &&
                                            importance->indirect_share <= LEAST_INDIRECT_SHARE))
-        return true;
-    PhotonPlan plan = make_plan(pilot, importance);
-    if (!plan.target_count)
-        return true;
+        return (PhotonPlan){0};
+    return photon_plan_targets(pilot->scene, importance);
+}
+
+bool pilot_choose_photons(const Pilot *pilot, const PilotSurvey *survey, Trial *trial,
+                          PilotFindings *findings, Error *error)
+{
+    PhotonPlan plan = make_plan(pilot, survey);
     PhotonTrials *trials = NEW(PhotonTrials);
-    bool ok = trials ? try_photons(pilot, &plan, importance, trial, trials, findings, error)
-                     : FAIL_MEMORY(error);
+    bool ok = trials
+                  ? try_photons(pilot, &plan, &survey->importance, trial, trials, findings, error)
+                  : FAIL_MEMORY(error);
     free(trials);
     return ok;
 }

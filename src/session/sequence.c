@@ -1,5 +1,5 @@
-// A job that renders an image, or frames. The next pose is packed, and the last images are saved,
-// while the devices work.
+// A job that renders an image, or frames. The next frame is packed and surveyed, and the last
+// images are saved, while the devices work.
 #include "base/clock.h"
 #include "base/lock_file.h"
 #include "session/camera_record.h"
@@ -156,6 +156,7 @@ static bool render_image(Sequence *self, const PreparedScene *scene, uint32_t fr
                     .work = self->work,
                     .scene = scene->packed,
                     .pilot_memory = &session->pilot_memory,
+                    .survey = self->survey,
                     .windows = settings->windows,
                     .caustics = settings->caustics,
                     .noise = settings->noise,
@@ -211,14 +212,32 @@ static Pose next_pose(const Sequence *self)
     return pose;
 }
 
-static bool load_scene(void *context, Error *error)
+static bool load_first(void *context, Error *error)
 {
     Sequence *self = context;
     self->next_scene = session_pose_scene(self->session, next_pose(self), error);
     return self->next_scene != NULL;
 }
 
-// Goes to the first frame from this place on that is still to do, and starts to load its pose.
+static bool load_ahead(void *context, Error *error)
+{
+    Sequence *self = context;
+    if (!load_first(self, error))
+        return false;
+    const PreparedScene *scene = self->next_scene;
+    View view;
+    if (!frame_set_view(&self->frames, self->settings, &scene->framing, next_frame(self), &view,
+                        error))
+        return false;
+    Pilot pilot = {
+        .scene = scene->packed, .work = self->work, .caustics = self->settings->caustics};
+    pilot.work.camera = view_camera_frame(&view, scene);
+    leave_cores_to_feed_devices();
+    self->next_survey = pilot_survey(&pilot);
+    return true;
+}
+
+// Goes to the first frame from this place on that is still to do, and starts to load it.
 static void advance_to(Sequence *self, size_t place)
 {
     const Settings *settings = self->settings;
@@ -226,8 +245,8 @@ static void advance_to(Sequence *self, size_t place)
     self->next_place = place;
     while (skips && has_next_frame(self) && frame_is_saved(settings, next_frame(self)))
         self->next_place++;
-    if (self->is_posed && has_next_frame(self))
-        task_start(&self->loader, load_scene, self);
+    if (has_next_frame(self))
+        task_start(&self->loader, place ? load_ahead : load_first, self);
 }
 
 static bool render_frame(Sequence *self, const PreparedScene *scene, uint32_t frame, Error *error)
@@ -285,7 +304,7 @@ static bool render_frames(Sequence *self, Error *error)
 {
     advance_to(self, 0);
     while (has_next_frame(self) && self->last_frame.state == FRAME_DONE) {
-        if (!(self->is_posed ? task_finish(&self->loader, error) : load_scene(self, error)))
+        if (!task_finish(&self->loader, error))
             return false;
         if (self->session->cancelled || sequence_has_failed_to_save(self)) {
             self->last_frame.state = FRAME_NONE;
@@ -294,6 +313,7 @@ static bool render_frames(Sequence *self, Error *error)
         PreparedScene *scene = self->next_scene;
         uint32_t frame = next_frame(self);
         self->next_scene = NULL;
+        self->survey = self->next_survey;
         self->place = self->next_place;
         advance_to(self, self->place + 1);
         bool ok = render_frame(self, scene, frame, error);

@@ -31,11 +31,14 @@ typedef struct {
     bool is_animated, is_posed; // The second also if the model turns.
     uint64_t settings_hash;     // For the frame log.
 
-    size_t place, next_place;  // Among the frames.
-    PreparedScene *next_scene; // The loader's, while it is busy.
+    size_t place, next_place; // Among the frames.
+    // The loader's, while it is busy.
+    PreparedScene *next_scene;
+    PilotSurvey next_survey;
     BackgroundTask loader;
 
     Slot slots[MOST_SAVERS], *current;
+    PilotSurvey survey; // For the current frame.
     uint32_t rendered;
     bool stopped_unsaved;
     FrameStatus last_frame;
@@ -51,6 +54,12 @@ static inline void lock(const Sequence *self)
 static inline void unlock(const Sequence *self)
 {
     monitor_unlock(&self->session->monitor);
+}
+
+// With all cores taken, the threads that feed the devices would wake late.
+static inline void leave_cores_to_feed_devices(void)
+{
+    parallel_limit((unsigned)divide_up(thread_core_count(), 4));
 }
 
 // Needs the lock.
