@@ -83,12 +83,17 @@ double trial_darkest(const Trial *trial)
     return count ? fmin(0.1 * lit[count * 9 / 10], 0.5 * lit[count / 2]) : 0;
 }
 
-double sum_without_outliers(double *figures, size_t count)
+double sum_without_outliers(const double *figures, size_t count)
 {
-    const size_t outliers = 4;
-    double sum = 0;
-    sort_doubles(figures, count);
-    for (size_t i = 0; i + outliers < count; i++)
-        sum += figures[i];
+    double outliers[4] = {0}, sum = 0; // The largest first.
+    for (size_t i = 0; i < count; i++) {
+        double passed_on = figures[i];
+        for (size_t place = 0; place < COUNT_OF(outliers); place++) {
+            double kept = MAX_OF(outliers[place], passed_on);
+            passed_on = MIN_OF(outliers[place], passed_on);
+            outliers[place] = kept;
+        }
+        sum += passed_on;
+    }
     return sum;
 }

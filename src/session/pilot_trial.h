@@ -38,5 +38,6 @@ static inline TrialOrder trial_order(const PilotFindings *findings)
                         .portal_use = findings->portal_use};
 }
 
-// Sorts the pixels' figures. The few largest are left out, as one rare path would decide the sum.
-double sum_without_outliers(double *figures, size_t count);
+// Of pixels' figures that are not negative. The few largest are left out, as one rare path would
+// decide the sum.
+double sum_without_outliers(const double *figures, size_t count);

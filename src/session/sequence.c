@@ -140,7 +140,7 @@ static void end_image(Sequence *self, const PreparedScene *scene, const ImageRes
         sequence_note_unsaved(self, NULL);
 }
 
-static bool render_image(Sequence *self, const PreparedScene *scene, uint32_t frame,
+static bool render_image(Sequence *self, PreparedScene *scene, uint32_t frame,
                          const char *checkpoint_path, Error *error)
 {
     Session *session = self->session;
@@ -176,10 +176,8 @@ static bool render_image(Sequence *self, const PreparedScene *scene, uint32_t fr
     bool ok = image_job_run(&job, &result, error);
     end_image(self, scene, &result, ok);
     bool is_simulated = session_devices(session)->items->simulated_speed > 0;
-    if (ok && result.frame.state == FRAME_DONE && !self->check.fault && !is_simulated) {
-        self->check = picture_check(settings, scene, &view, job.file->film);
-        self->checked_frame = frame;
-    }
+    if (ok && result.frame.state == FRAME_DONE && !is_simulated)
+        ok = sequence_start_check(self, scene, &view, error);
     return ok;
 }
 
@@ -249,7 +247,7 @@ static void advance_to(Sequence *self, size_t place)
         task_start(&self->loader, place ? load_ahead : load_first, self);
 }
 
-static bool render_frame(Sequence *self, const PreparedScene *scene, uint32_t frame, Error *error)
+static bool render_frame(Sequence *self, PreparedScene *scene, uint32_t frame, Error *error)
 {
     const Settings *settings = self->settings;
     Buffer path = {0};
@@ -347,6 +345,7 @@ JobState sequence_run(Session *session)
     if (ok)
         ok = open_frames(&self, &error) && render_frames(&self, &error);
     task_finish(&self.loader, &ignored);
+    ok &= sequence_finish_check(&self, ok ? &error : &ignored);
     prepared_scene_release(self.next_scene);
     for (size_t i = 0; i < MOST_SAVERS; i++)
         sequence_finish_saving(&self, &self.slots[i]);

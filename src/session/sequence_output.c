@@ -3,6 +3,40 @@
 #include "base/file.h"
 #include "session/frame_log.h"
 #include "session/sequence_state.h"
+#include "session/snapshot_state.h"
+
+static bool check_image(void *context, Error *error)
+{
+    (void)error;
+    Checker *checker = context;
+    checker->result =
+        picture_check(checker->settings, checker->scene, &checker->view, checker->film);
+    return true;
+}
+
+bool sequence_finish_check(Sequence *self, Error *error)
+{
+    bool ok = task_finish(&self->checker.task, error);
+    prepared_scene_release(self->checker.scene);
+    self->checker.scene = NULL;
+    return ok;
+}
+
+bool sequence_start_check(Sequence *self, PreparedScene *scene, const View *view, Error *error)
+{
+    Checker *checker = &self->checker;
+    if (!sequence_finish_check(self, error))
+        return false;
+    if (checker->result.fault)
+        return true;
+    *checker = (Checker){.settings = self->settings,
+                         .scene = prepared_scene_retain(scene),
+                         .view = *view,
+                         .film = self->current->snapshot->file.film,
+                         .frame = self->current->destination.frame};
+    task_start(&checker->task, check_image, checker);
+    return true;
+}
 
 void sequence_note_unsaved(Sequence *self, const Error *cause)
 {
@@ -123,12 +157,12 @@ static void warn_of_picture(Sequence *self, DeviceWork work)
     if (work.clipped_samples)
         notifier_warn(&warnings, "%llu samples were over 1e22, and are clipped in the variance",
                       (unsigned long long)work.clipped_samples);
-    if (!self->check.fault)
+    if (!self->checker.result.fault)
         return;
     Error fault;
-    error_set(&fault, STATUS_INPUT, "%s", self->check.fault);
+    error_set(&fault, STATUS_INPUT, "%s", self->checker.result.fault);
     if (settings_has_frames(self->settings))
-        error_locate(&fault, "frame %u", self->checked_frame);
+        error_locate(&fault, "frame %u", self->checker.frame);
     if (self->settings->strict)
         note_failure(self, &fault);
     else
@@ -141,9 +175,9 @@ void sequence_conclude(Sequence *self)
     const Settings *settings = self->settings;
     lock(self);
     session->record.run.frame.state = self->last_frame.state;
-    session->status.is_underexposed = self->check.is_underexposed;
+    session->status.is_underexposed = self->checker.result.is_underexposed;
     session->status.is_dark =
-        self->check.needs_more_light && session->source.loaded.lit_as_authored;
+        self->checker.result.needs_more_light && session->source.loaded.lit_as_authored;
     if (self->last_frame.state == FRAME_DONE) {
         self->place = self->frames.numbers.count;
         sequence_record_progress(self, 0);

@@ -22,6 +22,18 @@ typedef struct {
     bool is_last;
 } Slot;
 
+// Looks for faults in an image while the next is rendered.
+typedef struct {
+    BackgroundTask task;
+    const Settings *settings;
+    PreparedScene *scene; // It holds a reference.
+    View view;
+    Film *film;
+    // Of the last image, or of the first with a fault.
+    uint32_t frame;
+    PictureCheck result;
+} Checker;
+
 typedef struct {
     Session *session;
     const Settings *settings;
@@ -42,8 +54,7 @@ typedef struct {
     uint32_t rendered;
     bool stopped_unsaved;
     FrameStatus last_frame;
-    PictureCheck check; // Of the last image, or of the first with a fault.
-    uint32_t checked_frame;
+    Checker checker;
 } Sequence;
 
 static inline void lock(const Sequence *self)
@@ -64,6 +75,10 @@ static inline void leave_cores_to_feed_devices(void)
 
 // Needs the lock.
 void sequence_record_progress(const Sequence *self, double image_progress);
+
+// For the current image, which is whole. Both wait for the check before it.
+bool sequence_start_check(Sequence *self, PreparedScene *scene, const View *view, Error *error);
+bool sequence_finish_check(Sequence *self, Error *error);
 
 void sequence_start_saving(Slot *slot);
 void sequence_finish_saving(Sequence *self, Slot *slot);
