@@ -37,9 +37,8 @@ static inline Binning binning_over(Box range, int count)
 
 static inline IntLanes bins_of(const Binning *binning, Lanes point)
 {
-    Lanes place = lanes_max((point - binning->origin) * binning->scale, lanes_all(0));
-    return __builtin_convertvector(lanes_min(place, lanes_all((float)binning->count - 1)),
-                                   IntLanes);
+    Lanes place = (point - binning->origin) * binning->scale;
+    return __builtin_convertvector(lanes_clamp(place, 0, (float)binning->count - 1), IntLanes);
 }
 
 static inline float plane_position(const Binning *binning, int axis, int bin)

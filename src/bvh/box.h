@@ -6,56 +6,12 @@
 #include <stdint.h>
 
 #include "base/geometry.h"
-
-#ifdef __SSE__
-#include <xmmintrin.h>
-#endif
-
-typedef float Lanes __attribute__((vector_size(16)));
-typedef int32_t IntLanes __attribute__((vector_size(16)));
+#include "base/lanes.h"
 
 // The fourth lanes mean nothing.
 typedef struct {
     Lanes low, high;
 } Box;
-
-static inline Lanes lanes_all(float value)
-{
-    return (Lanes){value, value, value, value};
-}
-
-static inline Lanes lanes_load3(const float v[3])
-{
-    return (Lanes){v[0], v[1], v[2], 0};
-}
-
-static inline Lanes lanes_min(Lanes a, Lanes b)
-{
-#ifdef __SSE__
-    return _mm_min_ps(a, b);
-#else
-    return (Lanes)(((a < b) & (IntLanes)a) | (~(a < b) & (IntLanes)b));
-#endif
-}
-
-static inline Lanes lanes_max(Lanes a, Lanes b)
-{
-#ifdef __SSE__
-    return _mm_max_ps(a, b);
-#else
-    return (Lanes)(((a > b) & (IntLanes)a) | (~(a > b) & (IntLanes)b));
-#endif
-}
-
-// A bit for each lane in which a comparison holds.
-static inline unsigned lanes_mask(IntLanes holds)
-{
-#ifdef __SSE__
-    return (unsigned)_mm_movemask_ps((Lanes)holds);
-#else
-    return (unsigned)((holds[0] & 1) | (holds[1] & 2) | (holds[2] & 4) | (holds[3] & 8));
-#endif
-}
 
 static inline Box box_empty(void)
 {

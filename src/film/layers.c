@@ -187,6 +187,24 @@ static void resolve_pixel(const FilmBlock *block, const LayerOffsets *offsets, s
                           : (float)(part->layer == LAYER_TRANSPARENCY);
 }
 
+// Most of what is saved is a plain mean, which takes a quarter of the time this way.
+static bool is_plain_mean(uint32_t layers, int layer)
+{
+    return (RADIANCE_LAYERS & LAYER_BIT(layer)) && layer != LAYER_VARIANCE &&
+           !(layers & CATCHER_LAYERS);
+}
+
+static void resolve_plain_means(const FilmBlock *block, size_t first_channel, size_t first,
+                                size_t count, float *rgb)
+{
+    for (size_t i = 0; i < count; i++) {
+        double weight = 1.0 / MAX_OF(block->counts[first + i], 1);
+        for (size_t c = 0; c < 3; c++)
+            rgb[3 * i + c] =
+                (float)(film_block_total(block, first + i, first_channel + c) * weight);
+    }
+}
+
 typedef struct {
     Film *film;
     LayerPart part;
@@ -210,10 +228,13 @@ static void resolve_block(void *context, size_t index)
     size_t bottom = MIN_OF(top + block.area.height, region.y + region.height);
     for (size_t y = MAX_OF(top, region.y); y < bottom && first < end; y++) {
         float row[4 * FILM_BLOCK_EDGE];
-        for (size_t x = first; x < end; x++)
-            resolve_pixel(&block, &offsets, (y - top) * FILM_BLOCK_EDGE + x - left,
-                          margin_at(shape, x, y), &job->part,
-                          &row[(x - first) * job->part.channels]);
+        size_t start = (y - top) * FILM_BLOCK_EDGE + first - left;
+        if (is_plain_mean(block.layers, job->part.layer))
+            resolve_plain_means(&block, offsets.of[job->part.layer], start, end - first, row);
+        else
+            for (size_t i = 0; i < end - first; i++)
+                resolve_pixel(&block, &offsets, start + i, margin_at(shape, first + i, y),
+                              &job->part, &row[i * job->part.channels]);
         stereo_put_pixels(&job->canvases[block.area.eye], block.area.eye, first - region.x,
                           y - region.y, row, end - first);
     }

@@ -1,5 +1,6 @@
 #include "image/tone.h"
 
+#include "base/lanes.h"
 #include "image/chromaticities.h"
 #include "shared/exact_math.h"
 
@@ -61,20 +62,17 @@ void tone_curve_init(ToneCurve *curve, const ToneSettings *settings, double expo
 }
 
 // Khronos PBR Neutral: base colours come through unchanged, and highlights roll off to white.
-static inline void apply_neutral(float color[3])
+static inline void apply_neutral(Lanes color[3])
 {
     const float reflectance = 0.04f, knee = 0.8f - reflectance, desaturation = 0.15f;
-    float darkest = min_of(min_of(color[0], color[1]), color[2]);
-    float toe = min_of(darkest, 2 * reflectance);
-    float offset = toe - toe * toe * (0.25f / reflectance);
-    float peak = max_of(max_of(color[0], color[1]), color[2]) - offset;
-    float scale = 1, white = 0;
-    if (peak > knee) {
-        float compressed = 1 - squared(1 - knee) / (peak + 1 - 2 * knee);
-        float kept = 1 / (desaturation * (peak - compressed) + 1);
-        scale = kept * compressed / peak;
-        white = (1 - kept) * compressed;
-    }
+    Lanes darkest = lanes_min(lanes_min(color[0], color[1]), color[2]);
+    Lanes toe = lanes_min(darkest, lanes_all(2 * reflectance));
+    Lanes offset = toe - toe * toe * (0.25f / reflectance);
+    Lanes peak = lanes_max(lanes_max(color[0], color[1]), color[2]) - offset;
+    Lanes compressed = 1 - squared(1 - knee) / (peak + 1 - 2 * knee);
+    Lanes kept = 1 / (desaturation * (peak - compressed) + 1);
+    Lanes scale = lanes_select(peak > knee, kept * compressed / peak, lanes_all(1));
+    Lanes white = lanes_select(peak > knee, (1 - kept) * compressed, lanes_all(0));
     for (int c = 0; c < 3; c++)
         color[c] = (color[c] - offset) * scale + white;
 }
@@ -102,25 +100,37 @@ static void apply_agx(float color[3])
         color[c] = outset[c][0] * curved[0] + outset[c][1] * curved[1] + outset[c][2] * curved[2];
 }
 
-static inline void expose(const ToneCurve *curve, float color[3])
+// Here and below, a lane is a pixel.
+static inline void expose(const ToneCurve *curve, Lanes color[3])
 {
-    if (curve->balances)
-        vec3_store(color, transform_vector(&curve->balance, vec3_load(color)));
+    for (int lane = 0; curve->balances && lane < LANE_COUNT; lane++) {
+        Vec3 raw = {color[0][lane], color[1][lane], color[2][lane]};
+        Vec3 balanced = transform_vector(&curve->balance, raw);
+        for (int c = 0; c < 3; c++)
+            color[c][lane] = (float)vec3_component(balanced, c);
+    }
     for (size_t c = 0; c < 3; c++)
-        color[c] = clamp_to(color[c] * curve->gain, 0, 1e9f);
+        color[c] = lanes_clamp(color[c] * curve->gain, 0, 1e9f);
 }
 
-static inline void apply_mapper(ToneMapper mapper, float color[3])
+static inline void apply_mapper(ToneMapper mapper, Lanes color[3], size_t count)
 {
     if (mapper == TONEMAP_NEUTRAL)
         apply_neutral(color);
-    else if (mapper == TONEMAP_AGX)
-        apply_agx(color);
+    for (size_t lane = 0; mapper == TONEMAP_AGX && lane < count; lane++) {
+        float pixel[3] = {color[0][lane], color[1][lane], color[2][lane]};
+        apply_agx(pixel);
+        for (size_t c = 0; c < 3; c++)
+            color[c][lane] = pixel[c];
+    }
 }
 
 void tone_curve_expose(const ToneCurve *curve, float color[3])
 {
-    expose(curve, color);
+    Lanes lanes[3] = {{color[0]}, {color[1]}, {color[2]}};
+    expose(curve, lanes);
+    for (size_t c = 0; c < 3; c++)
+        color[c] = lanes[c][0];
 }
 
 float srgb_from_linear(float linear)
@@ -133,19 +143,39 @@ float srgb_from_linear(float linear)
 
 void tone_curve_compress(const ToneCurve *curve, float color[3])
 {
-    apply_mapper(curve->mapper, color);
+    Lanes lanes[3] = {{color[0]}, {color[1]}, {color[2]}};
+    apply_mapper(curve->mapper, lanes, 1);
     for (size_t c = 0; c < 3; c++)
-        color[c] = curve->mapper == TONEMAP_AGX ? saturated(color[c]) : srgb_from_linear(color[c]);
+        color[c] =
+            curve->mapper == TONEMAP_AGX ? saturated(lanes[c][0]) : srgb_from_linear(lanes[c][0]);
+}
+
+static inline void apply_to_four(const ToneCurve *curve, const float *rgb, uint8_t *rgba)
+{
+    Lanes color[3];
+    for (size_t c = 0; c < 3; c++)
+        color[c] = (Lanes){rgb[c], rgb[3 + c], rgb[6 + c], rgb[9 + c]};
+    expose(curve, color);
+    apply_mapper(curve->mapper, color, LANE_COUNT);
+    memset(rgba, 255, (size_t)4 * LANE_COUNT);
+    for (size_t c = 0; c < 3; c++) {
+        IntLanes steps = __builtin_convertvector(
+            lanes_clamp(color[c], 0, 1) * (float)TONE_TABLE_SIZE + 0.5f, IntLanes);
+        for (size_t lane = 0; lane < LANE_COUNT; lane++)
+            rgba[4 * lane + c] = curve->codes[steps[lane]];
+    }
 }
 
 void tone_curve_apply(const ToneCurve *curve, const float *rgb, uint8_t *rgba, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        float color[3] = {rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2]};
-        expose(curve, color);
-        apply_mapper(curve->mapper, color);
-        for (size_t c = 0; c < 3; c++)
-            rgba[4 * i + c] = curve->codes[(int)(saturated(color[c]) * TONE_TABLE_SIZE + 0.5f)];
-        rgba[4 * i + 3] = 255;
-    }
+    size_t rest = count % LANE_COUNT, whole = count - rest;
+    for (size_t i = 0; i < whole; i += LANE_COUNT)
+        apply_to_four(curve, &rgb[3 * i], &rgba[4 * i]);
+    if (!rest)
+        return;
+    float last_rgb[3 * LANE_COUNT] = {0};
+    uint8_t last_rgba[4 * LANE_COUNT];
+    memcpy(last_rgb, &rgb[3 * whole], 3 * rest * sizeof *rgb);
+    apply_to_four(curve, last_rgb, last_rgba);
+    memcpy(&rgba[4 * whole], last_rgba, 4 * rest);
 }
