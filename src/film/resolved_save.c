@@ -2,8 +2,11 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/task.h"
 #include "film/named_layers.h"
 #include "film/resolved_image.h"
+
+#define HASH_ATTRIBUTE "tessera:film_hash"
 
 static bool save_film_file(const FilmFile *file, const char *path, Error *error)
 {
@@ -39,13 +42,34 @@ static bool read_rows(const void *file, const ExrLayer *layer, uint32_t first_ro
     return named_layer_resolve(&band, layer->source, image, error);
 }
 
+// The hash is a chain, so it has one core, while the others save the layers.
+typedef struct {
+    Film *film;
+    ShortText text;
+    BackgroundTask task;
+} Hashing;
+
+static bool hash_film(void *context, Error *error)
+{
+    (void)error;
+    Hashing *hashing = context;
+    hashing->text = hash_text(film_hash(hashing->film));
+    return true;
+}
+
+static const char *await_hash(void *context, Error *error)
+{
+    Hashing *hashing = context;
+    return task_finish(&hashing->task, error) ? hashing->text.text : NULL;
+}
+
 static json_t *describe_file(const FilmFile *file, bool is_denoised)
 {
     char *header = film_file_describe(file);
     // clang-format off
     json_t *attributes = json_pack("{ss,ss,ss,ss}",
         "software", "tessera " TESSERA_VERSION,
-        "tessera:film_hash", hash_text(film_hash(file->film)).text,
+        HASH_ATTRIBUTE, hash_text(0).text,
         "tessera:film", header,
         "tessera:denoised", is_denoised ? "yes" : "no");
     // clang-format on
@@ -72,8 +96,12 @@ static bool save_exr(const ResolvedImage *image, const FilmFile *file, const Sav
     extras.read_rows = read_rows;
     extras.context = file;
     extras.attributes = describe_file(file, image->is_denoised);
+    Hashing hashing = {.film = file->film};
+    task_start(&hashing.task, hash_film, &hashing);
+    extras.late_text = (LateText){.name = HASH_ATTRIBUTE, .await = await_hash, .context = &hashing};
     bool ok = extras.attributes ? image_save(path, &image->color, &options->image, &extras, error)
                                 : FAIL_MEMORY(error);
+    task_finish(&hashing.task, &(Error){0});
     json_decref(extras.attributes);
     return ok;
 }

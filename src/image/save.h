@@ -35,6 +35,14 @@ typedef struct {
     bool needs_float; // Half precision would spoil it.
 } ExrLayer;
 
+// An OpenEXR attribute that is worked out while the pixels are written. It takes the place of a
+// text of the same length.
+typedef struct {
+    const char *name;
+    const char *(*await)(void *context, Error *error); // NULL on failure.
+    void *context;
+} LateText;
+
 // What only some formats can hold. All zeroes is nothing.
 typedef struct {
     const Picture *transparency; // The share of the background that shows. The colours lack it.
@@ -49,6 +57,7 @@ typedef struct {
     const void *context;
     // For OpenEXR: texts, whole numbers, other numbers as rates, and matrices as arrays of 16.
     json_t *attributes;
+    LateText late_text; // Optional: for one of those.
 } ImageExtras;
 
 // Writes atomically. `extras` may be NULL.

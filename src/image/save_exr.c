@@ -18,6 +18,8 @@ typedef struct {
     exr_context_t file;
     OutputFile *output;
     Error output_error;
+    Buffer header; // As it was written.
+    bool has_header;
     pthread_mutex_t error_lock;
     Error *error;
     const Picture *picture;
@@ -64,6 +66,8 @@ static int64_t write_at(exr_const_context_t file, void *context, const void *byt
 {
     (void)file, (void)on_error;
     Writer *writer = context;
+    if (!writer->has_header)
+        buffer_append(&writer->header, bytes, size);
     return output_file_write(writer->output, offset, (ByteView){bytes, size}, &writer->output_error)
                ? (int64_t)size
                : -1;
@@ -140,7 +144,29 @@ static bool write_header(Writer *writer)
     for (void *at = json_object_iter(attributes); at; at = json_object_iter_next(attributes, at))
         if (set_attribute(file, json_object_iter_key(at), json_object_iter_value(at)))
             return false;
-    return !exr_write_header(file);
+    writer->has_header = !exr_write_header(file);
+    return writer->has_header && !writer->header.failed;
+}
+
+// In the file, an attribute is its name, its type, its size and its value.
+static bool write_late_text(Writer *writer)
+{
+    LateText late = writer->extras->late_text;
+    if (!late.name)
+        return true;
+    const char *text = late.await(late.context, writer->error);
+    if (!text)
+        return false;
+    const uint8_t *header = writer->header.data;
+    char start[64];
+    size_t length = (size_t)snprintf(start, sizeof start, "%.40s%cstring", late.name, 0) + 1;
+    const uint8_t *found = memmem(header, writer->header.size, start, length);
+    if (!found)
+        return FAIL(writer->error, STATUS_SYSTEM, "OpenEXR did not write %s", late.name);
+    size_t offset = (size_t)(found - header) + length + sizeof(int32_t);
+    return output_file_write(writer->output, offset,
+                             (ByteView){(const uint8_t *)text, strlen(text)},
+                             &writer->output_error);
 }
 
 static void point_at_rows(Writer *writer, exr_coding_channel_info_t *channel, size_t y)
@@ -347,13 +373,14 @@ bool image_save_exr(const char *path, const Picture *picture, const ImageStyle *
     bool ok = writer.band &&
               !exr_start_write(&writer.file, "picture", EXR_WRITE_FILE_DIRECTLY, &setup) &&
               write_header(&writer) && write_pixels(&writer);
-    ok = !exr_finish(&writer.file) && ok;
+    ok = !exr_finish(&writer.file) && ok && write_late_text(&writer);
     if (writer.output_error.status)
         *error = writer.output_error;
     else if (!ok)
         error_locate(error, "%s", path);
     ok = ok && !writer.output_error.status && output_file_publish(output, error);
     output_file_free(output);
+    buffer_free(&writer.header);
     free(writer.band);
     return ok;
 }
