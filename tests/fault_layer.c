@@ -14,9 +14,8 @@
 //   FAULT_DEVICE   Only count calls from the thread that opened this device. Other devices then
 //                  wait a while for the first strike, so that they cannot finish without it.
 //   FAULT_MS       The length of a delay.
-//   FAULT_LOG      A file that gets a line for each strike, so that a test knows it happened. Once
-//   it
-//                  has one, a lasting fault strikes at once in a new process, and any other never.
+//   FAULT_LOG      A file that gets a line for each strike, so that a test knows it happened. With
+//                  one there, a lasting fault strikes at once in a new process, and others never.
 //   FAULT_AGAIN    Each process counts for itself, whatever the log holds.
 //   FAULT_MEMORY, FAULT_MAX_BUFFER   Sizes in bytes that the first device reports.
 //   FAULT_GPU      Devices pose as GPUs, each at the PCI bus of its place in its platform.

@@ -94,6 +94,14 @@ static bool save_pictures(const LabRun *run, json_t *result, Error *error)
     return ok;
 }
 
+static void show_name(const Chapter *chapter)
+{
+    Buffer name = {0};
+    text_append_printable(&name, chapter->name);
+    cli_show_progress(buffer_text(&name));
+    buffer_free(&name);
+}
+
 static bool run_chapter(LabRun *run, const Chapter *chapter, Error *error)
 {
     const Settings *settings = run->settings;
@@ -108,7 +116,7 @@ static bool run_chapter(LabRun *run, const Chapter *chapter, Error *error)
     Buffer text = {0};
     report_write_heading(chapter, &text);
     for (size_t first = 0; first < devices->count; first += at_once) {
-        cli_show_progress(chapter->experiment->name);
+        show_name(chapter);
         json_t *result = lab_run(chapter->experiment, &request, &devices->items[first], at_once);
         if (chapter->model)
             result = json_extended(

@@ -21,3 +21,9 @@ holds out '.[] | select(.experiment == "user-event") | .verdict == "driver-hung"
 use_drivers rusticl
 RUSTICL_ENABLE=llvmpipe expect 0 "$TESSERA" lab run "${kernels[@]:0:7}" "${others[@]}" --json
 holds out "$violations - [\"composite: clFinish\"] == [] and ([.[].forms[] | select(.correct)] | length > 15)"
+
+# It has only relaxed atomics within a work-group. A test is refused for just what it asks beyond those.
+sed 's/_device/_work_group/; s/wg 1/wg 0/' "$TESSERA_TESTS/../cl/lab/litmus/corr-relaxed.litmus" >group.litmus
+RUSTICL_ENABLE=llvmpipe expect 0 "$TESSERA" lab run group.litmus corr-relaxed corr-release-acquire sb-seq-cst --iterations 100 --json
+holds out '(.[0].bars | map(.value) | add) >= 100'
+holds out '[.[1:][].notes[0] | capture("offer memory_(?<it>.*)\\.").it] == ["scope_device", "order_release", "order_seq_cst"]'

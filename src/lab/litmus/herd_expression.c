@@ -118,14 +118,16 @@ static Order order_within(Order order, Order possible)
 
 static void parse_ordering(Parser *parser, bool is_explicit, Order possible, Statement *access)
 {
+    bool compares = access->kind == STATEMENT_COMPARE_EXCHANGE;
     access->is_atomic = true;
-    access->order = access->failure_order = ORDER_SEQ_CST;
+    access->order = ORDER_SEQ_CST;
+    access->failure_order = compares ? ORDER_SEQ_CST : ORDER_RELAXED;
     access->scope = SCOPE_DEVICE;
     if (!is_explicit)
         return;
     parser_expect(parser, ",");
     access->order = order_within(parse_order(parser), possible);
-    if (access->kind == STATEMENT_COMPARE_EXCHANGE) {
+    if (compares) {
         parser_expect(parser, ",");
         access->failure_order = order_within(parse_order(parser), ORDER_ACQUIRE);
     }

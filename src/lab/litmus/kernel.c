@@ -69,10 +69,9 @@ static void put_pointer(const Writer *writer, const Statement *access)
 static void put_ordering(const Writer *writer, const Statement *statement)
 {
     // OpenCL C does not let a failure be stronger than a success.
-    bool compares = statement->kind == STATEMENT_COMPARE_EXCHANGE;
-    Order order = statement->order | (compares ? statement->failure_order : 0);
+    Order order = statement->order | statement->failure_order;
     buffer_printf(writer->source, ", memory_order_%s", order_names[order]);
-    if (compares)
+    if (statement->kind == STATEMENT_COMPARE_EXCHANGE)
         buffer_printf(writer->source, ", memory_order_%s", order_names[statement->failure_order]);
     buffer_printf(writer->source, ", memory_scope_%s)",
                   scope_names[scope_on_device(statement->scope)]);

@@ -94,7 +94,7 @@ typedef struct {
     ExpressionId index, value, expected;
     Operator update;
     bool is_atomic, is_weak;
-    Order order, failure_order;
+    Order order, failure_order; // The second is relaxed, but for a compare-exchange.
     Scope scope;
     __uint128_t unsequenced;       // Bits: earlier statements of the other operand of an operator.
     char label[LITMUS_NAME_BYTES]; // Barriers that meet have the same.
