@@ -21,4 +21,10 @@ typedef struct {
 // Gives the key's index. For a new key it stores the one that `*index` holds. False without memory.
 bool index_map_find_or_add(IndexMap *map, const uint32_t key[3], uint32_t *index);
 
+// Makes room for so many keys in all. False without memory.
+bool index_map_reserve(IndexMap *map, size_t count);
+
+// For a key that will soon be looked for: in a large table, that would wait for memory.
+void index_map_prefetch(const IndexMap *map, const uint32_t key[3]);
+
 void index_map_free(IndexMap *map);

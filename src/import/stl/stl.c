@@ -8,6 +8,7 @@
 
 #define HEADER_BYTES 84
 #define FACET_BYTES 50
+#define PREFETCHED_FACETS 8
 // Enough to tell text from binary, without converting all of a binary file.
 #define PROBE_BYTES 65536
 
@@ -99,6 +100,16 @@ static uint64_t promised_facets(ByteView file)
     return count;
 }
 
+// The key of a float is its bits.
+static void prefetch_corners(const Stl *stl, size_t index)
+{
+    uint32_t vectors[4][3]; // The first is the normal.
+    memcpy(vectors, stl->importer->content.data + HEADER_BYTES + index * FACET_BYTES,
+           sizeof vectors);
+    for (int i = 1; i < 4; i++)
+        index_map_prefetch(&stl->shared_corners, vectors[i]);
+}
+
 static bool read_binary_facet(Stl *stl, size_t index, bool has_colors)
 {
     size_t offset = HEADER_BYTES + index * FACET_BYTES;
@@ -148,9 +159,14 @@ static bool read_binary(Stl *stl)
     bool has_colors = false;
     for (size_t facet = 0; facet < count && !has_colors; facet++)
         has_colors = facet_bits(file, facet) != 0;
-    for (size_t facet = 0; facet < count; facet++)
+    // A closed mesh has half as many vertices as triangles.
+    if (!index_map_reserve(&stl->shared_corners, count / 2))
+        return FAIL_MEMORY(error);
+    for (size_t facet = 0; facet < count; facet++) {
+        prefetch_corners(stl, MIN_OF(facet + PREFETCHED_FACETS, count - 1));
         if (!read_binary_facet(stl, facet, has_colors))
             return false;
+    }
     return true;
 }
 
