@@ -22,6 +22,7 @@ typedef struct {
     bool lock_step;
     uint32_t frames;
     int64_t scene_ns;                // Reading it and building its trees.
+    int64_t pilot_ns;                // Of all images. That of the first is a part of start-up.
     int64_t saving_ns, denoising_ns; // Of all images, also where that ran beside the devices.
     int64_t held_up_ns;              // By those two: between frames, and after the last.
     DeviceStatus *devices;

@@ -176,13 +176,14 @@ static bool watch_pilot(void *context)
     return self->job->watch(self->job->context, &waiting);
 }
 
-static bool run_pilot(JobState *self, Error *error)
+static bool run_pilot(JobState *self, ImageResult *result, Error *error)
 {
     const ImageJob *job = self->job;
     FilmShape shape = film_shape(job->file->film);
     Pilot pilot = {.renderer = job->renderer,
                    .memory = job->pilot_memory,
                    .survey = job->survey,
+                   .trials_ns = &result->pilot_ns,
                    .work = job->work,
                    .aspect = (double)shape.whole_width / shape.whole_height,
                    .scene = job->scene,
@@ -211,7 +212,7 @@ static void record_pilot(const JobState *self)
 
 static bool render_ranges(JobState *self, ImageResult *result, Error *error)
 {
-    bool ok = run_pilot(self, error);
+    bool ok = run_pilot(self, result, error);
     if (ok && self->findings.state == FRAME_DONE)
         record_pilot(self);
     result->frame.state = self->findings.state;

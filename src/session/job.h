@@ -30,6 +30,7 @@ typedef struct {
     // Its state is FRAME_DONE, FRAME_NO_DEVICE or, if it was stopped, FRAME_NONE.
     FrameStatus frame;
     bool is_even; // The film holds just the samples that its file lists.
+    int64_t pilot_ns;
     bool used_portals;
     PhotonFindings photons;
     bool checkpointed; // The last checkpoint holds all of them.

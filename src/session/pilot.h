@@ -22,6 +22,7 @@ typedef struct {
     Renderer *renderer;
     PilotMemory *memory; // Optional.
     PilotSurvey survey;
+    int64_t *trials_ns; // Optional: gets their time added, but not the wait for a device to start.
     FrameJob work;
     double aspect;
     const PackedScene *scene;

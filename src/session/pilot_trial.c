@@ -27,15 +27,15 @@ static void read_trial(Film *film, Trial *trial)
     }
 }
 
-static FrameState await_trial(const Pilot *pilot)
+static FrameStatus await_trial(const Pilot *pilot)
 {
     for (;;) {
-        FrameState state = renderer_wait(pilot->renderer, clock_now_ns() + WATCH_INTERVAL_NS).state;
-        if (state != FRAME_RUNNING)
-            return state;
+        FrameStatus frame = renderer_wait(pilot->renderer, clock_now_ns() + WATCH_INTERVAL_NS);
+        if (frame.state != FRAME_RUNNING)
+            return frame;
         if (!pilot->goes_on(pilot->context)) {
             renderer_stop_frame(pilot->renderer);
-            return FRAME_NONE;
+            return (FrameStatus){.state = FRAME_NONE};
         }
     }
 }
@@ -63,11 +63,14 @@ bool trial_run(const Pilot *pilot, TrialOrder order, Trial *trial, FrameState *s
     if (order.photon_use != PHOTONS_OFF)
         job.photon_plan = *order.photon_plan;
     job.camera.eye_offset = job.camera.eye_skew = 0;
+    int64_t begun_ns = clock_now_ns();
     bool ok = job.film && renderer_start_frame(pilot->renderer, &job, error);
-    if (ok)
-        *state = await_trial(pilot);
-    if (ok && *state == FRAME_DONE)
+    FrameStatus frame = ok ? await_trial(pilot) : (FrameStatus){.state = FRAME_NONE};
+    *state = frame.state;
+    if (frame.state == FRAME_DONE)
         read_trial(job.film, trial);
+    if (frame.state == FRAME_DONE && pilot->trials_ns)
+        *pilot->trials_ns += frame.end_ns - MAX_OF(frame.start_ns, begun_ns);
     film_destroy(job.film);
     return ok;
 }

@@ -124,6 +124,7 @@ static void end_image(Sequence *self, const PreparedScene *scene, const ImageRes
     lock(self);
     record_frame(self, result->frame);
     session->record.portals = result->used_portals ? scene->packed->header.portal_count : 0;
+    session->record.run.pilot_ns += result->pilot_ns;
     session->record.photons = result->photons;
     session->record.film_samples += samples;
     session->latest_is_live = false;
@@ -230,7 +231,6 @@ static bool load_ahead(void *context, Error *error)
     Pilot pilot = {
         .scene = scene->packed, .work = self->work, .caustics = self->settings->caustics};
     pilot.work.camera = view_camera_frame(&view, scene);
-    leave_cores_to_feed_devices();
     self->next_survey = pilot_survey(&pilot);
     return true;
 }

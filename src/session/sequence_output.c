@@ -53,8 +53,8 @@ static bool save_outputs(Slot *slot, Error *error)
     Session *session = slot->session;
     TimelineSpan span = {
         .kind = SPAN_SETUP, .track = slot->track, .start_ns = clock_now_ns(), .label = "saving"};
-    if (!slot->is_last)
-        leave_cores_to_feed_devices();
+    // With all cores taken, the threads that feed the devices would wake late.
+    parallel_limit(slot->is_last ? 0 : (unsigned)divide_up(thread_core_count(), 4));
     bool ok = outputs_save(&session->job, slot->snapshot, &slot->destination, error);
     span.end_ns = clock_now_ns();
     timeline_add_span(session->timeline, span);

@@ -67,12 +67,6 @@ static inline void unlock(const Sequence *self)
     monitor_unlock(&self->session->monitor);
 }
 
-// With all cores taken, the threads that feed the devices would wake late.
-static inline void leave_cores_to_feed_devices(void)
-{
-    parallel_limit((unsigned)divide_up(thread_core_count(), 4));
-}
-
 // Needs the lock.
 void sequence_record_progress(const Sequence *self, double image_progress);
 

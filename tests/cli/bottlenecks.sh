@@ -22,6 +22,7 @@ verdict compute '^Compute is the limit' --time 2 --devices 0
 holds report.json '(.devices[0] | .busy_seconds + .transfer_seconds + .idle_seconds) / .render_seconds |
     . > 0.99 and . < 1.01'
 verdict start-up '^Start-up is the limit' --size 1x1 --spp 1
+never_said pilot
 FAULT=slow-read FAULT_LASTING=1 FAULT_MS=60 verdict transfers '^Transfers are the limit' --time 2 --devices 0
 # One tile at one sample cannot be shared out, so the device that is done first has to wait.
 verdict tail '^The tail is the limit' --size 1100x1000 --tile 1000 --spp 1 --env 1,1,1
@@ -29,6 +30,14 @@ verdict tail '^The tail is the limit' --size 1100x1000 --tile 1000 --spp 1 --env
 # A thread that is slow to feed its device, and threads that have to share one core.
 FAULT=delay FAULT_CALL=clWaitForEvents FAULT_LASTING=1 FAULT_MS=60 verdict host-cpu '^The host CPU' --time 2 --devices 0
 holds report.json '.bottleneck | contains("--devices gpu") | not'
+
+# Each frame's trials of the windows have a thousand times its own samples.
+put_everything_indoors
+draft=("$TESSERA" render "${everything[@]}" --env '1,1,1' --size 8x8 --spp 1 --frames 0:12 --caustics off --devices 0 -o 'a#.pfm')
+expect 0 "${draft[@]}"
+said 'went to the pilot.*--windows off'
+expect 0 "${draft[@]}" --windows off
+never_said pilot
 
 # Pictures that go into a pipe which is read late.
 ln -s /dev/stdout late.pfm
