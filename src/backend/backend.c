@@ -3,7 +3,7 @@
 #include "base/thread.h"
 #include "shared/checksum.h"
 
-// One core checks this many in about a millisecond.
+// Few enough for all cores to share a GPU's result.
 #define SUMS_PER_SLICE (MEBIBYTE / sizeof(uint64_t))
 
 Backend *backend_create(const BackendParams *params)

@@ -19,9 +19,3 @@ void shared_retain(Shared *shared);
 
 // Tells whether the caller was the last owner, and must free the content. NULL has only one.
 bool shared_release(Shared *shared);
-
-// Whether both stand for the same content. Memory that is not shared may have changed.
-static inline bool shared_is_same(const Shared *first, const Shared *second)
-{
-    return first && first == second;
-}

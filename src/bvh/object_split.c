@@ -39,9 +39,8 @@ static inline void swap_references(Reference *first, Reference *second)
     *second = kept;
 }
 
-// Those on the
-// wrong side are listed a block at a time, which needs no branches, and only they are moved
-// (Edelkamp and Weiss, 2016).
+// References on the wrong side are listed a block at a time, which needs no branches, and only they
+// are moved (Edelkamp and Weiss, 2016).
 uint32_t partition_objects(const Span *span, const Binning *binning, const Plane *plane)
 {
     enum { BLOCK = 64 };

@@ -187,7 +187,7 @@ static void resolve_pixel(const FilmBlock *block, const LayerOffsets *offsets, s
                           : (float)(part->layer == LAYER_TRANSPARENCY);
 }
 
-// Most of what is saved is a plain mean, which takes a quarter of the time this way.
+// Most of what is saved is a plain mean, which needs no choice for each channel.
 static bool is_plain_mean(uint32_t layers, int layer)
 {
     return (RADIANCE_LAYERS & LAYER_BIT(layer)) && layer != LAYER_VARIANCE &&

@@ -117,19 +117,13 @@ static const char *host_remedy(const RunRecord *run)
     return "Free some cores from other programs.";
 }
 
-// Fewer samples or pixels do nothing for that. NULL unless it is a large part.
-static const char *pilot_remedy(const RunRecord *run)
+// Where the pilot is a large part of the run, the usual remedy would do little.
+static const char *pilot_remedy_or(const RunRecord *run, const char *usual)
 {
     if (3 * run->pilot_ns <= run->frame.end_ns - run->launch_ns)
-        return NULL;
+        return usual;
     return "Much of it went to the pilot, which finds out how to sample each view. For a draft, "
            "--caustics off --windows off skips that.";
-}
-
-static const char *compute_remedy(const RunRecord *run)
-{
-    const char *remedy = pilot_remedy(run);
-    return remedy ? remedy : "Add devices, or lower --spp, --size or --bounces.";
 }
 
 static const char *start_up_remedy(const RunRecord *run)
@@ -137,9 +131,8 @@ static const char *start_up_remedy(const RunRecord *run)
     if (2 * run->scene_ns > run->frame.start_ns - run->launch_ns)
         return "Most of it went to the scene, which --cameras and --frames load once for many "
                "pictures.";
-    const char *remedy = pilot_remedy(run);
-    return remedy ? remedy
-                  : "Kernels are cached for the next run; more samples in one run spread the rest.";
+    return pilot_remedy_or(
+        run, "Kernels are cached for the next run; more samples in one run spread the rest.");
 }
 
 static void put_into_words(const RunRecord *run, const DeviceStatus *shared, double share,
@@ -197,7 +190,8 @@ static void put_into_words(const RunRecord *run, const DeviceStatus *shared, dou
         break;
     default:
         snprintf(text, room, "Compute is the limit: the devices were busy %.0f%% of the time. %s",
-                 percent, compute_remedy(run));
+                 percent,
+                 pilot_remedy_or(run, "Add devices, or lower --spp, --size or --bounces."));
     }
 }
 

@@ -211,17 +211,17 @@ static Pose next_pose(const Sequence *self)
     return pose;
 }
 
-static bool load_first(void *context, Error *error)
+static bool load_scene(void *context, Error *error)
 {
     Sequence *self = context;
     self->next_scene = session_pose_scene(self->session, next_pose(self), error);
     return self->next_scene != NULL;
 }
 
-static bool load_ahead(void *context, Error *error)
+static bool load_and_survey(void *context, Error *error)
 {
     Sequence *self = context;
-    if (!load_first(self, error))
+    if (!load_scene(self, error))
         return false;
     const PreparedScene *scene = self->next_scene;
     View view;
@@ -244,7 +244,7 @@ static void advance_to(Sequence *self, size_t place)
     while (skips && has_next_frame(self) && frame_is_saved(settings, next_frame(self)))
         self->next_place++;
     if (has_next_frame(self))
-        task_start(&self->loader, place ? load_ahead : load_first, self);
+        task_start(&self->loader, place ? load_and_survey : load_scene, self);
 }
 
 static bool render_frame(Sequence *self, PreparedScene *scene, uint32_t frame, Error *error)
