@@ -66,7 +66,16 @@ enum {
 #define TRACING
 #endif
 
-enum { COUNTER_RAYS, COUNTER_SHADOWS, COUNTER_HARD_HITS };
+#ifdef SHADING_GROUP_SIZE
+#define SHADING __attribute__((reqd_work_group_size(SHADING_GROUP_SIZE, 1, 1)))
+#else
+#define SHADING
+#endif
+
+// How often a shadow ray advances before its lane may take another.
+#define ADVANCES_IN_A_ROW 3
+
+enum { COUNTER_RAYS, COUNTER_SHADOWS, COUNTER_HARD_HITS, COUNTER_SHADOWS_TAKEN };
 #define COUNTER(which, bounce) counters[(bounce)*WAVEFRONT_COUNTERS + (which)]
 
 // Only the device knows a queue's length, so the grid is fixed and strides over it.
@@ -178,7 +187,7 @@ __kernel TRACING void trace_rays(WAVEFRONT_PARAMETERS)
 }
 
 // The hard hits come first, so that the others fill the device while they take their time.
-__kernel void shade_hits(WAVEFRONT_PARAMETERS)
+__kernel SHADING void shade_hits(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
@@ -241,16 +250,39 @@ __kernel void shade_hits(WAVEFRONT_PARAMETERS)
     report_if_cut_short(tally, &frame);
 }
 
+// Shadow rays differ much in length, so a lane whose ray has ended takes the next that is left,
+// while the rest of its warp goes on (Aila and Laine, 2009). Other rays are slower that way. A
+// second way back to the top of this loop would let compilers split it in two, which undoes that.
 __kernel TRACING void trace_shadows(WAVEFRONT_PARAMETERS)
 {
     Scene scene = SCENE_FROM_PARAMETERS;
     scene_begin_frame(&scene, &frame);
     scene_use_passes(&scene, &frame, &ELEMENT(ARRAY_PASSES, 0), capacity);
-    FOR_EACH_BELOW (index, COUNTER(COUNTER_SHADOWS, bounce)) {
-        ShadowRay shadow;
-        shadow_ray_load(&shadow, SHADOW_RAY_AT(index), SHADOW_RAY_ARRAYS);
-        if (trace_shadow(&scene, &shadow))
-            add_radiance(&ELEMENT(ARRAY_RADIANCE, shadow.slot), shadow.light);
+    uint count = COUNTER(COUNTER_SHADOWS, bounce), stack[BINARY_STACK_SIZE];
+    ShadowRay shadow;
+    Flight flight;
+    RayQuery query;
+    BinaryTraversal at;
+    at.child = STACK_BOTTOM;
+    for (bool is_first = true;; is_first = false) {
+        if (binary_has_ended(&at)) {
+            if (is_first ||
+                !ray_goes_on(&scene, &query, &at.closest, &flight, true, true, &shadow.light)) {
+                if (!is_first && end_shadow_trace(&scene, &shadow, at.closest))
+                    add_radiance(&ELEMENT(ARRAY_RADIANCE, shadow.slot), shadow.light);
+                uint index = is_first ? get_global_id(0)
+                                      : get_global_size(0) +
+                                            atomic_inc(&COUNTER(COUNTER_SHADOWS_TAKEN, bounce));
+                if (index >= count)
+                    break;
+                shadow_ray_load(&shadow, SHADOW_RAY_AT(index), SHADOW_RAY_ARRAYS);
+                query = start_shadow_trace(&scene, &shadow, &flight);
+            }
+            binary_start(&query, &at, stack);
+        }
+#pragma unroll 1
+        for (uint left = ADVANCES_IN_A_ROW; left && !binary_has_ended(&at); left--)
+            binary_advance(&scene, &query, &at, stack);
     }
     report_if_cut_short(tally, &frame);
 }

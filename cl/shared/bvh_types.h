@@ -18,12 +18,15 @@
 #define TRIANGLE_SEE_THROUGH 0x40000000U
 #define TRIANGLE_INDEX 0x3fffffffU
 
+// Where rays diverge, a GPU's time goes with the number of 16-byte loads, so a node takes three.
 typedef struct {
-    float bounds[3][4]; // For each axis: the centre and half extent of each child in turn.
-    uint32_t children[2];
-    uint32_t padding[2];
+    struct {
+        float centers[2];    // Of each child.
+        uint16_t extents[2]; // Half their sizes, rounded up to the upper 16 bits of a float.
+        uint32_t child;      // The first and the second child, and then nothing.
+    } axis[3];
 } BinaryNode;
-ASSERT_SIZE(BinaryNode, 64);
+ASSERT_SIZE(BinaryNode, 48);
 
 // Stored by axis, so that the watertight test's permutation of axes is a choice of address.
 typedef struct {

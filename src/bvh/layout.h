@@ -42,12 +42,13 @@ static inline uint32_t layout_triangle_id(const BvhGeometry *geometry, uint32_t 
 static inline void binary_set_child(BinaryNode *node, size_t side, uint32_t child, Box box)
 {
     bool is_missing = child == CHILD_MISSING;
-    node->children[side] = child;
+    node->axis[side].child = child;
     for (int axis = 0; axis < 3; axis++) {
         float center = 0.5f * (box.low[axis] + box.high[axis]);
         float extent = MAX_OF(box.high[axis] - center, center - box.low[axis]);
-        node->bounds[axis][2 * side] = is_missing ? 0 : center;
-        node->bounds[axis][2 * side + 1] = is_missing ? -1e10f : extent * (1 + 0x1p-21f);
+        extent = is_missing ? -1e10f : extent * (1 + 0x1p-21f);
+        node->axis[axis].centers[side] = is_missing ? 0 : center;
+        node->axis[axis].extents[side] = (uint16_t)((float_bits(extent) + 0xffff) >> 16);
     }
 }
 

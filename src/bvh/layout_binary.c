@@ -1,4 +1,4 @@
-// The GPU layout: both children's boxes in one 64-byte node.
+// The GPU layout: both children's boxes in one 48-byte node.
 #include "bvh/layout_writer.h"
 
 static size_t list_children(const LayoutWriter *writer, uint32_t index, LayoutChild *children)

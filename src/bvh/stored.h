@@ -23,22 +23,7 @@ static inline size_t stored_width(Layout layout)
 static inline uint32_t stored_child(Layout layout, const void *node, size_t lane)
 {
     return layout == LAYOUT_WIDE ? ((const WideNode *)node)->children[lane]
-                                 : ((const BinaryNode *)node)->children[lane];
-}
-
-// No smaller than the box that was written.
-static inline Box stored_box(Layout layout, const void *node, size_t lane)
-{
-    Lanes first = {0}, second = {0};
-    for (int axis = 0; axis < 3; axis++) {
-        first[axis] = layout == LAYOUT_WIDE ? ((const WideNode *)node)->bounds[axis][0][lane]
-                                            : ((const BinaryNode *)node)->bounds[axis][2 * lane];
-        second[axis] = layout == LAYOUT_WIDE
-                           ? ((const WideNode *)node)->bounds[axis][1][lane]
-                           : ((const BinaryNode *)node)->bounds[axis][2 * lane + 1];
-    }
-    // Rounding is monotonic, so centre and extent never give less than the floats they came from.
-    return layout == LAYOUT_WIDE ? (Box){first, second} : (Box){first - second, first + second};
+                                 : ((const BinaryNode *)node)->axis[lane].child;
 }
 
 // Along one axis, the bounds of the four children from `first_lane` on, or of both.
@@ -50,9 +35,25 @@ static inline Box stored_planes(Layout layout, const void *node, size_t first_la
         memcpy(&planes.high, &((const WideNode *)node)->bounds[axis][1][first_lane], sizeof(Lanes));
         return planes;
     }
-    const float *row = ((const BinaryNode *)node)->bounds[axis];
-    Lanes centers = {row[0], row[2]}, extents = {row[1], row[3]};
+    const float *middles = ((const BinaryNode *)node)->axis[axis].centers;
+    const uint16_t *halves = ((const BinaryNode *)node)->axis[axis].extents;
+    Lanes centers = {middles[0], middles[1]};
+    Lanes extents = {float_from_bits((uint32_t)halves[0] << 16),
+                     float_from_bits((uint32_t)halves[1] << 16)};
+    // Rounding is monotonic, so centre and extent never give less than the floats they came from.
     return (Box){.low = centers - extents, .high = centers + extents};
+}
+
+// No smaller than the box that was written.
+static inline Box stored_box(Layout layout, const void *node, size_t lane)
+{
+    Box box = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        Box planes = stored_planes(layout, node, lane / LANE_COUNT * LANE_COUNT, axis);
+        box.low[axis] = planes.low[lane % LANE_COUNT];
+        box.high[axis] = planes.high[lane % LANE_COUNT];
+    }
+    return box;
 }
 
 static inline const void *stored_node(Layout layout, const ChunkedArray *nodes, uint32_t index)

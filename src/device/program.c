@@ -10,8 +10,10 @@
 
 #define MOST_KERNELS 64
 
-// Left alone, shading takes 200 registers, and too few warps fit to hide its latency.
-#define REGISTER_LIMIT " -cl-nv-maxrregcount=128"
+// Left alone, shading takes 200 registers, and too few warps fit to hide its latency. Its code
+// is larger than the instruction cache, so one group fills a multiprocessor: its warps start
+// together.
+#define REGISTER_LIMIT " -cl-nv-maxrregcount=128 -DSHADING_GROUP_SIZE=512"
 
 bool program_options(const DeviceInfo *device, const char *defines, Buffer *options, Error *error)
 {

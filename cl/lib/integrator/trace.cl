@@ -100,15 +100,19 @@ INLINE RayQuery start_shadow_trace(const Scene *scene, const ShadowRay *shadow, 
     return query;
 }
 
-// Tells whether any of its light arrives, and adds that to the sample's passes.
+// Both tell whether any of its light arrives, and add that to the sample's passes.
+INLINE bool end_shadow_trace(const Scene *scene, const ShadowRay *shadow, Hit hit)
+{
+    if (hit.triangle == NO_INDEX)
+        passes_add_direct(scene, shadow->slot, shadow->light);
+    return hit.triangle == NO_INDEX;
+}
+
 INLINE bool trace_shadow(const Scene *scene, ShadowRay *shadow)
 {
     Flight flight;
     RayQuery query = start_shadow_trace(scene, shadow, &flight);
-    bool arrives = trace_ray(scene, &query, &flight, true, &shadow->light).triangle == NO_INDEX;
-    if (arrives)
-        passes_add_direct(scene, shadow->slot, shadow->light);
-    return arrives;
+    return end_shadow_trace(scene, shadow, trace_ray(scene, &query, &flight, true, &shadow->light));
 }
 
 INLINE RayQuery start_path_trace(const Scene *scene, const FrameConstants *frame, const Path *path,

@@ -4,11 +4,15 @@
 
 #define COUNTER_BYTES(rounds) (((size_t)(rounds) + 2) * WAVEFRONT_COUNTERS * sizeof(cl_uint))
 // Each stage ends with a few long rays on an otherwise idle device; this many paths hide that.
-#define PATHS_PER_COMPUTE_UNIT 65536
-#define ITEMS_PER_COMPUTE_UNIT 65536
-// A small picture needs no more working memory than this.
-#define FIRST_ROOM_PATHS 65536
-#define GROUP_SIZE 128
+#define PATHS_PER_COMPUTE_UNIT 262144
+#define ITEMS_PER_COMPUTE_UNIT 16384
+// No more than a GPU runs at once, as each takes ray after ray.
+#define SHADOW_ITEMS_PER_COMPUTE_UNIT 2048
+// Working memory grows by this factor when a batch needs more.
+#define ROOM_GROWTH 4
+#define LEAST_ROOM_PATHS 65536
+// A group holds its place until its longest ray ends.
+#define GROUP_SIZE 64
 
 enum {
     ARGUMENT_FRAME,
@@ -39,11 +43,14 @@ static bool create_kernel(const Pipeline *pipeline, const DeviceContext *device,
                           cl_kernel *kernel, size_t *group_size, Error *error)
 {
     *kernel = device_create_kernel(pipeline->program, name, error);
-    size_t most;
-    if (!*kernel || !OPENCL_CALL(error, clGetKernelWorkGroupInfo, *kernel, device->info.handle,
-                                 CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL))
+    size_t most, required[3] = {0};
+    if (!*kernel ||
+        !OPENCL_CALL(error, clGetKernelWorkGroupInfo, *kernel, device->info.handle,
+                     CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL) ||
+        !OPENCL_CALL(error, clGetKernelWorkGroupInfo, *kernel, device->info.handle,
+                     CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required, NULL))
         return false;
-    *group_size = pipeline->is_loop ? 1 : CLAMPED(most, 1, GROUP_SIZE);
+    *group_size = pipeline->is_loop ? 1 : required[0] ? required[0] : CLAMPED(most, 1, GROUP_SIZE);
     return true;
 }
 
@@ -149,8 +156,10 @@ static bool make_room(Pipeline *pipeline, const DeviceContext *device, size_t pa
     if (pipeline->is_loop || (pipeline->arrays && paths <= pipeline->room))
         return true;
     device_release_buffer(&pipeline->arrays);
-    pipeline->room = paths > FIRST_ROOM_PATHS ? pipeline->capacity
-                                              : MIN_OF(pipeline->capacity, FIRST_ROOM_PATHS);
+    size_t room = pipeline->capacity;
+    while (room / ROOM_GROWTH >= MAX_OF(paths, LEAST_ROOM_PATHS))
+        room = round_up(room / ROOM_GROWTH, 64);
+    pipeline->room = (uint32_t)room;
     pipeline->arrays = device_create_buffer(device, CL_MEM_READ_WRITE,
                                             pipeline->room * pipeline->path_bytes, error);
     if (!pipeline->arrays)
@@ -173,7 +182,12 @@ static bool launch(const Pipeline *pipeline, const DeviceContext *device, int st
                    cl_event after, cl_event *event, Error *error)
 {
     size_t group = pipeline->group_sizes[stage];
-    size_t grid = round_up(CLAMPED(items, 1, pipeline->grid_size), group);
+    // Elsewhere a few work-items would take all rays, and some drivers cut their loops short.
+    size_t most = stage != STAGE_SHADOW ? pipeline->grid_size
+                  : device_is_discrete(&device->info)
+                      ? (size_t)device->info.processors * SHADOW_ITEMS_PER_COMPUTE_UNIT
+                      : items;
+    size_t grid = round_up(MAX_OF(MIN_OF(items, most), 1), group);
     return OPENCL_CALL(error, clEnqueueNDRangeKernel, device->queue, pipeline->kernels[stage], 1,
                        NULL, &grid, &group, after ? 1 : 0, after ? &after : NULL, event);
 }
