@@ -177,14 +177,15 @@ void audit_release_checks(Audit *audit, uint32_t place)
             audit->checks.items[i].holder = NO_INDEX;
 }
 
-// A far slower device must not hold up each frame of an animation.
+// A far slower device must not hold up each frame of an animation, least of all in vain.
 static int64_t patience_ns(const Worker *worker, const Check *check)
 {
     const Renderer *renderer = worker->renderer;
     bool is_slow = 4 * renderer->paces[worker->place].rate < renderer->paces[check->author].rate;
     if (!is_slow || !renderer->frame.job.continues)
         return PATIENCE_NS;
-    return MIN_OF((clock_now_ns() - renderer->frame.audit.start_ns) / 50, PATIENCE_NS);
+    int64_t share_ns = (clock_now_ns() - renderer->frame.audit.start_ns) / 50;
+    return share_ns < 2 * SHORTEST_CHECK_NS ? 0 : MIN_OF(share_ns, PATIENCE_NS);
 }
 
 static bool is_awaited(const Renderer *renderer, const Check *check, int64_t waited_ns)
@@ -193,7 +194,7 @@ static bool is_awaited(const Renderer *renderer, const Check *check, int64_t wai
     for (const Worker *worker = renderer->workers;
          worker < renderer->workers + renderer->worker_count; worker++) {
         bool is_prompt =
-            worker_is_ready(worker) && !worker->behind && waited_ns <= patience_ns(worker, check);
+            worker_is_ready(worker) && !worker->behind && waited_ns < patience_ns(worker, check);
         if (may_take(&frame->audit, check, worker) && (frame->job.audit.is_binding || is_prompt))
             return true;
     }

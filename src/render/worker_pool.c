@@ -10,11 +10,16 @@
 // After working this long, a device's faults are forgotten.
 #define RECOVERY_NS (600 * NS_PER_SECOND)
 
+static bool is_willing(const Worker *worker)
+{
+    return worker->status.health == HEALTH_OK && !worker->is_stopped && worker->status.enabled;
+}
+
 bool worker_is_ready(const Worker *worker)
 {
     const Renderer *renderer = worker->renderer;
-    return worker->status.health == HEALTH_OK && !worker->is_stopped && worker->status.enabled &&
-           renderer->scene.packed && worker->loaded_scene == renderer->scene_number;
+    return is_willing(worker) && renderer->scene.packed &&
+           worker->loaded_scene == renderer->scene_number;
 }
 
 static void leave_frame(Worker *worker)
@@ -117,8 +122,10 @@ void pool_update_members(Renderer *renderer)
         bool left = frame->job.eye_devices[0] == place + 1,
              right = frame->job.eye_devices[1] == place + 1;
         const Worker *worker = &renderer->workers[place];
-        if (!worker_is_ready(worker) || worker->behind || (tied && !left && !right))
+        if (!is_willing(worker) || (tied && !left && !right))
             sched_retire(frame->scheduler, place);
+        else if (!worker_is_ready(worker) || worker->behind)
+            sched_expect(frame->scheduler, place, pool_awake_ns(renderer));
         else
             sched_join(frame->scheduler, place, tied && left != right ? right : SCHED_ANY_GROUP);
     }

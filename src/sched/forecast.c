@@ -27,14 +27,35 @@ double lock_step_rate(const Scheduler *scheduler)
     return count > 0 ? count * slowest : 0;
 }
 
+// On the oldest unit that it holds.
+static double time_spent(const Member *member, int64_t now_ns)
+{
+    return (double)(now_ns - MAX_OF(member->held[0].taken_ns, member->last_finish_ns));
+}
+
+double steady_rate(const Scheduler *scheduler, int64_t now_ns)
+{
+    double total = 0;
+    for (uint32_t device = 0; device < scheduler->params.device_count; device++) {
+        const Member *member = &scheduler->members[device];
+        double rate = rate_of(scheduler, device);
+        bool has_stalled = rate > 0 && member->held_count &&
+                           time_spent(member, now_ns) >
+                               OVERDUE_FACTOR * member->held[0].paths / rate + STALLED_MARGIN_NS;
+        total += has_stalled ? 0 : rate;
+        if (member->is_expected && (double)(now_ns - member->expected_since_ns) < STALLED_MARGIN_NS)
+            total += scheduler->params.paces[device].rate;
+    }
+    return total;
+}
+
 double time_to_finish(const Scheduler *scheduler, uint32_t device, uint32_t count, int64_t now_ns)
 {
     const Member *member = &scheduler->members[device];
     double rate = scheduler->params.paces[device].rate, left_ns = 0;
     for (uint32_t i = 0; i < count; i++) {
         double expected_ns = rate > 0 ? member->held[i].paths / rate : 0;
-        double spent_ns =
-            i ? 0 : (double)(now_ns - MAX_OF(member->held[0].taken_ns, member->last_finish_ns));
+        double spent_ns = i ? 0 : time_spent(member, now_ns);
         if (spent_ns > OVERDUE_FACTOR * expected_ns + OVERDUE_MARGIN_NS)
             return INFINITY;
         left_ns += MAX_OF(expected_ns - spent_ns, 0);

@@ -6,10 +6,15 @@
 // A holder is overdue once it has taken this much longer than expected.
 #define OVERDUE_FACTOR 1.5
 #define OVERDUE_MARGIN_NS 2e6
+// With this margin it has stalled. A busy host alone can be late by tens of milliseconds.
+#define STALLED_MARGIN_NS 200e6
 
 // Zero for a device that takes no work, or has not been timed.
 double rate_of(const Scheduler *scheduler, uint32_t device);
 double total_rate(const Scheduler *scheduler);
+
+// Of the devices that have not stalled, with those that are expected.
+double steady_rate(const Scheduler *scheduler, int64_t now_ns);
 
 // With equal shares, all go at the pace of the slowest.
 double lock_step_rate(const Scheduler *scheduler);

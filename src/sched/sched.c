@@ -10,6 +10,9 @@
 // all of a short frame: it takes the cores that feed the others and save the pictures.
 #define MINOR_SHARE 0.04
 #define MINOR_HORIZON_NS 2e9
+#define TENTATIVE_UNIT_NS 5000000
+#define LAST_UNIT_NS 3.5e6
+#define MANY_SUMS 1e6 // A host of many cores takes a millisecond to check and add them.
 
 Scheduler *sched_create(const SchedParams *params)
 {
@@ -38,6 +41,7 @@ void sched_destroy(Scheduler *scheduler)
 void sched_join(Scheduler *scheduler, uint32_t device, uint32_t group)
 {
     scheduler->members[device].active = true;
+    scheduler->members[device].is_expected = false;
     scheduler->members[device].group = group;
 }
 
@@ -45,6 +49,16 @@ void sched_retire(Scheduler *scheduler, uint32_t device)
 {
     scheduler->members[device].active = false;
     scheduler->members[device].allowance = 0;
+    scheduler->members[device].is_expected = false;
+}
+
+void sched_expect(Scheduler *scheduler, uint32_t device, int64_t now_ns)
+{
+    Member *member = &scheduler->members[device];
+    int64_t since_ns = member->is_expected ? member->expected_since_ns : now_ns;
+    sched_retire(scheduler, device);
+    member->is_expected = true;
+    member->expected_since_ns = since_ns;
 }
 
 void sched_wind_down(Scheduler *scheduler)
@@ -105,6 +119,8 @@ static uint32_t choose_pass_depth(Scheduler *scheduler, int64_t now_ns)
     // Depths grow with the samples so far, so that each pass visibly improves the picture.
     double depth = MIN_OF(3.0 * done, rate * (double)params->pass_ns / layer_paths);
     depth = MAX_OF(depth, rate * params->least_ns_per_pixel);
+    // The fastest device may not have started yet.
+    depth = done ? depth : MAX_OF(depth, params->first_depth);
     depth = CLAMPED(depth, 1, 0.5 * SCHED_MAX_PASS_DEPTH);
     double left = params->end_sample - scheduler->next_sample;
     if (params->budget_ns) {
@@ -153,15 +169,28 @@ static WorkRequest request_for(const Scheduler *scheduler, uint32_t device)
     return request;
 }
 
-// Beside the devices that are not overdue.
 static bool is_minor(const Scheduler *scheduler, uint32_t device, int64_t now_ns)
 {
     const Pace *pace = &scheduler->params.paces[device];
-    double rate = 0;
-    for (uint32_t other = 0; pace->is_host && other < scheduler->params.device_count; other++)
-        if (isfinite(time_to_drain(scheduler, other, now_ns)))
-            rate += rate_of(scheduler, other);
-    return pace->rate < MINOR_SHARE * rate;
+    return pace->is_host && pace->rate > 0 &&
+           pace->rate < MINOR_SHARE * steady_rate(scheduler, now_ns);
+}
+
+static bool ends_soon(const Scheduler *scheduler, int64_t now_ns)
+{
+    return paths_left(scheduler) < steady_rate(scheduler, now_ns) * MINOR_HORIZON_NS;
+}
+
+// A CPU's units are short while a GPU starts, so that it frees the cores soon if it proves minor.
+static int64_t unit_duration_ns(const Scheduler *scheduler, uint32_t device, int64_t now_ns)
+{
+    const SchedParams *params = &scheduler->params;
+    bool is_early = (double)(now_ns - scheduler->start_ns) < MINOR_HORIZON_NS;
+    for (uint32_t other = 0; is_early && other < params->device_count; other++)
+        if (params->paces[device].is_host && !params->paces[other].is_host &&
+            params->paces[other].largest_timed <= params->paces[other].useful_paths)
+            return MIN_OF(params->unit_ns, TENTATIVE_UNIT_NS);
+    return params->unit_ns;
 }
 
 static bool all_others_are_minor(const Scheduler *scheduler, uint32_t device, int64_t now_ns)
@@ -187,9 +216,7 @@ static double fair_share(const Scheduler *scheduler, uint32_t device, double pat
     double own_ns = time_to_drain(scheduler, device, now_ns);
     if (!isfinite(own_ns))
         return 0;
-    if (horizon_ns < MINOR_HORIZON_NS && is_minor(scheduler, device, now_ns))
-        return 0;
-    if (horizon_ns < MINOR_HORIZON_NS && all_others_are_minor(scheduler, device, now_ns))
+    if (ends_soon(scheduler, now_ns) && all_others_are_minor(scheduler, device, now_ns))
         return paths;
     double share = pace->rate * (horizon_ns - own_ns);
     if (share < params->tile_pixels)
@@ -224,20 +251,41 @@ static void start_round_if_all_met(Scheduler *scheduler, int64_t now_ns)
         scheduler->members[device].allowance = scheduler->members[device].active ? share : 0;
 }
 
+// The devices idle while the host adds a frame's last result, so a large unit leaves some tiles for
+// a small one. That runs for as long as the host needs for the one before.
+static void keep_last_unit_small(Scheduler *scheduler, uint32_t device, WorkRange *range)
+{
+    const SchedParams *params = &scheduler->params;
+    double tiles =
+        params->paces[device].rate * LAST_UNIT_NS / paths_in(scheduler, range->sample_count);
+    double sums = paths_in(scheduler, range->tile_count) * params->channels;
+    if (paths_left(scheduler) > 0 || sums < MANY_SUMS || tiles < 1 ||
+        tiles > range->tile_count / 3.0)
+        return;
+    WorkRange rest = *range;
+    rest.tile_count = (uint32_t)tiles;
+    range->tile_count -= rest.tile_count;
+    rest.first_tile += range->tile_count;
+    scheduler->backlog.items[scheduler->backlog.count++] = rest;
+}
+
 static bool take_new(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit *unit)
 {
     const SchedParams *params = &scheduler->params;
     Member *member = &scheduler->members[device];
     WorkRequest request = request_for(scheduler, device);
-    double paths = pace_paths_for(&params->paces[device], params->unit_ns);
+    double paths =
+        pace_paths_for(&params->paces[device], unit_duration_ns(scheduler, device, now_ns));
     if (params->lock_step) {
         start_round_if_all_met(scheduler, now_ns);
         paths = MIN_OF(paths, paths_in(scheduler, member->allowance));
     } else {
-        if (scheduler->next_sample < params->end_sample &&
+        bool gives_way = member->group == SCHED_ANY_GROUP && ends_soon(scheduler, now_ns) &&
+                         is_minor(scheduler, device, now_ns);
+        if (!gives_way && scheduler->next_sample < params->end_sample &&
             slices_need_pass(scheduler, device, &request))
             open_pass(scheduler, now_ns);
-        paths = fair_share(scheduler, device, paths, now_ns);
+        paths = gives_way ? 0 : fair_share(scheduler, device, paths, now_ns);
         // Faster devices lack its light paths, and so leave these tiles to it.
         if (paths == 0 && slices_have_own_left(scheduler, device, request))
             paths = params->tile_pixels;
@@ -256,6 +304,8 @@ static bool take_new(Scheduler *scheduler, uint32_t device, int64_t now_ns, Unit
     paths = MAX_OF(MIN_OF(paths, 1.5 * most_traced - untraced), 1);
     request.size = (uint64_t)MAX_OF(paths / params->tile_pixels, 1);
     unit->range = backlog_take(&scheduler->backlog, &request);
+    if (!params->lock_step)
+        keep_last_unit_small(scheduler, device, &unit->range);
     member->allowance -= MIN_OF(member->allowance, work_size(unit->range));
     return true;
 }
@@ -276,7 +326,8 @@ static bool take_race(Scheduler *scheduler, uint32_t device, int64_t now_ns, Uni
     const SchedParams *params = &scheduler->params;
     const Pace *pace = &params->paces[device];
     WorkRequest request = request_for(scheduler, device);
-    if (params->lock_step || backlog_offers(&scheduler->backlog, &request))
+    if (params->lock_step || backlog_offers(&scheduler->backlog, &request) ||
+        is_minor(scheduler, device, now_ns))
         return false;
     double own_ns = time_to_drain(scheduler, device, now_ns), latest_ns = 0;
     for (uint32_t other = 0; other < params->device_count; other++) {

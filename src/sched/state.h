@@ -15,6 +15,8 @@ typedef struct {
 
 typedef struct {
     bool active;
+    bool is_expected; // Instead.
+    int64_t expected_since_ns;
     uint32_t group;
     Holding held[SCHED_UNITS_PER_DEVICE]; // Oldest first.
     uint32_t held_count;
