@@ -4,9 +4,22 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/pages.h"
+
 void *memory_zeroed(size_t count, size_t item_bytes)
 {
-    return calloc(count ? count : 1, item_bytes);
+    void *memory = calloc(count ? count : 1, item_bytes);
+    if (memory)
+        pages_prefer_huge(memory, count * item_bytes);
+    return memory;
+}
+
+void *memory_populated(size_t count, size_t item_bytes)
+{
+    void *memory = memory_zeroed(count, item_bytes);
+    if (memory && count * item_bytes >= LEAST_HUGE_BYTES)
+        pages_populate(memory, count * item_bytes);
+    return memory;
 }
 
 void *memory_copy(const void *items, size_t count, size_t item_bytes)
@@ -30,6 +43,7 @@ bool memory_reserve(void *items_address, size_t *capacity, size_t needed, size_t
     items = realloc(items, bytes);
     if (!items)
         return false;
+    pages_prefer_huge(items, bytes);
     memcpy(items_address, &items, sizeof items);
     *capacity = grown;
     return true;

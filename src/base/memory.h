@@ -15,6 +15,8 @@
 
 // Zeroed memory for `count` items; NULL only on failure, also when `count` is 0.
 void *memory_zeroed(size_t count, size_t item_bytes);
+// The same with its pages already provided, for memory that all cores are about to fill together.
+void *memory_populated(size_t count, size_t item_bytes);
 #define NEW_ARRAY(type, count) ((type *)memory_zeroed(count, sizeof(type)))
 #define NEW(type) NEW_ARRAY(type, 1)
 

@@ -9,14 +9,16 @@
 #include "base/memory.h"
 #include "base/thread.h"
 
-#define POPULATED_AT_ONCE (4 * MEBIBYTE)
+#define HUGE_PAGE_BYTES (2 * MEBIBYTE)
 
+// Whole pages of the allocation are advised, as a part of a mapping would keep realloc from moving
+// it.
 void pages_prefer_huge(void *memory, size_t bytes)
 {
-    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)memory % page_bytes;
-    if (bytes > skipped)
-        madvise((char *)memory + skipped, (bytes - skipped) / page_bytes * page_bytes,
-                MADV_HUGEPAGE);
+    if (bytes < LEAST_HUGE_BYTES)
+        return;
+    size_t before = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)memory - before, before + bytes, MADV_HUGEPAGE);
 }
 
 void *pages_take(size_t bytes)
@@ -30,21 +32,29 @@ void *pages_take(size_t bytes)
 
 typedef struct {
     char *memory;
-    size_t bytes;
+    size_t before, bytes; // The first is how much of its first huge page lies before it.
 } Stretch;
 
+// Threads that meet in one huge page would each clear one.
 static void populate_part(void *context, size_t index)
 {
     const Stretch *all = context;
-    size_t first = index * POPULATED_AT_ONCE;
-    memset(all->memory + first, 0, MIN_OF(POPULATED_AT_ONCE, all->bytes - first));
+    size_t first = MAX_OF(index * HUGE_PAGE_BYTES, all->before) - all->before;
+    size_t end = MIN_OF((index + 1) * HUGE_PAGE_BYTES - all->before, all->bytes);
+    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    for (volatile char *byte = all->memory + first; byte < all->memory + end; byte += page_bytes)
+        *byte = 0;
 }
 
 void pages_populate(void *memory, size_t bytes)
 {
-    if (bytes >= POPULATED_AT_ONCE)
-        pages_prefer_huge(memory, bytes);
-    parallel_for(divide_up(bytes, POPULATED_AT_ONCE), populate_part, &(Stretch){memory, bytes});
+    Stretch all = {.memory = memory, .before = (uintptr_t)memory % HUGE_PAGE_BYTES, .bytes = bytes};
+    parallel_for(divide_up(all.before + bytes, HUGE_PAGE_BYTES), populate_part, &all);
+}
+
+void pages_populate_shared(void *memory, size_t bytes)
+{
+    madvise(memory, bytes, MADV_POPULATE_WRITE);
 }
 
 void pages_give_back(void *memory, size_t bytes)

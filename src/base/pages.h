@@ -4,14 +4,21 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-// Advice for memory that has not been touched yet. It may have no effect.
+#define LEAST_HUGE_BYTES (4 * MEBIBYTE)
+
+// Advice for memory that has not been touched yet: small pages cost several times as much to take
+// and to give back. It does nothing for less than LEAST_HUGE_BYTES, nor where the system has none.
 void pages_prefer_huge(void *memory, size_t bytes);
 
 // Zeroed, on huge pages where there are any, and taken only when touched. NULL on failure.
 void *pages_take(size_t bytes);
 
-// Fills any memory with zeroes, on all cores, so that the system provides its pages now.
+// Touches zeroed memory on all cores, so that the system provides its pages now.
 void pages_populate(void *memory, size_t bytes);
+
+// Has the system provide the pages of shared memory now, without changing it. It may have no
+// effect.
+void pages_populate_shared(void *memory, size_t bytes);
 
 void pages_give_back(void *memory, size_t bytes);
 

@@ -17,6 +17,7 @@ struct Loop {
     size_t count;
     atomic_size_t next;
     size_t helpers, most_helpers; // The first are in it now.
+    bool gives_way;
     pthread_cond_t deserted;
     Loop *older;
 };
@@ -25,6 +26,7 @@ static struct {
     Monitor monitor;
     Loop *newest;
     size_t helpers, idle;
+    atomic_size_t pressing; // Loops so far that do not give way.
 } pool;
 
 static _Thread_local unsigned core_limit;
@@ -49,13 +51,25 @@ static void work_on(Loop *loop)
         loop->body(loop->context, index);
 }
 
+static void help_with(Loop *loop, size_t pressing)
+{
+    while (!loop->gives_way || atomic_load(&pool.pressing) == pressing) {
+        size_t index = atomic_fetch_add(&loop->next, 1);
+        if (index >= loop->count)
+            return;
+        loop->body(loop->context, index);
+    }
+}
+
 // The newest first: a short loop that a device waits for should not queue behind a long one.
 static Loop *unfinished_loop(void)
 {
-    Loop *loop = pool.newest;
-    while (loop && (atomic_load(&loop->next) >= loop->count || loop->helpers == loop->most_helpers))
-        loop = loop->older;
-    return loop;
+    Loop *best = NULL;
+    for (Loop *loop = pool.newest; loop; loop = loop->older)
+        if (atomic_load(&loop->next) < loop->count && loop->helpers < loop->most_helpers &&
+            (!best || (best->gives_way && !loop->gives_way)))
+            best = loop;
+    return best;
 }
 
 static void *help(void *unused)
@@ -71,8 +85,9 @@ static void *help(void *unused)
         }
         pool.idle--;
         loop->helpers++;
+        size_t pressing = pool.pressing;
         monitor_unlock(&pool.monitor);
-        work_on(loop);
+        help_with(loop, pressing);
         monitor_lock(&pool.monitor);
         pool.idle++;
         if (!--loop->helpers)
@@ -91,6 +106,7 @@ static void call_helpers(Loop *loop, size_t cores)
     monitor_lock(&pool.monitor);
     loop->older = pool.newest;
     pool.newest = loop;
+    pool.pressing += !loop->gives_way;
     if (wanted >= pool.idle)
         monitor_notify(&pool.monitor);
     for (size_t i = 0; i < wanted && wanted < pool.idle; i++)
@@ -125,8 +141,11 @@ void parallel_limit(unsigned cores)
 void parallel_for(size_t count, void (*body)(void *context, size_t index), void *context)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    Loop loop = {
-        .body = body, .context = context, .count = count, .deserted = PTHREAD_COND_INITIALIZER};
+    Loop loop = {.body = body,
+                 .context = context,
+                 .count = count,
+                 .gives_way = core_limit != 0,
+                 .deserted = PTHREAD_COND_INITIALIZER};
     size_t cores = count > 1 ? thread_core_count() : 1;
     loop.most_helpers =
         MIN_OF(core_limit ? MIN_OF(core_limit, cores) : cores, MAX_OF(count, 1)) - 1;

@@ -43,5 +43,6 @@ typedef struct {
 // how many there were. Few items, or none, make one slice.
 size_t parallel_slices(size_t count, void (*body)(void *context, Slice slice), void *context);
 
-// From now on, the calling thread's loops use at most this many cores. Zero: all.
+// From now on, the calling thread's loops use at most this many cores, and their helpers leave for
+// other threads' loops. Zero: all.
 void parallel_limit(unsigned cores);

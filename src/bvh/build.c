@@ -1,7 +1,6 @@
 // Drives the splits: threads take large nodes from a shared stack and finish small ones alone.
 #include <stdatomic.h>
 
-#include "base/pages.h"
 #include "base/thread.h"
 #include "bvh/split.h"
 
@@ -154,7 +153,6 @@ static bool build_nodes(Bvh *bvh, SplitRules rules, Span span, uint32_t most_lev
     bvh->items = NEW_ARRAY(uint32_t, span.capacity);
     if (!bvh->nodes || !bvh->items)
         return false;
-    pages_prefer_huge(bvh->nodes, most_nodes * sizeof(BvhNode));
     span_measure(&span);
     // With millions of triangles, the search for small cuts would take half of the build.
     float coarseness = CLAMPED((float)span.count / 1e6f, 1, 10);
@@ -189,10 +187,7 @@ static bool build(Bvh *bvh, SplitRules rules, Span span, uint32_t most_levels)
 
 static Span span_create(uint32_t capacity)
 {
-    Span span = {.references = NEW_ARRAY(Reference, capacity), .capacity = capacity};
-    if (span.references)
-        pages_prefer_huge(span.references, capacity * sizeof(Reference));
-    return span;
+    return (Span){.references = NEW_ARRAY(Reference, capacity), .capacity = capacity};
 }
 
 typedef struct {

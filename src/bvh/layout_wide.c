@@ -1,6 +1,5 @@
 // The CPU layout: eight children to a node and four triangles to a leaf. The binary tree is
 // collapsed at the least surface area cost (Ylitie, Karras and Laine, 2017).
-#include "base/pages.h"
 #include "base/thread.h"
 #include "bvh/layout_writer.h"
 
@@ -84,10 +83,8 @@ static void plan_tree(Writer *writer)
 {
     size_t count = writer->base.bvh->node_count;
     bool is_large = count > LARGE_TREE_NODES;
-    if (is_large) {
-        pages_prefer_huge(writer->plans, count * sizeof(Plan));
+    if (is_large)
         parallel_for(1 << SHARED_LEVEL, plan_shared_subtree, writer);
-    }
     if (count)
         plan_subtree(writer, 0, is_large ? SHARED_LEVEL : UINT32_MAX);
 }

@@ -1,6 +1,5 @@
 #include "bvh/layout_writer.h"
 
-#include "base/pages.h"
 #include "base/thread.h"
 
 // A large tree is cut at the level that has room for this many subtrees.
@@ -87,12 +86,17 @@ static void walk_subtree(void *context, size_t index)
         (Place){walk.next.nodes - subtree->start.nodes, walk.next.leaves - subtree->start.leaves};
 }
 
-// Returns the link to the root.
+// Returns the link to the root. The top is written last, or one core would be the first to touch
+// nearly every huge page.
 static uint32_t walk_tree(Walk *top)
 {
-    uint32_t root = write_node(top, 0, top->subtrees ? MOST_SUBTREES : 0);
-    parallel_for(top->subtree_count, walk_subtree, top);
-    return root;
+    unsigned room = top->subtrees ? MOST_SUBTREES : 0;
+    if (room) {
+        Walk placing = {.writer = top->writer, .subtrees = top->subtrees, .next = top->next};
+        write_node(&placing, 0, room);
+        parallel_for(placing.subtree_count, walk_subtree, top);
+    }
+    return write_node(top, 0, room);
 }
 
 static bool extend(Buffer *buffer, size_t bytes)
@@ -100,8 +104,6 @@ static bool extend(Buffer *buffer, size_t bytes)
     if (buffer->failed ||
         !memory_reserve(&buffer->data, &buffer->capacity, buffer->size + bytes + 1, 1))
         return false;
-    if (bytes > MEBIBYTE)
-        pages_prefer_huge(buffer->data + buffer->size, bytes);
     buffer->size += bytes;
     return true;
 }
@@ -115,10 +117,6 @@ bool layout_write(const LayoutWriter *writer, Forest *forest, uint32_t *root)
     Walk counting = {.writer = writer, .subtrees = subtrees};
     walk_tree(&counting);
     Place size = counting.next;
-    for (size_t i = 0; subtrees && i < counting.subtree_count; i++) {
-        size.nodes += subtrees[i].size.nodes;
-        size.leaves += subtrees[i].size.leaves;
-    }
     Walk writing = {.writer = writer,
                     .forest = forest,
                     .subtrees = subtrees,

@@ -1,9 +1,13 @@
 #include "bvh/object_split.h"
 
+#include "base/thread.h"
+
 // Where all references are within this share of a node's size, a sample finds as good a plane.
 #define MOST_SAMPLED_SIZE 0.15f
 #define LEAST_SAMPLE 256
 #define LONGEST_STRIDE 8
+// From here on a partition takes long enough to pay for moving many references twice.
+#define LEAST_SLICED_PARTITION (8 * LARGE_SPAN)
 
 static void bin_objects(const Census *census, const Reference *references, uint32_t count,
                         Bins *bins)
@@ -41,14 +45,11 @@ static inline void swap_references(Reference *first, Reference *second)
 
 // References on the wrong side are listed a block at a time, which needs no branches, and only they
 // are moved (Edelkamp and Weiss, 2016).
-uint32_t partition_objects(const Span *span, const Binning *binning, const Plane *plane)
+static uint32_t partition_at(Reference *references, uint32_t count, int axis, float limit)
 {
     enum { BLOCK = 64 };
-    const int axis = plane->sides.axis;
-    const float limit = plane_position(binning, axis, plane->bin);
-    Reference *references = span->references;
     uint32_t early[BLOCK], late[BLOCK], early_count = 0, late_count = 0;
-    uint32_t first = 0, end = span->count; // Of those that have not been looked at.
+    uint32_t first = 0, end = count; // Of those that have not been looked at.
     while (first < end) {
         if (!early_count) {
             uint32_t stop = first + MIN_OF(BLOCK, (end - first + 1) / 2);
@@ -74,4 +75,72 @@ uint32_t partition_objects(const Span *span, const Binning *binning, const Plane
     while (late_count)
         swap_references(&references[late[--late_count]], &references[first++]);
     return first;
+}
+
+// References in a row that are on the wrong side of the middle.
+typedef struct {
+    size_t first, end;
+} Strays;
+
+typedef struct {
+    Reference *references;
+    int axis;
+    float limit;
+    Slice slices[MOST_SLICES];
+    size_t middles[MOST_SLICES];
+    Strays early[MOST_SLICES], late[MOST_SLICES];
+} Partition;
+
+static void partition_slice(void *context, Slice slice)
+{
+    Partition *all = context;
+    all->slices[slice.index] = slice;
+    all->middles[slice.index] =
+        slice.first + partition_at(all->references + slice.first,
+                                   (uint32_t)(slice.end - slice.first), all->axis, all->limit);
+}
+
+// Goes on by `count` strays, to one that exists. Returns its place.
+static size_t skip_strays(const Strays **row, size_t place, size_t count)
+{
+    for (place += count; place >= (*row)->end; ++*row)
+        place = (*row)[1].first + (place - (*row)->end);
+    return place;
+}
+
+static void swap_strays(void *context, Slice slice)
+{
+    const Partition *all = context;
+    const Strays *early_row = all->early, *late_row = all->late;
+    size_t early = early_row->first, late = late_row->first;
+    for (size_t i = slice.first, step = i; i < slice.end; i++, step = 1) {
+        early = skip_strays(&early_row, early, step);
+        late = skip_strays(&late_row, late, step);
+        swap_references(&all->references[early], &all->references[late]);
+    }
+}
+
+// Each slice is partitioned by itself, and then what lies on the wrong side is exchanged.
+static uint32_t partition_in_slices(const Span *span, int axis, float limit)
+{
+    Partition all = {.references = span->references, .axis = axis, .limit = limit};
+    size_t count = parallel_slices(span->count, partition_slice, &all), middle = 0, strays = 0;
+    for (size_t i = 0; i < count; i++)
+        middle += all.middles[i] - all.slices[i].first;
+    for (size_t i = 0; i < count; i++) {
+        all.early[i] = (Strays){MIN_OF(all.middles[i], middle), MIN_OF(all.slices[i].end, middle)};
+        all.late[i] = (Strays){MAX_OF(all.slices[i].first, middle), MAX_OF(all.middles[i], middle)};
+        strays += all.early[i].end - all.early[i].first;
+    }
+    parallel_slices(strays, swap_strays, &all);
+    return (uint32_t)middle;
+}
+
+uint32_t partition_objects(const Span *span, const Binning *binning, const Plane *plane)
+{
+    int axis = plane->sides.axis;
+    float limit = plane_position(binning, axis, plane->bin);
+    return span->count < LEAST_SLICED_PARTITION
+               ? partition_at(span->references, span->count, axis, limit)
+               : partition_in_slices(span, axis, limit);
 }

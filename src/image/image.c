@@ -9,13 +9,14 @@ static bool fail_to_allocate(uint32_t width, uint32_t height, Error *error)
 
 bool byte_image_create(ByteImage *image, uint32_t width, uint32_t height, Error *error)
 {
-    *image = (ByteImage){width, height, memory_zeroed((size_t)width * height, 4)};
+    *image = (ByteImage){width, height, memory_populated((size_t)width * height, 4)};
     return image->rgba || fail_to_allocate(width, height, error);
 }
 
 bool float_image_create(FloatImage *image, uint32_t width, uint32_t height, Error *error)
 {
-    *image = (FloatImage){width, height, memory_zeroed((size_t)width * height, 3 * sizeof(float))};
+    *image =
+        (FloatImage){width, height, memory_populated((size_t)width * height, 3 * sizeof(float))};
     return image->rgb || fail_to_allocate(width, height, error);
 }
 
@@ -85,10 +86,11 @@ bool image_check_size(uint64_t width, uint64_t height, uint64_t max_pixels, Erro
 bool layer_image_create(LayerImage *image, uint32_t width, uint32_t height, uint32_t channels,
                         Error *error)
 {
-    *image = (LayerImage){.width = width,
-                          .height = height,
-                          .channels = channels,
-                          .values = NEW_ARRAY(float, (size_t)width *height *channels)};
+    *image =
+        (LayerImage){.width = width,
+                     .height = height,
+                     .channels = channels,
+                     .values = memory_populated((size_t)width * height, channels * sizeof(float))};
     return image->values || FAIL_MEMORY(error);
 }
 

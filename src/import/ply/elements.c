@@ -1,6 +1,5 @@
 #include "import/ply/elements.h"
 
-#include "base/pages.h"
 #include "base/thread.h"
 
 #define MANY_ITEMS 65536
@@ -223,16 +222,11 @@ static void read_slice(void *context, Slice slice)
 static bool make_room(Mesh *mesh, const PlyElement *element, ElementUse use)
 {
     size_t count = element->count;
-    if (use == FACES) {
-        if (!LIST_RESERVE(mesh->triangles, mesh->triangles.count + count))
-            return false;
-        pages_prefer_huge(mesh->triangles.items, count * sizeof(Triangle));
-        return true;
-    }
+    if (use == FACES)
+        return LIST_RESERVE(mesh->triangles, mesh->triangles.count + count);
     if (!LIST_RESERVE(mesh->vertices, count) ||
         (has(element, PLY_RED) && !LIST_RESERVE(mesh->extras, count)))
         return false;
-    pages_prefer_huge(mesh->vertices.items, count * sizeof(Vertex));
     // Zeroed, as a slice leaves out the residuals after its last. Unused, they take no memory.
     mesh->residuals.items = NEW_ARRAY(Residual, count);
     mesh->residuals.capacity = mesh->residuals.items ? count : 0;

@@ -1,9 +1,27 @@
 // Finds what has changed in the meshes and objects, and packs that.
 #include "pack/geometry/geometry.h"
 
+#include "base/thread.h"
 #include "pack/geometry/mesh_arrays.h"
 #include "pack/geometry/solids.h"
 #include "pack/geometry/subdivision.h"
+
+typedef struct {
+    const Mesh *mesh;
+    uint32_t lowest[MOST_SLICES], highest[MOST_SLICES];
+} MaterialRanges;
+
+static void find_material_range(void *context, Slice slice)
+{
+    MaterialRanges *all = context;
+    uint32_t lowest = UINT32_MAX, highest = 0;
+    for (size_t i = slice.first; i < slice.end; i++) {
+        lowest = MIN_OF(lowest, all->mesh->triangles.items[i].material);
+        highest = MAX_OF(highest, all->mesh->triangles.items[i].material);
+    }
+    all->lowest[slice.index] = lowest;
+    all->highest[slice.index] = highest;
+}
 
 static MeshFacts study_mesh(const Mesh *mesh)
 {
@@ -11,9 +29,11 @@ static MeshFacts study_mesh(const Mesh *mesh)
                        .bounds = mesh_bounds(mesh),
                        .lowest_material = UINT32_MAX,
                        .is_new = true};
-    for (size_t i = 0; i < mesh->triangles.count; i++) {
-        facts.lowest_material = MIN_OF(facts.lowest_material, mesh->triangles.items[i].material);
-        facts.highest_material = MAX_OF(facts.highest_material, mesh->triangles.items[i].material);
+    MaterialRanges ranges = {.mesh = mesh};
+    for (size_t i = parallel_slices(mesh->triangles.count, find_material_range, &ranges);
+         i-- > 0;) {
+        facts.lowest_material = MIN_OF(facts.lowest_material, ranges.lowest[i]);
+        facts.highest_material = MAX_OF(facts.highest_material, ranges.highest[i]);
     }
     for (size_t i = 0; i < 2 * mesh->motions.count; i++)
         bounds_include(&facts.bounds,
@@ -124,6 +144,16 @@ static size_t triangles_to_read(const Mesh *mesh, const MeshFacts *facts)
     return facts->lowest_material == facts->highest_material ? 1 : mesh->triangles.count;
 }
 
+// The triangles whose material has it.
+static uint32_t count_with_flag(const Mesh *mesh, const MeshFacts *facts, const Material *materials,
+                                uint32_t flag)
+{
+    size_t read = triangles_to_read(mesh, facts), count = 0;
+    for (size_t i = 0; i < read; i++)
+        count += (materials[mesh->triangles.items[i].material].flags & flag) != 0;
+    return (uint32_t)(read == 1 ? count * mesh->triangles.count : count);
+}
+
 static bool note_materials(Geometry *geometry, const Packing *packing,
                            const MaterialChanges *changes)
 {
@@ -140,17 +170,13 @@ static bool note_materials(Geometry *geometry, const Packing *packing,
         geometry->is_stale |= bits != 0;
         if (facts->is_new || (bits & CHANGED_SOLID_FLAG)) {
             free(facts->solid_sizes);
-            if (!solids_measure(mesh, materials, &facts->solid_sizes))
+            facts->solid_sizes = NULL;
+            if (count_with_flag(mesh, facts, materials, MATERIAL_SOLID) &&
+                !solids_measure(mesh, materials, &facts->solid_sizes))
                 return false;
         }
-        if (!facts->is_new && !(bits & CHANGED_EMISSIVE_FLAG))
-            continue;
-        size_t emissive = 0;
-        for (size_t t = 0; t < count; t++)
-            emissive +=
-                (materials[mesh->triangles.items[t].material].flags & MATERIAL_EMISSIVE) != 0;
-        facts->emissive_count =
-            (uint32_t)(count == 1 ? emissive * mesh->triangles.count : emissive);
+        if (facts->is_new || (bits & CHANGED_EMISSIVE_FLAG))
+            facts->emissive_count = count_with_flag(mesh, facts, materials, MATERIAL_EMISSIVE);
     }
     return true;
 }

@@ -137,12 +137,6 @@ static bool find_sizes(Survey *survey, int16_t *sizes)
 bool solids_measure(const Mesh *mesh, const Material *materials, int16_t **sizes)
 {
     Survey survey = {.mesh = mesh, .materials = materials, .node_indices = {.dense = true}};
-    *sizes = NULL;
-    size_t first = 0;
-    while (first < mesh->triangles.count && !bounds_solid(&survey, first))
-        first++;
-    if (first == mesh->triangles.count)
-        return true;
     *sizes = NEW_ARRAY(int16_t, mesh->triangles.count);
     survey.vertex_nodes = NEW_ARRAY(uint32_t, mesh->vertices.count);
     survey.triangle_nodes = NEW_ARRAY(uint32_t, mesh->triangles.count);

@@ -5,7 +5,7 @@
 #include "pack/parts.h"
 
 // Sets `sizes` to an array with each triangle's size, as solid_size_of gives it, for the caller to
-// free; or to NULL if no triangle bounds a solid. False without memory.
+// free. False without memory.
 bool solids_measure(const Mesh *mesh, const Material *materials, int16_t **sizes);
 
 // What a volume adds to SOLID_UNIT_SIZE.

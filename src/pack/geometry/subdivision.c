@@ -71,31 +71,40 @@ static double longest_edge_of(const Vec3 corners[3])
 
 typedef struct {
     const Mesh *mesh;
-    double of[MOST_SLICES];
-} LongestEdges;
+    double longest_edges[MOST_SLICES];
+    Bounds bounds[MOST_SLICES];
+} SliceExtents;
 
 static void measure_edges(void *context, Slice slice)
 {
-    LongestEdges *edges = context;
+    SliceExtents *all = context;
     double longest = 0;
     for (size_t i = slice.first; i < slice.end; i++) {
         Vec3 corners[3];
-        mesh_corners(edges->mesh, i, corners);
+        mesh_corners(all->mesh, i, corners);
         double edge = longest_edge_of(corners);
         longest = MAX_OF(longest, edge);
     }
-    edges->of[slice.index] = longest;
+    all->longest_edges[slice.index] = longest;
+}
+
+static void bound_vertices(void *context, Slice slice)
+{
+    SliceExtents *all = context;
+    Bounds bounds = BOUNDS_EMPTY;
+    for (size_t i = slice.first; i < slice.end; i++)
+        bounds_include(&bounds, mesh_position(all->mesh, i));
+    all->bounds[slice.index] = bounds;
 }
 
 static MeshExtent measure_mesh(const Mesh *mesh)
 {
     MeshExtent extent = {.serial = serial_of(mesh->shared), .bounds = BOUNDS_EMPTY};
-    for (size_t i = 0; i < mesh->vertices.count; i++)
-        bounds_include(&extent.bounds, mesh_position(mesh, i));
-    LongestEdges edges = {.mesh = mesh};
-    size_t slices = parallel_slices(mesh->triangles.count, measure_edges, &edges);
-    for (size_t i = 0; i < slices; i++)
-        extent.longest_edge = MAX_OF(extent.longest_edge, edges.of[i]);
+    SliceExtents all = {.mesh = mesh};
+    for (size_t i = parallel_slices(mesh->vertices.count, bound_vertices, &all); i-- > 0;)
+        bounds_include_all(&extent.bounds, all.bounds[i]);
+    for (size_t i = parallel_slices(mesh->triangles.count, measure_edges, &all); i-- > 0;)
+        extent.longest_edge = MAX_OF(extent.longest_edge, all.longest_edges[i]);
     return extent;
 }
 
