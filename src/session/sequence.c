@@ -57,14 +57,30 @@ static bool watch_progress(void *context, const FrameStatus *frame)
     return !session->cancelled;
 }
 
+// The first that is saved, so that few films are made; or else the one that will be soonest. The
+// current one may still be being checked.
+static Slot *next_slot(Sequence *self)
+{
+    Slot *oldest = NULL;
+    size_t count = CLAMPED(thread_core_count() / 2, 2, MOST_SAVERS);
+    for (Slot *slot = self->slots; slot < self->slots + count; slot++) {
+        if (slot == self->current)
+            continue;
+        if (!slot->saver.busy)
+            return slot;
+        if (!oldest || slot->destination.video_turn < oldest->destination.video_turn)
+            oldest = slot;
+    }
+    return oldest;
+}
+
 // Gives the next slot a film for this frame, and makes it the current one.
 static bool begin_image(Sequence *self, const PreparedScene *scene, const View *view,
                         uint32_t frame, Error *error)
 {
     Session *session = self->session;
     const Settings *settings = self->settings;
-    size_t savers = CLAMPED(thread_core_count() / 2, 2, MOST_SAVERS);
-    Slot *slot = &self->slots[self->rendered % savers];
+    Slot *slot = next_slot(self);
     sequence_finish_saving(self, slot);
     Film *spare = snapshot_recycle(slot->snapshot);
     SaveOptions style = {.image = settings_image_style(settings),
