@@ -5,6 +5,9 @@
 
 // Few enough for all cores to share a GPU's result.
 #define SUMS_PER_SLICE (MEBIBYTE / sizeof(uint64_t))
+// A result comes from memory, and a processor's own prefetching stops at the end of each page.
+#define PREFETCHED_SUMS 1024
+#define SUMS_PER_LINE 8
 
 Backend *backend_create(const BackendParams *params)
 {
@@ -33,8 +36,11 @@ static void verify_slice(void *context, size_t slice)
     Verification *all = context;
     Checksum sum = {0};
     size_t end = MIN_OF((slice + 1) * SUMS_PER_SLICE, all->count);
-    for (size_t i = slice * SUMS_PER_SLICE; i < end; i++)
+    for (size_t i = slice * SUMS_PER_SLICE; i < end; i++) {
+        if (i % SUMS_PER_LINE == 0)
+            __builtin_prefetch(&all->sums[MIN_OF(i + PREFETCHED_SUMS, end - 1)], 0, 1);
         checksum_add(&sum, all->sums[i], i);
+    }
     all->low += sum.low;
     all->high += sum.high;
 }

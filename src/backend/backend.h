@@ -32,6 +32,10 @@ typedef struct {
     // Without an activity, it is a sign of life within a long unit.
     void (*announce)(void *context, const char *activity, int64_t allowance_ns);
     void *context;
+    // Optional: for each slot, memory that lasts, into which results are read where they fit. That
+    // spares a copy if they have to get there anyway. A result's sums follow its UnitTally.
+    uint8_t *result_rooms[SCHED_UNITS_PER_DEVICE];
+    size_t result_room_bytes;
 } BackendParams;
 
 // All on the host's clock.
@@ -71,6 +75,16 @@ static inline size_t unit_sum_count(const UnitOrder *order)
     return (size_t)unit_pixel_count(order) * film_shape_channels(order->tiling.shape);
 }
 
+// With more layers, a unit gets fewer pixels: see Pace.
+#define PLAIN_CHANNELS layer_channels(LAYER_RUN(0, LAYER_ALPHA))
+
+// Of one unit, where memory is no limit.
+static inline uint32_t most_unit_pixels(const DeviceInfo *device)
+{
+    uint64_t pixels = (uint64_t)device->processors * (device_is_discrete(device) ? 8192 : 16384);
+    return (uint32_t)MIN_OF(pixels, 1 << 20);
+}
+
 // clFinish and clWaitForEvents spin on some drivers, so devices are polled: after a fraction of the
 // time until the queue should run dry, so that they are never kept waiting.
 static inline int64_t poll_interval_ns(int64_t drain_ns)
@@ -85,7 +99,7 @@ typedef struct {
     double seconds, shutter_seconds;
 } Pose;
 
-#define MOST_FETCHED_BYTES (4 * MEBIBYTE)
+#define MOST_FETCHED_BYTES (8 * MEBIBYTE)
 
 // For a scene whose chunks are in another process. All zeroes: they are in this one.
 typedef struct {

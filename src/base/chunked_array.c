@@ -3,6 +3,10 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/thread.h"
+
+#define READ_SLICE_BYTES (MEBIBYTE / 2)
+
 struct ChunkBlock {
     atomic_size_t references; // One for each chunk of each array.
     uint8_t *memory;
@@ -61,15 +65,29 @@ static size_t chunk_bytes(const ChunkedArray *array, size_t chunk)
     return chunked_offset(array, chunk + 1) - chunked_offset(array, chunk);
 }
 
+typedef struct {
+    const ChunkedArray *array;
+    size_t offset, bytes;
+    uint8_t *destination;
+} Reading;
+
+static void read_slice(void *context, size_t slice)
+{
+    const Reading *all = context;
+    size_t stride = items_per_chunk(all->array) * all->array->item_bytes;
+    size_t end = MIN_OF((slice + 1) * READ_SLICE_BYTES, all->bytes);
+    for (size_t done = slice * READ_SLICE_BYTES, taken; done < end; done += taken) {
+        size_t within = (all->offset + done) % stride;
+        taken = MIN_OF(stride - within, end - done);
+        memcpy(all->destination + done,
+               all->array->chunks.items[(all->offset + done) / stride].data + within, taken);
+    }
+}
+
 void chunked_read(const ChunkedArray *array, size_t offset, size_t bytes, uint8_t *destination)
 {
-    size_t stride = items_per_chunk(array) * array->item_bytes;
-    for (size_t done = 0, taken; done < bytes; done += taken) {
-        size_t within = (offset + done) % stride;
-        taken = MIN_OF(stride - within, bytes - done);
-        memcpy(destination + done, array->chunks.items[(offset + done) / stride].data + within,
-               taken);
-    }
+    Reading all = {.array = array, .offset = offset, .bytes = bytes, .destination = destination};
+    parallel_for(divide_up(bytes, READ_SLICE_BYTES), read_slice, &all);
 }
 
 // Gives the array `count` items. Those from the chunk `first` on are in `memory`, which it takes.

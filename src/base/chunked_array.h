@@ -58,7 +58,7 @@ static inline bool chunked_is_new_from(const ChunkedArray *array, size_t first)
     return first >= array->snapshot_count;
 }
 
-// Copies out bytes that the array has.
+// Copies out bytes that the array has, on all cores if they are many.
 void chunked_read(const ChunkedArray *array, size_t offset, size_t bytes, uint8_t *destination);
 
 // Without memory, the functions below give false or NULL, and leave the array fit to be freed.

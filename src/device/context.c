@@ -30,15 +30,20 @@ void device_close(DeviceContext *device)
     device->context = NULL;
 }
 
+static bool check_allocation(cl_int code, size_t bytes, Error *error)
+{
+    if (opencl_check(code, "clCreateBuffer", error))
+        return true;
+    error_locate(error, "allocating %s", text_bytes(bytes).text);
+    return false;
+}
+
 cl_mem device_create_buffer(const DeviceContext *device, cl_mem_flags flags, size_t bytes,
                             Error *error)
 {
     cl_int code;
     cl_mem buffer = clCreateBuffer(device->context, flags, bytes, NULL, &code);
-    if (opencl_check(code, "clCreateBuffer", error))
-        return buffer;
-    error_locate(error, "allocating %s", text_bytes(bytes).text);
-    return NULL;
+    return check_allocation(code, bytes, error) ? buffer : NULL;
 }
 
 // NVIDIA's driver would move one with CL_MEM_ALLOC_HOST_PTR to the device for each kernel.
@@ -112,13 +117,14 @@ void device_release_event(cl_event *event)
     *event = NULL;
 }
 
-bool staging_create(Staging *staging, const DeviceContext *device, size_t bytes, Error *error)
+bool staging_create(Staging *staging, const DeviceContext *device, size_t bytes, void *memory,
+                    Error *error)
 {
-    *staging =
-        (Staging){.buffer = device_create_buffer(device, CL_MEM_ALLOC_HOST_PTR, bytes, error)};
-    if (!staging->buffer)
-        return false;
     cl_int code;
+    cl_mem_flags source = memory ? CL_MEM_USE_HOST_PTR : CL_MEM_ALLOC_HOST_PTR;
+    *staging = (Staging){.buffer = clCreateBuffer(device->context, source, bytes, memory, &code)};
+    if (!check_allocation(code, bytes, error))
+        return false;
     staging->memory =
         clEnqueueMapBuffer(device->queue, staging->buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                            bytes, 0, NULL, NULL, &code);

@@ -46,7 +46,9 @@ typedef struct {
     size_t bytes;
 } Staging;
 
-bool staging_create(Staging *staging, const DeviceContext *device, size_t bytes, Error *error);
+// Pins the optional `memory`, or else memory that the driver provides.
+bool staging_create(Staging *staging, const DeviceContext *device, size_t bytes, void *memory,
+                    Error *error);
 
 // No transfer may still be using it.
 void staging_free(Staging *staging, const DeviceContext *device);

@@ -7,8 +7,8 @@
 
 #define DRIVER_PROGRAM "tessera-device"
 #define DRIVER_COMMAND "serve-driver" // Its one argument.
-// Enough for the results of two units, and for a piece of a scene. Only what is used takes memory.
-#define DRIVER_SHARED_BYTES (260 * MEBIBYTE)
+// Enough for the results of two units. Only what is used takes memory.
+#define DRIVER_SHARED_BYTES (256 * MEBIBYTE)
 
 // Names a program that also takes that argument, for where DRIVER_PROGRAM is missing. Call it
 // before any thread is started.

@@ -92,7 +92,7 @@ uint32_t *lab_pinned(LabDevice *device, size_t words)
 {
     Staging staging;
     Error error;
-    if (!staging_create(&staging, &device->base, 4 * words, &error))
+    if (!staging_create(&staging, &device->base, 4 * words, NULL, &error))
         lab_fail(device->lab, &error);
     return memset(staging.memory, 0, 4 * words);
 }

@@ -216,22 +216,26 @@ static bool warm_up(OpenclBackend *self, Error *error)
     return ok;
 }
 
-static void set_limits(const OpenclBackend *self, uint64_t spare_bytes, size_t channels, Pace *pace)
+static uint32_t fitting_unit_pixels(const OpenclBackend *self)
+{
+    const DeviceInfo *info = &self->device.info;
+    uint64_t bytes = MIN_OF(spare_memory_bytes(self) / 8, info->max_buffer_bytes / 2);
+    return (uint32_t)MIN_OF(most_unit_pixels(info), bytes / (PLAIN_CHANNELS * sizeof(uint64_t)));
+}
+
+static void set_limits(const OpenclBackend *self, Pace *pace)
 {
     const DeviceInfo *info = &self->device.info;
     bool is_gpu = device_is_discrete(info);
-    uint64_t wanted_pixels = (uint64_t)info->processors * (is_gpu ? 8192 : 16384);
-    uint64_t fitting_pixels =
-        MIN_OF(spare_bytes / 8, info->max_buffer_bytes / 2) / (channels * sizeof(uint64_t));
     const TexelPages *texels = &self->scene.texels;
     *pace = (Pace){.host_texel_bytes = texels->bytes - texels->resident_bytes,
                    .is_host = info->type == DEVICE_CPU,
-                   .channels = (uint32_t)channels,
+                   .channels = PLAIN_CHANNELS,
                    .first_paths = info->processors * (is_gpu ? 1024.0 : 256.0),
                    .useful_paths = info->processors * (is_gpu ? 4096.0 : 256.0),
                    .most_paths = self->pipeline.capacity,
                    .most_light_paths = self->photons.capacity,
-                   .most_pixels = (uint32_t)MIN_OF(MIN_OF(wanted_pixels, fitting_pixels), 1 << 20)};
+                   .most_pixels = fitting_unit_pixels(self)};
 }
 
 // Finds room for the scene. What the device holds of an earlier version stays, if there is enough.
@@ -255,18 +259,29 @@ static bool place_scene(OpenclBackend *self, const PackedScene *packed, Layout l
     return true;
 }
 
+// A scene from another process comes through the same memory, and is uploaded many times faster
+// once that is pinned.
+static bool pin_result_rooms(OpenclBackend *self, Error *error)
+{
+    for (int slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
+        if (!submission_use_room(&self->submissions[slot], &self->device,
+                                 (size_t)fitting_unit_pixels(self) * PLAIN_CHANNELS,
+                                 self->params.result_rooms[slot], self->params.result_room_bytes,
+                                 error))
+            return false;
+    return true;
+}
+
 static bool start_pipeline(OpenclBackend *self, Pace *pace, Error *error)
 {
     if (!attach_kernels(self, error))
         return false;
-    // With more layers, a unit gets fewer pixels: see Pace.
-    size_t channels = layer_channels(LAYER_RUN(0, LAYER_ALPHA));
-    set_limits(self, spare_memory_bytes(self), channels, pace);
+    set_limits(self, pace);
     size_t tile_count =
         divide_up(pace->most_pixels, (uint64_t)DEFAULT_TILE_EDGE * DEFAULT_TILE_EDGE);
     for (int slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
         if (!submission_reserve(&self->submissions[slot], &self->buffers, &self->device,
-                                pace->most_pixels * channels, tile_count, error))
+                                (size_t)pace->most_pixels * PLAIN_CHANNELS, tile_count, error))
             return false;
     return warm_up(self, error) && (!self->params.build.is_ahead || prepare_photons(self, error));
 }
@@ -285,7 +300,8 @@ static bool opencl_load(Backend *backend, const SceneOrder *order, Pace *pace, E
     announce(self, "uploading the scene",
              ns_from_seconds((double)(self->scene.bytes + self->scene.texels.bytes) /
                              UPLOAD_BYTES_PER_SECOND));
-    if (!device_scene_upload(&self->scene, &self->device, packed, layout, order->fetcher, error))
+    if (!pin_result_rooms(self, error) ||
+        !device_scene_upload(&self->scene, &self->device, packed, layout, order->fetcher, error))
         return false;
     if (self->is_attached)
         return pipeline_bind_scene(&self->pipeline, &self->scene, error);

@@ -13,7 +13,18 @@ static bool reserve_staging(Staging *staging, const DeviceContext *device, size_
     if (staging->bytes >= bytes)
         return true;
     staging_free(staging, device);
-    return staging_create(staging, device, bytes, error);
+    return staging_create(staging, device, bytes, NULL, error);
+}
+
+bool submission_use_room(Submission *submission, const DeviceContext *device, size_t sums,
+                         uint8_t *room, size_t room_bytes, Error *error)
+{
+    // A transfer must not reach beyond what is pinned, and a scene's pieces come through here too.
+    size_t bytes = result_bytes(MAX_OF(sums, MOST_FETCHED_BYTES / sizeof(uint64_t)));
+    if (!room || submission->result.buffer ||
+        bytes > MIN_OF(room_bytes, device->info.max_buffer_bytes))
+        return true;
+    return staging_create(&submission->result, device, bytes, room, error);
 }
 
 // A buffer that a queued command still uses lives on until that is done.

@@ -26,6 +26,11 @@ typedef struct {
     void *context;
 } Submission;
 
+// Has results of up to `sums` read into the caller's memory. Does nothing if that is NULL or too
+// small, or if they already have a place.
+bool submission_use_room(Submission *submission, const DeviceContext *device, size_t sums,
+                         uint8_t *room, size_t room_bytes, Error *error);
+
 // Grows what is too small for a unit of this size.
 bool submission_reserve(Submission *submission, UnitBuffers *buffers, const DeviceContext *device,
                         size_t sums, size_t tile_count, Error *error);

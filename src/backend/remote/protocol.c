@@ -2,17 +2,32 @@
 
 #include <string.h>
 
-#include "base/thread.h"
+#include "base/pages.h"
 #include "device/driver_process.h"
 
-#define AREA_BYTES (128 * MEBIBYTE)
-#define COPIED_SLICE_BYTES MEBIBYTE
-
-_Static_assert(AREA_SCENE *AREA_BYTES + MOST_FETCHED_BYTES <= DRIVER_SHARED_BYTES, "the areas fit");
+#define AREA_BYTES (DRIVER_SHARED_BYTES / SCHED_UNITS_PER_DEVICE)
+// A payload starts where the sums of a result that is read into the area do.
+#define PAYLOAD_OFFSET sizeof(UnitTally)
 
 static uint8_t *shared_area(const Transport *transport, unsigned area, size_t bytes)
 {
-    return transport->shared && bytes <= AREA_BYTES ? transport->shared + area * AREA_BYTES : NULL;
+    bool fits = transport->shared && PAYLOAD_OFFSET + bytes <= AREA_BYTES;
+    return fits ? transport->shared + area * AREA_BYTES + PAYLOAD_OFFSET : NULL;
+}
+
+void protocol_offer_areas(const Transport *transport, BackendParams *params)
+{
+    for (unsigned slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
+        params->result_rooms[slot] =
+            transport->shared ? transport->shared + slot * AREA_BYTES : NULL;
+    params->result_room_bytes = AREA_BYTES;
+}
+
+void protocol_populate_areas(const Transport *transport, size_t bytes)
+{
+    for (unsigned slot = 0; transport->shared && slot < SCHED_UNITS_PER_DEVICE; slot++)
+        pages_populate_shared(transport->shared + slot * AREA_BYTES,
+                              MIN_OF(PAYLOAD_OFFSET + bytes, AREA_BYTES));
 }
 
 void *protocol_payload_room(const Transport *transport, unsigned area, size_t bytes, Buffer *room)
@@ -23,28 +38,14 @@ void *protocol_payload_room(const Transport *transport, unsigned area, size_t by
     return memory_reserve(&room->data, &room->capacity, bytes + 1, 1) ? room->data : NULL;
 }
 
-typedef struct {
-    uint8_t *destination;
-    Payload payload;
-} Copy;
-
-static void copy_slice(void *context, size_t slice)
-{
-    const Copy *copy = context;
-    size_t offset = slice * COPIED_SLICE_BYTES;
-    memcpy(copy->destination + offset, (const uint8_t *)copy->payload.data + offset,
-           MIN_OF(copy->payload.bytes - offset, COPIED_SLICE_BYTES));
-}
-
 bool protocol_send(const Transport *transport, const void *message, size_t message_bytes,
                    Payload payload)
 {
-    Copy copy = {.destination = shared_area(transport, payload.area, payload.bytes),
-                 .payload = payload};
-    if (copy.destination && copy.destination != payload.data)
-        parallel_for(divide_up(payload.bytes, COPIED_SLICE_BYTES), copy_slice, &copy);
+    uint8_t *shared = shared_area(transport, payload.area, payload.bytes);
+    if (shared && shared != payload.data && payload.bytes)
+        memcpy(shared, payload.data, payload.bytes);
     return transport->send(transport, message, message_bytes) &&
-           (copy.destination || transport->send(transport, payload.data, payload.bytes));
+           (shared || transport->send(transport, payload.data, payload.bytes));
 }
 
 const void *protocol_receive_payload(const Transport *transport, unsigned area, size_t bytes,

@@ -46,8 +46,14 @@ typedef struct {
 } Reply;
 
 // What goes with a message lies in shared memory if there is any, and else follows the message.
-// Each slot has an area there, and so has the scene.
-enum { AREA_SCENE = SCHED_UNITS_PER_DEVICE };
+// Each slot has an area there. A scene uses the first, as no unit is out while it is loaded.
+enum { AREA_SCENE = 0 };
+
+// Has the device read its results straight into the areas, if there are any.
+void protocol_offer_areas(const Transport *transport, BackendParams *params);
+
+// Has the system provide the areas' pages for payloads of this size, which is slow.
+void protocol_populate_areas(const Transport *transport, size_t bytes);
 
 typedef struct {
     unsigned area;

@@ -137,9 +137,14 @@ static bool remote_open(Backend *backend, Arithmetic *arithmetic, Error *error)
     }
     Reply reply = {0};
     self->attempt = clock_now_ns();
-    bool ok =
-        command(self, &(Order){.kind = ORDER_OPEN, .attempt = self->attempt, .params = *params},
-                &reply, error);
+    if (!send_order(self, &(Order){.kind = ORDER_OPEN, .attempt = self->attempt, .params = *params},
+                    (Payload){0}, error))
+        return false;
+    // While its driver makes a context. It will pin these pages, where a CPU's leaves them alone.
+    if (device_is_discrete(&params->device))
+        protocol_populate_areas(self->transport, sizeof(uint64_t) * PLAIN_CHANNELS *
+                                                     most_unit_pixels(&params->device));
+    bool ok = await_done(self, &reply, error);
     *arithmetic = reply.arithmetic;
     return ok;
 }

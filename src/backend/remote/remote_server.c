@@ -70,6 +70,7 @@ static bool open_device(ServerState *self, const Order *order, Error *error)
     params.announce = announce;
     params.context = self;
     params.cancellation = (Cancellation){.is_set = has_next_order, .context = self};
+    protocol_offer_areas(self->transport, &params);
     if (!self->server->adapt(self->server->context, &params, error))
         return false;
     self->layout = layout_for(&params.device, params.kernel);
