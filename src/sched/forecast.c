@@ -42,7 +42,7 @@ double steady_rate(const Scheduler *scheduler, int64_t now_ns)
         bool has_stalled = rate > 0 && member->held_count &&
                            time_spent(member, now_ns) >
                                OVERDUE_FACTOR * member->held[0].paths / rate + STALLED_MARGIN_NS;
-        total += has_stalled ? 0 : rate;
+        total += has_stalled || member->group != SCHED_ANY_GROUP ? 0 : rate;
         if (member->is_expected && (double)(now_ns - member->expected_since_ns) < STALLED_MARGIN_NS)
             total += scheduler->params.paces[device].rate;
     }

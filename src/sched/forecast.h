@@ -13,7 +13,7 @@
 double rate_of(const Scheduler *scheduler, uint32_t device);
 double total_rate(const Scheduler *scheduler);
 
-// Of the devices that have not stalled, with those that are expected.
+// Of the devices that may take any tile and have not stalled, with those that are expected.
 double steady_rate(const Scheduler *scheduler, int64_t now_ns);
 
 // With equal shares, all go at the pace of the slowest.

@@ -15,6 +15,12 @@ grep -q 'options.*-DINEXACT_DIVIDE_AND_SQRT -DSOFTWARE_FMA' record || fail "it t
 bytes=$(awk '$1 == "buffer" { sum += $2 } END { print sum }' record)
 ((bytes > 0 && bytes < 128 << 20)) || fail "a picture of 8x8 took $bytes bytes"
 
+# On a GPU, the lanes take shadow ray after shadow ray once there are more than it runs at a time.
+shadows=("$TESSERA" render "$TESSERA_TESTS/data/wedge.stl" --ground --size 160x120 --spp 8 --caustics off)
+TESSERA_ALL_FEATURES=1 expect 0 "${shadows[@]}" -o loop.pfm
+FAULT_GPU=1 expect 0 "${shadows[@]}" -o gpu.pfm
+same loop.pfm gpu.pfm "as a GPU"
+
 export FAULT_VENDOR=clover
 expect 0 "$TESSERA" devices
 grep -q 'not used: .*older than OpenCL 1.2' out || fail "Clover is listed as: $(<out)"

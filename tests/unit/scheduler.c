@@ -119,14 +119,21 @@ static void step_device(World *world, Scheduler *scheduler, uint32_t index)
     }
 }
 
-// Checks that each sample was done exactly once, and returns how many each pixel got.
-static uint32_t run(World *world)
+static Scheduler *start(World *world)
 {
     world->params.paces = world->paces;
     Scheduler *scheduler = sched_create(&world->params);
+    REQUIRE(scheduler);
+    return scheduler;
+}
+
+// Checks that each sample was done exactly once, and returns how many each pixel got.
+static uint32_t run(World *world)
+{
+    Scheduler *scheduler = start(world);
     world->times_done =
         NEW_ARRAY(uint8_t, (size_t)world->params.tile_count * world->params.end_sample);
-    REQUIRE(scheduler && world->times_done);
+    REQUIRE(world->times_done);
     while (!sched_is_done(scheduler)) {
         world->now_ns += 200 * NS_PER_US;
         CHECK(world->now_ns < 600 * NS_PER_SECOND, "the frame never ends");
@@ -157,6 +164,7 @@ TEST(every_sample_is_done_exactly_once_whatever_happens)
         world.params.group_count = groups;
         world.params.lock_step = seed % 4 == 0;
         world.params.light_paths = seed % 7 < 2 ? 4096U << random_below(&random, 4) : 0;
+        world.params.channels = seed % 2 ? 3 : 300;
         world.jitter = 0.9;
         for (uint32_t i = 0; i < devices; i++) {
             Device *device = &world.devices[i];
@@ -164,6 +172,7 @@ TEST(every_sample_is_done_exactly_once_whatever_happens)
             device->join_ns = random_below(&random, 30) * NS_PER_MS;
             world.paces[i].most_pixels = 1U << (8 + random_below(&random, 10));
             world.paces[i].most_light_paths = 1U << (12 + random_below(&random, 8));
+            world.paces[i].is_host = seed % 3 == 1 && i + 1 == devices;
             // The last device always survives.
             if (i + 1 < devices && random_below(&random, 2)) {
                 device->hang_ns = random_below(&random, 100) * NS_PER_MS;
@@ -253,6 +262,55 @@ TEST(a_minor_cpu_sits_out_a_short_frame_unless_the_gpu_hangs)
     REQUIRE(hanging.devices[1].units_done);
 }
 
+TEST(a_minor_cpu_waits_a_moment_for_a_gpu_that_is_late_or_still_loading)
+{
+    for (int is_loading = 0; is_loading < 2; is_loading++) {
+        World world = world_with_minor_cpu(10);
+        Scheduler *scheduler = start(&world);
+        Unit unit;
+        sched_join(scheduler, 1, SCHED_ANY_GROUP);
+        if (is_loading) {
+            sched_expect(scheduler, 0, 0);
+        } else {
+            sched_join(scheduler, 0, SCHED_ANY_GROUP);
+            REQUIRE(sched_take(scheduler, 0, 0, &unit));
+        }
+        REQUIRE(!sched_take(scheduler, 1, 150 * NS_PER_MS, &unit));
+        REQUIRE(sched_take(scheduler, 1, 300 * NS_PER_MS, &unit));
+        sched_destroy(scheduler);
+    }
+}
+
+TEST(a_cpu_that_starts_first_takes_little_and_leaves_the_gpu_a_deep_pass)
+{
+    World world = world_with(2, 2000, 64);
+    world.params.first_depth = 16;
+    world.params.least_ns_per_pixel = 150;
+    world.paces[1].is_host = true;
+    pace_record(&world.paces[1], 1e5, 20 * NS_PER_MS);
+    Scheduler *scheduler = start(&world);
+    Unit unit;
+    sched_join(scheduler, 1, SCHED_ANY_GROUP);
+    REQUIRE(sched_take(scheduler, 1, 0, &unit));
+    REQUIRE(unit.range.sample_count == 16 && unit.range.tile_count == 1);
+    sched_destroy(scheduler);
+}
+
+TEST(a_frame_of_a_fast_device_ends_with_a_small_result)
+{
+    World world = world_with(1, 1000, 16);
+    world.params.first_depth = 16;
+    world.params.channels = 3;
+    pace_record(&world.paces[0], 2e7, 20 * NS_PER_MS);
+    Scheduler *scheduler = start(&world);
+    Unit first, last;
+    sched_join(scheduler, 0, SCHED_ANY_GROUP);
+    REQUIRE(sched_take(scheduler, 0, 0, &first) && sched_take(scheduler, 0, 0, &last));
+    REQUIRE(last.range.first_tile == first.range.tile_count && last.range.tile_count < 250);
+    REQUIRE(work_size(first.range) + work_size(last.range) == 16000);
+    sched_destroy(scheduler);
+}
+
 TEST(a_device_that_was_never_timed_rescues_the_last_unit)
 {
     World world = world_with(2, 1, 1);
@@ -287,6 +345,9 @@ RUN_TESTS(CASE(every_sample_is_done_exactly_once_whatever_happens),
           CASE(devices_seldom_repeat_each_others_light_paths),
           CASE(a_hung_device_does_not_hold_the_frame_until_its_timeout),
           CASE(a_minor_cpu_sits_out_a_short_frame_unless_the_gpu_hangs),
+          CASE(a_minor_cpu_waits_a_moment_for_a_gpu_that_is_late_or_still_loading),
+          CASE(a_cpu_that_starts_first_takes_little_and_leaves_the_gpu_a_deep_pass),
+          CASE(a_frame_of_a_fast_device_ends_with_a_small_result),
           CASE(a_device_that_was_never_timed_rescues_the_last_unit),
           CASE(a_third_device_rescues_a_unit_from_two_that_hang),
           CASE(a_time_budget_ends_on_time_with_even_samples))

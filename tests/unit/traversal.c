@@ -228,6 +228,29 @@ TEST(boxes_that_double_in_size_do_not_outgrow_the_stack)
     bvh_free(&bvh);
 }
 
+TEST(a_node_that_all_cores_partition_keeps_each_item_and_parts_them)
+{
+    enum { COUNT = 1100000 };
+    uint64_t random = 9;
+    Box *boxes = NEW_ARRAY(Box, COUNT);
+    uint8_t *times_held = NEW_ARRAY(uint8_t, COUNT);
+    REQUIRE(boxes && times_held);
+    // The first third is in order, so that some slices lie wholly on one side.
+    for (int i = 0; i < COUNT; i++) {
+        float x = i < COUNT / 3 ? 1 - 3.0f * (float)i / COUNT : (float)random_unit(&random);
+        boxes[i] = (Box){{x, 0, 0}, {x + 1e-4f, 1e-3f, 1e-3f}};
+    }
+    Bvh bvh;
+    REQUIRE(bvh_build_boxes(&bvh, boxes, COUNT, BVH_MOST_LEVELS));
+    for (int i = 0; i < COUNT; i++)
+        REQUIRE(times_held[bvh.items[i]]++ == 0);
+    const BvhNode *sides = &bvh.nodes[bvh.nodes->first];
+    CHECK_NEAR(sides[0].high[0], 0.5, 0.1);
+    CHECK_NEAR(sides[1].low[0], sides[0].high[0], 1e-3);
+    bvh_free(&bvh);
+    free(boxes), free(times_held);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion)
 static bool covers(const Bvh *bvh, uint32_t index, uint32_t triangle, Vec3 point)
 {
@@ -279,4 +302,5 @@ TEST(cutting_the_triangles_of_the_staircase_leaves_no_hole)
 RUN_TESTS(CASE(cutting_the_triangles_of_the_staircase_leaves_no_hole),
           CASE(trees_give_the_very_hit_of_brute_force), CASE(instances_agree_with_double_precision),
           CASE(no_ray_slips_through_the_vertices_and_edges_of_a_closed_mesh),
+          CASE(a_node_that_all_cores_partition_keeps_each_item_and_parts_them),
           CASE(boxes_that_double_in_size_do_not_outgrow_the_stack))
