@@ -54,6 +54,9 @@ static const char *known_activity(const char *text)
 
 static bool send_scene_data(RemoteBackend *self, const Reply *request, Error *error)
 {
+    // A large scene's requests leave no pause in which that would be noticed.
+    if (is_cancelled(self->params.cancellation))
+        return FAIL(error, STATUS_INTERRUPTED, "it was stopped");
     Layout layout = layout_for(&self->params.device, self->params.kernel);
     uint8_t *data = protocol_payload_room(self->transport, AREA_SCENE, request->bytes, &self->room);
     if (!data)
