@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import time
 from pathlib import Path
@@ -177,9 +178,12 @@ def hide_drivers(folder: Path, on_gpu: bool) -> None:
     """It crashes on loading PoCL or Intel's driver, and needs no driver on the CPU."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    for driver in Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")).glob("*.icd"):
-        if on_gpu and driver.stem not in ("pocl", "intel", "mesa", "rusticl"):
-            shutil.copy(driver, folder)
+    vendors = Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"))
+    drivers = [path.read_text().strip() for path in vendors.glob("*.icd")]
+    drivers += os.environ.pop("OCL_ICD_FILENAMES", "").split(":")
+    for place, driver in enumerate(dict.fromkeys(filter(None, drivers))):
+        if on_gpu and not re.search("pocl|intel|mesa|rusticl", driver, re.IGNORECASE):
+            (folder / f"{place}.icd").write_text(driver + "\n")
     os.environ["OCL_ICD_VENDORS"] = str(folder)
 
 
