@@ -23,7 +23,7 @@ static int run_merge(CommandLine *line)
                                  "render them with --denoise");
     if (snapshot_info(whole).has_alpha)
         outputs_warn_of_alpha(settings, &warnings);
-    else if (settings->background.exists)
+    else if (settings->background.exists || settings->transparent)
         notifier_warn(&warnings, "the parts show their environment, which hides the background; "
                                  "render them with --background or --transparent");
     bool saved =
@@ -40,7 +40,11 @@ const Command merge_command = {
                 "  tessera merge checkpoint.film -o so-far.png --denoise\n",
     .user = FOR_MERGE,
     .overrides =
-        (const SettingOverride[]){{.name = "quiet", .help = "Accepted, as for render"}, {0}},
+        (const SettingOverride[]){
+            {.name = "quiet", .help = "Accepted, as for render"},
+            {.name = "transparent",
+             .help = "With --background: write alpha instead, where the format has it"},
+            {0}},
     .least_arguments = 1,
     .most_arguments = SIZE_MAX,
     .run = run_merge,

@@ -25,7 +25,7 @@ static const Setting output[] = {
      .help = "Layers for .exr: all, which is albedo, normal, depth, object, material, samples and variance; "
              "and crypto, lights, diffuse, specular, transmission, emission, volume and motion"},
     {.name = "transparent", .type = &type_flag, .field = AT(transparent),
-     .users = OFFLINE, .film = FILM_RECORDS_RESULT,
+     .users = OFFLINE | FOR_MERGE, .film = FILM_RECORDS_RESULT,
      .help = "Leave the background out, and write alpha"},
     {.name = "background", .value_name = "white|R,G,B|FILE", .type = &type_background, .field = AT(background),
      .users = OFFLINE | FOR_MERGE, .film = FILM_RECORDS_RESULT,

@@ -29,6 +29,12 @@ convert -size 16x16 -seed 1 xc: +noise Random -depth 8 PNG24:plate.png
 expect 0 "${wall[@]}" --background plate.png -o a.png
 compare -metric AE "a.png[$off]" "plate.png[$off]" null: 2>err || fail "the plate has changed"
 compare -metric AE -fuzz 0.5% "a.png[$on]" "plain.png[$on]" null: 2>err || fail "the background lights the scene"
+both=(--transparent --background '12,200,77')
+expect 0 "${wall[@]}" "${both[@]}" -o a.film -o a.png -o a.bmp
+expect 0 "$TESSERA" merge a.film "${both[@]}" -o merged.png -o merged.bmp
+same a.png merged.png
+same a.bmp merged.bmp
+[[ $(colors_in merged.png "$off") == '#00000000' && $(colors_in merged.bmp "$off") == '#0CC84D' ]] || fail "merging lost one of the two"
 expect 1 "${wall[@]}" --background absent.png -o a.png
 said 'absent.png'
 expect 0 "${wall[@]}" --transparent -o a.jpg
