@@ -5,7 +5,6 @@
 #include <xxhash.h>
 
 #include "base/clock.h"
-#include "base/pages.h"
 
 static size_t home_of(const IndexMap *map, const uint32_t key[3])
 {
@@ -35,8 +34,6 @@ bool index_map_reserve(IndexMap *map, size_t count)
     larger.salt = map->salt ? map->salt : (uint64_t)clock_now_ns();
     if (!larger.slots)
         return false;
-    if (capacity * sizeof(IndexSlot) > MEBIBYTE)
-        pages_prefer_huge(larger.slots, capacity * sizeof(IndexSlot));
     for (size_t i = 0; i < map->capacity; i++)
         if (map->slots[i].index_plus_one)
             *find_slot(&larger, map->slots[i].key) = map->slots[i];
