@@ -1,7 +1,8 @@
 #!/bin/bash
-# Checks the pinned hashes on two more implementations. It is too slow for CI.
+# Checks the pinned hashes on more implementations. It is too slow for CI.
 # Usage: tools/check_other_cpus.sh FOLDER [CHECK...], after building in `build`.
 #   intel    Intel's CPU runtime, from conda-forge. It needs micromamba.
+#   pocl     PoCL 6 and 7, from there too, with both kernel structures.
 #   aarch64  Tessera and PoCL for 64-bit ARM, under qemu-user.
 set -euo pipefail
 checkout=$(realpath "$(dirname "$0")/..")
@@ -11,7 +12,7 @@ mkdir -p "$1"
 folder=$(realpath "$1")
 export TESSERA_TESTS=$checkout/tests TESSERA_ALL_FEATURES=1 TESSERA_CACHE_DIR=$folder/cache
 
-# check_with PROGRAM LIBRARY [pins-only]
+# check_with PROGRAM LIBRARY [pins-only [OPTION...]]
 check_with() (
     # shellcheck source=tests/support/shell.sh
     . "$TESSERA_TESTS/support/shell.sh"
@@ -19,14 +20,30 @@ check_with() (
     . "$TESSERA_TESTS/support/pins.sh"
     echo "$2" >vendors/pocl.icd
     [[ ${3:-} == pins-only ]] || "$1" devices --check --device-timeout 600
-    patience=3600 check_pins "$1" -- --device-timeout 600
+    patience=3600 check_pins "$1" -- --device-timeout 600 "${@:4}"
     echo "All pins hold."
 )
 
+# install_driver NAME PACKAGE
+install_driver() {
+    [[ -d $folder/$1 ]] ||
+        micromamba create --quiet --yes --prefix "$folder/$1" --override-channels --channel conda-forge "$2"
+}
+
 check_intel() {
-    [[ -d $folder/intel ]] ||
-        micromamba create --quiet --yes --prefix "$folder/intel" --override-channels --channel conda-forge intel-opencl-rt
+    install_driver intel intel-opencl-rt
     check_with "$checkout/build/tessera" "$(head -1 "$folder"/intel/etc/OpenCL/vendors/intel*.icd)"
+}
+
+check_pocl() {
+    local version kernel
+    for version in 6.0 7.1; do
+        install_driver "pocl-$version" "pocl-cpu=$version"
+        for kernel in loop wavefront; do
+            PATH=$folder/pocl-$version/bin:$PATH check_with "$checkout/build/tessera" \
+                "$folder/pocl-$version/lib/libpocl.so.2" pins-only --kernel $kernel
+        done
+    done
 }
 
 check_aarch64() {
@@ -59,7 +76,7 @@ check_aarch64() {
 }
 
 checks=("${@:2}")
-((${#checks[@]})) || checks=(intel aarch64)
+((${#checks[@]})) || checks=(intel pocl aarch64)
 for check in "${checks[@]}"; do
     "check_$check"
 done
