@@ -121,11 +121,14 @@ void pool_update_members(Renderer *renderer)
     for (uint32_t place = 0; frame->scheduler && place < renderer->worker_count; place++) {
         bool left = frame->job.eye_devices[0] == place + 1,
              right = frame->job.eye_devices[1] == place + 1;
-        const Worker *worker = &renderer->workers[place];
+        Worker *worker = &renderer->workers[place];
+        bool is_expected = !worker_is_ready(worker) || worker->behind;
+        if (!is_expected || !worker->expected_since_ns)
+            worker->expected_since_ns = is_expected ? pool_awake_ns(renderer) : 0;
         if (!is_willing(worker) || (tied && !left && !right))
             sched_retire(frame->scheduler, place);
-        else if (!worker_is_ready(worker) || worker->behind)
-            sched_expect(frame->scheduler, place, pool_awake_ns(renderer));
+        else if (is_expected)
+            sched_expect(frame->scheduler, place, worker->expected_since_ns);
         else
             sched_join(frame->scheduler, place, tied && left != right ? right : SCHED_ANY_GROUP);
     }

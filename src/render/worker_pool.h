@@ -17,6 +17,7 @@ struct Worker {
     uint32_t units_in_flight;
     bool finishing; // It is in the barrier's clFinish.
     bool behind;    // It is still busy with an earlier frame, so this one must not count on it.
+    int64_t expected_since_ns; // On the awake clock, by this frame or earlier ones; or zero.
     uint32_t queued_track;
     // Its backend is to go, and what that still gives counts for nothing. If its health is still
     // good, it is then started again.

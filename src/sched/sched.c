@@ -52,13 +52,11 @@ void sched_retire(Scheduler *scheduler, uint32_t device)
     scheduler->members[device].is_expected = false;
 }
 
-void sched_expect(Scheduler *scheduler, uint32_t device, int64_t now_ns)
+void sched_expect(Scheduler *scheduler, uint32_t device, int64_t since_ns)
 {
-    Member *member = &scheduler->members[device];
-    int64_t since_ns = member->is_expected ? member->expected_since_ns : now_ns;
     sched_retire(scheduler, device);
-    member->is_expected = true;
-    member->expected_since_ns = since_ns;
+    scheduler->members[device].is_expected = true;
+    scheduler->members[device].expected_since_ns = since_ns;
 }
 
 void sched_wind_down(Scheduler *scheduler)

@@ -51,8 +51,9 @@ void sched_join(Scheduler *scheduler, uint32_t device, uint32_t group);
 // The device takes no more work, but will finish what it holds.
 void sched_retire(Scheduler *scheduler, uint32_t device);
 
-// The same for one that should join soon. A far slower CPU leaves the work to it for a while.
-void sched_expect(Scheduler *scheduler, uint32_t device, int64_t now_ns);
+// The same for one that should join soon. A far slower CPU leaves the work to it, unless it has
+// been expected for long.
+void sched_expect(Scheduler *scheduler, uint32_t device, int64_t since_ns);
 
 // The device is gone. What it holds goes back to the others.
 void sched_drop(Scheduler *scheduler, uint32_t device);

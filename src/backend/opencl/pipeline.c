@@ -6,7 +6,7 @@
 // Each stage ends with a few long rays on an otherwise idle device; this many paths hide that.
 #define PATHS_PER_COMPUTE_UNIT 262144
 #define ITEMS_PER_COMPUTE_UNIT 16384
-// No more than a GPU runs at once, as each takes ray after ray.
+// About what a GPU runs at once, as each takes ray after ray.
 #define SHADOW_ITEMS_PER_COMPUTE_UNIT 2048
 // Working memory grows by this factor when a batch needs more.
 #define ROOM_GROWTH 4
@@ -178,16 +178,20 @@ static bool make_room(Pipeline *pipeline, const DeviceContext *device, size_t pa
     return true;
 }
 
+static size_t most_items(const Pipeline *pipeline, const DeviceInfo *device, int stage)
+{
+    if (stage != STAGE_SHADOW)
+        return pipeline->grid_size;
+    // On a CPU the first few would take all rays, and some drivers cut long loops short.
+    return device_is_discrete(device) ? (size_t)device->processors * SHADOW_ITEMS_PER_COMPUTE_UNIT
+                                      : SIZE_MAX;
+}
+
 static bool launch(const Pipeline *pipeline, const DeviceContext *device, int stage, size_t items,
                    cl_event after, cl_event *event, Error *error)
 {
     size_t group = pipeline->group_sizes[stage];
-    // Elsewhere a few work-items would take all rays, and some drivers cut their loops short.
-    size_t most = stage != STAGE_SHADOW ? pipeline->grid_size
-                  : device_is_discrete(&device->info)
-                      ? (size_t)device->info.processors * SHADOW_ITEMS_PER_COMPUTE_UNIT
-                      : items;
-    size_t grid = round_up(MAX_OF(MIN_OF(items, most), 1), group);
+    size_t grid = round_up(CLAMPED(items, 1, most_items(pipeline, &device->info, stage)), group);
     return OPENCL_CALL(error, clEnqueueNDRangeKernel, device->queue, pipeline->kernels[stage], 1,
                        NULL, &grid, &group, after ? 1 : 0, after ? &after : NULL, event);
 }
