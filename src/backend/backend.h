@@ -38,6 +38,16 @@ typedef struct {
     size_t result_room_bytes;
 } BackendParams;
 
+// For another process, in which its pointers would mean nothing.
+static inline BackendParams backend_params_exported(const BackendParams *params)
+{
+    return (BackendParams){.device = params->device,
+                           .kernel = params->kernel,
+                           .cpu_threads = params->cpu_threads,
+                           .retest = params->retest,
+                           .build = params->build};
+}
+
 // All on the host's clock.
 typedef struct {
     int64_t start_ns, kernels_end_ns, transfer_start_ns, end_ns;

@@ -46,7 +46,6 @@ int builder_run(void)
     params->build.is_ahead = true;
     params->retest = false;
     params->cpu_threads = 1;
-    params->cancellation = (Cancellation){0};
     params->announce = ignore_activity;
     DeviceList devices = {0};
     Error error;

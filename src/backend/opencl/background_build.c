@@ -16,7 +16,7 @@ static void spawn(BackgroundBuild *build)
 
 void background_build_start(BackgroundBuild *build, const BackendParams *params, uint32_t features)
 {
-    build->order = (BuildOrder){.params = *params, .features = features};
+    build->order = (BuildOrder){.params = backend_params_exported(params), .features = features};
     build->is_wanted = build->is_stale = true;
     if (!build->process)
         spawn(build);

@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     OrderKind kind;
     int64_t attempt;      // Tells the replies to this opening from those to an earlier one.
-    BackendParams params; // Its pointers mean nothing.
+    BackendParams params; // As exported.
     Pose pose;
     uint32_t features;
     unsigned slot;

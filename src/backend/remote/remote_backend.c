@@ -140,7 +140,10 @@ static bool remote_open(Backend *backend, Arithmetic *arithmetic, Error *error)
     }
     Reply reply = {0};
     self->attempt = clock_now_ns();
-    if (!send_order(self, &(Order){.kind = ORDER_OPEN, .attempt = self->attempt, .params = *params},
+    if (!send_order(self,
+                    &(Order){.kind = ORDER_OPEN,
+                             .attempt = self->attempt,
+                             .params = backend_params_exported(params)},
                     (Payload){0}, error))
         return false;
     // While its driver makes a context. It will pin these pages, where a CPU's leaves them alone.
