@@ -77,18 +77,14 @@ static uint32_t partition_at(Reference *references, uint32_t count, int axis, fl
     return first;
 }
 
-// References in a row that are on the wrong side of the middle.
-typedef struct {
-    size_t first, end;
-} Strays;
-
 typedef struct {
     Reference *references;
     int axis;
     float limit;
     Slice slices[MOST_SLICES];
     size_t middles[MOST_SLICES];
-    Strays early[MOST_SLICES], late[MOST_SLICES];
+    // The strays of each slice: those that lie on the wrong side of the whole's middle.
+    Slice early[MOST_SLICES], late[MOST_SLICES];
 } Partition;
 
 static void partition_slice(void *context, Slice slice)
@@ -101,7 +97,7 @@ static void partition_slice(void *context, Slice slice)
 }
 
 // Goes on by `count` strays, to one that exists. Returns its place.
-static size_t skip_strays(const Strays **row, size_t place, size_t count)
+static size_t skip_strays(const Slice **row, size_t place, size_t count)
 {
     for (place += count; place >= (*row)->end; ++*row)
         place = (*row)[1].first + (place - (*row)->end);
@@ -111,7 +107,7 @@ static size_t skip_strays(const Strays **row, size_t place, size_t count)
 static void swap_strays(void *context, Slice slice)
 {
     const Partition *all = context;
-    const Strays *early_row = all->early, *late_row = all->late;
+    const Slice *early_row = all->early, *late_row = all->late;
     size_t early = early_row->first, late = late_row->first;
     for (size_t i = slice.first, step = i; i < slice.end; i++, step = 1) {
         early = skip_strays(&early_row, early, step);
@@ -128,8 +124,10 @@ static uint32_t partition_in_slices(const Span *span, int axis, float limit)
     for (size_t i = 0; i < count; i++)
         middle += all.middles[i] - all.slices[i].first;
     for (size_t i = 0; i < count; i++) {
-        all.early[i] = (Strays){MIN_OF(all.middles[i], middle), MIN_OF(all.slices[i].end, middle)};
-        all.late[i] = (Strays){MAX_OF(all.slices[i].first, middle), MAX_OF(all.middles[i], middle)};
+        all.early[i] = (Slice){.first = MIN_OF(all.middles[i], middle),
+                               .end = MIN_OF(all.slices[i].end, middle)};
+        all.late[i] = (Slice){.first = MAX_OF(all.slices[i].first, middle),
+                              .end = MAX_OF(all.middles[i], middle)};
         strays += all.early[i].end - all.early[i].first;
     }
     parallel_slices(strays, swap_strays, &all);

@@ -9,24 +9,31 @@
 // A payload starts where the sums of a result that is read into the area do.
 #define PAYLOAD_OFFSET sizeof(UnitTally)
 
+_Static_assert(PAYLOAD_OFFSET + MOST_FETCHED_BYTES <= AREA_BYTES, "a scene's pieces fit an area");
+
+// NULL without shared memory.
+static uint8_t *area_start(const Transport *transport, unsigned area)
+{
+    return transport->shared ? transport->shared + area * AREA_BYTES : NULL;
+}
+
 static uint8_t *shared_area(const Transport *transport, unsigned area, size_t bytes)
 {
-    bool fits = transport->shared && PAYLOAD_OFFSET + bytes <= AREA_BYTES;
-    return fits ? transport->shared + area * AREA_BYTES + PAYLOAD_OFFSET : NULL;
+    uint8_t *start = area_start(transport, area);
+    return start && PAYLOAD_OFFSET + bytes <= AREA_BYTES ? start + PAYLOAD_OFFSET : NULL;
 }
 
 void protocol_offer_areas(const Transport *transport, BackendParams *params)
 {
     for (unsigned slot = 0; slot < SCHED_UNITS_PER_DEVICE; slot++)
-        params->result_rooms[slot] =
-            transport->shared ? transport->shared + slot * AREA_BYTES : NULL;
+        params->result_rooms[slot] = area_start(transport, slot);
     params->result_room_bytes = AREA_BYTES;
 }
 
 void protocol_populate_areas(const Transport *transport, size_t bytes)
 {
     for (unsigned slot = 0; transport->shared && slot < SCHED_UNITS_PER_DEVICE; slot++)
-        pages_populate_shared(transport->shared + slot * AREA_BYTES,
+        pages_populate_shared(area_start(transport, slot),
                               MIN_OF(PAYLOAD_OFFSET + bytes, AREA_BYTES));
 }
 
