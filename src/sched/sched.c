@@ -184,10 +184,15 @@ static int64_t unit_duration_ns(const Scheduler *scheduler, uint32_t device, int
 {
     const SchedParams *params = &scheduler->params;
     bool is_early = (double)(now_ns - scheduler->start_ns) < MINOR_HORIZON_NS;
-    for (uint32_t other = 0; is_early && other < params->device_count; other++)
-        if (params->paces[device].is_host && !params->paces[other].is_host &&
-            params->paces[other].largest_timed <= params->paces[other].useful_paths)
+    if (!is_early || !params->paces[device].is_host)
+        return params->unit_ns;
+    for (uint32_t other = 0; other < params->device_count; other++) {
+        const Member *member = &scheduler->members[other];
+        const Pace *pace = &params->paces[other];
+        if ((member->active || member->is_expected) && !pace->is_host &&
+            pace->largest_timed <= pace->useful_paths)
             return MIN_OF(params->unit_ns, TENTATIVE_UNIT_NS);
+    }
     return params->unit_ns;
 }
 

@@ -291,8 +291,12 @@ TEST(a_cpu_that_starts_first_takes_little_and_leaves_the_gpu_a_deep_pass)
     Scheduler *scheduler = start(&world);
     Unit unit;
     sched_join(scheduler, 1, SCHED_ANY_GROUP);
+    sched_expect(scheduler, 0, 0);
     REQUIRE(sched_take(scheduler, 1, 0, &unit));
     REQUIRE(unit.range.sample_count == 16 && unit.range.tile_count == 1);
+    // Once the GPU is given up, units have their usual 50 ms.
+    sched_drop(scheduler, 0);
+    REQUIRE(sched_take(scheduler, 1, 0, &unit) && unit.range.tile_count == 15);
     sched_destroy(scheduler);
 }
 
