@@ -235,10 +235,19 @@ void film_add_tile(Film *film, const Tile *tile, const uint64_t *sums, uint32_t 
                          row_pixels, samples);
 }
 
-Tile film_read_block(Film *film, size_t index, float blank, float rgb[3 * FILM_BLOCK_PIXELS])
+// Zero if they differ.
+static uint32_t common_count(const uint32_t *counts)
+{
+    uint32_t differences = 0;
+    for (size_t i = 0; i < FILM_BLOCK_PIXELS; i++)
+        differences |= counts[i] ^ counts[0];
+    return differences ? 0 : counts[0];
+}
+
+static void read_any_block(const Film *film, size_t index, float blank, float *rgb)
 {
     Block block = block_at(film, index);
-    BlockState state = lock_block(film, index);
+    BlockState state = film->states[index];
     uint32_t samples = 0;
     double factor = 0;
     for (size_t i = 0; i < FILM_BLOCK_PIXELS; i++) {
@@ -254,6 +263,18 @@ Tile film_read_block(Film *film, size_t index, float blank, float rgb[3 * FILM_B
             rgb[3 * i + c] = count ? (float)(long_sum_value(total) * factor) : blank;
         }
     }
+}
+
+Tile film_read_block(Film *film, size_t index, float blank, float rgb[3 * FILM_BLOCK_PIXELS])
+{
+    Block block = block_at(film, index);
+    bool is_plain = lock_block(film, index) == BLOCK_SHORT && film->channels == 3;
+    uint32_t count = is_plain ? common_count(block.counts) : 0;
+    // The usual case is a loop that compilers vectorise.
+    for (size_t i = 0; count && i < 3 * FILM_BLOCK_PIXELS; i++)
+        rgb[i] = (float)(short_sum_value(block.sums[i]) * (1.0 / count));
+    if (!count)
+        read_any_block(film, index, blank, rgb);
     film_unlock_block(film, index);
     return film_block_area(film, index);
 }

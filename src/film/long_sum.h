@@ -55,6 +55,13 @@ static inline double long_sum_value(LongSum total)
     return (upper * (1 << SUM_DIGIT_BITS) + lower) * long_sum_step(total.place);
 }
 
+// The same for a sum without carries, whose totals fit the integers that vector units convert.
+static inline double short_sum_value(uint64_t sum)
+{
+    double upper = (int32_t)sum_upper(sum), lower = (int32_t)sum_lower(sum);
+    return (upper * (1 << SUM_DIGIT_BITS) + lower) * long_sum_step(sum_place(sum));
+}
+
 // As if `count` equal terms had made it.
 static inline LongSum long_sum_from_value(double value, uint32_t count)
 {

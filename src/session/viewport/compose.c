@@ -19,6 +19,17 @@ typedef struct {
     size_t blocks_per_eye;
 } Composition;
 
+// For `count` of a film's `blocks`.
+static void for_blocks(size_t blocks, size_t count, void (*body)(void *context, size_t index),
+                       void *context)
+{
+    if (blocks >= LEAST_PARALLEL_BLOCKS)
+        parallel_for(count, body, context);
+    else
+        for (size_t index = 0; index < count; index++)
+            body(context, index);
+}
+
 static const uint8_t *backdrop_pixel(const Composition *job, uint32_t eye, size_t x, size_t y)
 {
     size_t columns = stereo_columns(job->canvas.mode), rows = stereo_rows(job->canvas.mode);
@@ -76,32 +87,39 @@ bool compose_film(const ViewFilm *view, const ToneSettings *tone, double exposur
                                   .pixels = image->rgba},
                        .blocks_per_eye = film_block_count(film) / shape.eyes};
     job.look.exposure_ev = exposure_ev;
-    if (job.blocks_per_eye >= LEAST_PARALLEL_BLOCKS)
-        parallel_for(job.blocks_per_eye, compose_block, &job);
-    else
-        for (size_t index = 0; index < job.blocks_per_eye; index++)
-            compose_block(&job, index);
+    for_blocks(job.blocks_per_eye, job.blocks_per_eye, compose_block, &job);
     return true;
+}
+
+typedef struct {
+    Film *film;
+    size_t blocks, count; // Of one eye, and those that are metered.
+    float cells[METERED_BLOCKS][CELLS_PER_BLOCK][3];
+} Metering;
+
+static void meter_block(void *context, size_t index)
+{
+    Metering *job = context;
+    float rgb[FILM_BLOCK_PIXELS][3];
+    film_read_block(job->film, index * job->blocks / job->count, 0, (float *)rgb);
+    for (size_t pixel = 0; pixel < FILM_BLOCK_PIXELS; pixel++) {
+        size_t column = pixel % FILM_BLOCK_EDGE / METER_CELL_EDGE,
+               row = pixel / FILM_BLOCK_EDGE / METER_CELL_EDGE;
+        float *cell = job->cells[index][row * FILM_BLOCK_EDGE / METER_CELL_EDGE + column];
+        for (int c = 0; c < 3; c++)
+            cell[c] += rgb[pixel][c] / (METER_CELL_EDGE * METER_CELL_EDGE);
+    }
 }
 
 double compose_estimate_exposure(Film *film, const ToneSettings *tone)
 {
     if (tone->exposure_mode == EXPOSURE_FIXED)
         return tone->exposure_ev;
-    size_t blocks = film_block_count(film) / film_shape(film).eyes,
-           count = MIN_OF(blocks, METERED_BLOCKS);
-    float cells[METERED_BLOCKS][CELLS_PER_BLOCK][3] = {0}, rgb[FILM_BLOCK_PIXELS][3];
-    for (size_t i = 0; i < count; i++) {
-        film_read_block(film, i * blocks / count, 0, (float *)rgb);
-        for (size_t pixel = 0; pixel < FILM_BLOCK_PIXELS; pixel++) {
-            size_t column = pixel % FILM_BLOCK_EDGE / METER_CELL_EDGE,
-                   row = pixel / FILM_BLOCK_EDGE / METER_CELL_EDGE;
-            for (int c = 0; c < 3; c++)
-                cells[i][row * FILM_BLOCK_EDGE / METER_CELL_EDGE + column][c] +=
-                    rgb[pixel][c] / (METER_CELL_EDGE * METER_CELL_EDGE);
-        }
-    }
-    return tone_exposure(tone, &(FloatImage){CELLS_PER_BLOCK, (uint32_t)count, (float *)cells});
+    size_t blocks = film_block_count(film) / film_shape(film).eyes;
+    Metering job = {.film = film, .blocks = blocks, .count = MIN_OF(blocks, METERED_BLOCKS)};
+    for_blocks(blocks, job.count, meter_block, &job);
+    return tone_exposure(tone,
+                         &(FloatImage){CELLS_PER_BLOCK, (uint32_t)job.count, (float *)job.cells});
 }
 
 void compose_tint_tiles(const ViewFilm *view, ByteImage *image)
