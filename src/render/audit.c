@@ -46,7 +46,7 @@ static void remove_check(Audit *audit, size_t index)
 static void add_checks(Worker *worker, CheckKind kind, const UnitOrder *order, const uint64_t *sums,
                        uint32_t rows)
 {
-    Audit *audit = &worker->renderer->frame.audit;
+    Audit *audit = &worker->renderer->frame->audit;
     uint32_t most_rows = MAX_OF(MOST_CHECK_PIXELS / order->tiling.tile_width, 1);
     Check check = {.kind = kind,
                    .rows = {.range = order->unit.range,
@@ -66,7 +66,7 @@ static void add_checks(Worker *worker, CheckKind kind, const UnitOrder *order, c
 void audit_note_result(Worker *worker, const UnitOrder *order, const uint64_t *sums)
 {
     Renderer *renderer = worker->renderer;
-    Frame *frame = &renderer->frame;
+    Frame *frame = renderer->frame;
     Audit *audit = &frame->audit;
     AuditPolicy policy = frame->job.audit;
     double others_rate = rate_of_others(worker), own_rate = renderer->paces[worker->place].rate;
@@ -131,7 +131,7 @@ static bool may_take(const Audit *audit, const Check *check, const Worker *worke
 
 uint64_t audit_take(Worker *worker, UnitOrder *order)
 {
-    Frame *frame = &worker->renderer->frame;
+    Frame *frame = worker->renderer->frame;
     Audit *audit = &frame->audit;
     for (size_t i = 0; i < audit->checks.count && !frame->status.end_ns; i++) {
         Check *check = &audit->checks.items[i];
@@ -154,7 +154,7 @@ uint64_t audit_take(Worker *worker, UnitOrder *order)
 void audit_finish(Worker *worker, uint64_t id, RowDigest answer)
 {
     Renderer *renderer = worker->renderer;
-    Audit *audit = &renderer->frame.audit;
+    Audit *audit = &renderer->frame->audit;
     for (size_t i = 0; i < audit->checks.count; i++) {
         Check check = audit->checks.items[i];
         if (check.id != id)
@@ -182,15 +182,15 @@ static int64_t patience_ns(const Worker *worker, const Check *check)
 {
     const Renderer *renderer = worker->renderer;
     bool is_slow = 4 * renderer->paces[worker->place].rate < renderer->paces[check->author].rate;
-    if (!is_slow || !renderer->frame.job.continues)
+    if (!is_slow || !renderer->frame->job.continues)
         return PATIENCE_NS;
-    int64_t share_ns = (clock_now_ns() - renderer->frame.audit.start_ns) / 50;
+    int64_t share_ns = (clock_now_ns() - renderer->frame->audit.start_ns) / 50;
     return share_ns < 2 * SHORTEST_CHECK_NS ? 0 : MIN_OF(share_ns, PATIENCE_NS);
 }
 
 static bool is_awaited(const Renderer *renderer, const Check *check, int64_t waited_ns)
 {
-    const Frame *frame = &renderer->frame;
+    const Frame *frame = renderer->frame;
     for (const Worker *worker = renderer->workers;
          worker < renderer->workers + renderer->worker_count; worker++) {
         bool is_prompt =
@@ -203,7 +203,7 @@ static bool is_awaited(const Renderer *renderer, const Check *check, int64_t wai
 
 bool audit_concludes(Renderer *renderer)
 {
-    Audit *audit = &renderer->frame.audit;
+    Audit *audit = &renderer->frame->audit;
     if (!audit->whole_since_ns) {
         audit->whole_since_ns = pool_awake_ns(renderer);
         for (size_t i = 0; i < audit->checks.count; i++)

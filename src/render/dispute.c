@@ -14,7 +14,7 @@ bool worker_can_audit(const Worker *worker)
 
 static Worker *party(Renderer *renderer, int side)
 {
-    return &renderer->workers[renderer->frame.audit.sides[side].author];
+    return &renderer->workers[renderer->frame->audit.sides[side].author];
 }
 
 // `cause` ends with the other party.
@@ -23,7 +23,7 @@ static void convict(Renderer *renderer, int side, const char *cause)
     Error reason;
     error_set(&reason, STATUS_DEVICE, "%s device %u", cause,
               party(renderer, !side)->status.info.index);
-    renderer->frame.audit.has_convicted = true;
+    renderer->frame->audit.has_convicted = true;
     worker_drop(party(renderer, side), HEALTH_WRONG, reason.message);
     monitor_notify(&renderer->monitor);
 }
@@ -37,7 +37,7 @@ static void convict_both(Renderer *renderer)
 
 static void ask(Renderer *renderer, int side, CheckKind kind)
 {
-    Audit *audit = &renderer->frame.audit;
+    Audit *audit = &renderer->frame->audit;
     Check check = audit->sides[side];
     check.id = ++audit->checks_made;
     check.kind = kind;
@@ -57,7 +57,8 @@ static void ask_parties_afresh(Renderer *renderer)
 static bool has_third_device(const Renderer *renderer)
 {
     for (uint32_t place = 0; place < renderer->worker_count; place++)
-        if (!is_party(&renderer->frame.audit, place) && worker_can_audit(&renderer->workers[place]))
+        if (!is_party(&renderer->frame->audit, place) &&
+            worker_can_audit(&renderer->workers[place]))
             return true;
     return false;
 }
@@ -65,7 +66,7 @@ static bool has_third_device(const Renderer *renderer)
 void dispute_open(Worker *worker, const Check *check, RowDigest answer)
 {
     Renderer *renderer = worker->renderer;
-    Audit *audit = &renderer->frame.audit;
+    Audit *audit = &renderer->frame->audit;
     audit->is_disputed = true;
     audit->confirmations = 0;
     audit->sides[0] = audit->sides[1] = *check;
@@ -81,7 +82,7 @@ void dispute_open(Worker *worker, const Check *check, RowDigest answer)
 // Each has given its answer twice, so they differ by their drivers and not by an accident.
 static void settle_lasting_difference(Renderer *renderer)
 {
-    Audit *audit = &renderer->frame.audit;
+    Audit *audit = &renderer->frame->audit;
     double lights[2] = {audit->sides[0].claim.light, audit->sides[1].claim.light};
     if (renderer->options.exact ||
         !(fabs(lights[0] - lights[1]) <= ROUNDING_SHARE * fmin(lights[0], lights[1]))) {
@@ -99,7 +100,7 @@ static void settle_lasting_difference(Renderer *renderer)
 void dispute_hear(Worker *worker, const Check *check, RowDigest answer)
 {
     Renderer *renderer = worker->renderer;
-    Audit *audit = &renderer->frame.audit;
+    Audit *audit = &renderer->frame->audit;
     if (check->kind == CHECK_REPEAT && answer.hash != check->claim.hash)
         convict(renderer, worker == party(renderer, 1),
                 "started afresh, it contradicts the result on which it differed from");
@@ -118,7 +119,7 @@ void dispute_hear(Worker *worker, const Check *check, RowDigest answer)
 
 void dispute_review(Renderer *renderer)
 {
-    Audit *audit = &renderer->frame.audit;
+    Audit *audit = &renderer->frame->audit;
     if (!audit->is_disputed || audit->has_convicted)
         return;
     // One that has dropped out cannot clear itself, so its work goes.

@@ -1,8 +1,6 @@
-// The callers' side of a renderer: scenes, frames and the host barrier.
+// The callers' side of a renderer: its devices, their scene and their figures.
 #include "base/clock.h"
-#include "render/dispute.h"
 #include "render/worker_pool.h"
-#include "shared/exact_math.h"
 
 // How long renderer_destroy waits for a worker that may be in a driver, and for one that only has
 // to end a driver's process.
@@ -52,6 +50,7 @@ Renderer *renderer_create(const RendererOptions *options, Error *error)
     }
     *renderer = (Renderer){.references = 1,
                            .options = *options,
+                           .frame = renderer->frames,
                            .workers = workers,
                            .paces = paces,
                            .worker_count = (uint32_t)devices->count,
@@ -78,50 +77,6 @@ Renderer *renderer_create(const RendererOptions *options, Error *error)
     return renderer;
 }
 
-static void stop_frame(Renderer *renderer)
-{
-    Frame *frame = &renderer->frame;
-    if (!frame->scheduler)
-        return;
-    frame->status.progress = sched_progress(frame->scheduler, pool_awake_ns(renderer));
-    frame->status.complete_samples = sched_complete_samples(frame->scheduler);
-    sched_destroy(frame->scheduler);
-    frame->scheduler = NULL;
-    audit_free(&frame->audit);
-    while (frame->merging)
-        monitor_wait(&renderer->monitor);
-    tile_list_release(frame->tiling.chosen);
-    frame->tiling.chosen = NULL;
-    frame->number++;
-    if (!frame->status.end_ns)
-        frame->status.end_ns = clock_now_ns();
-    if (!frame->status.start_ns)
-        frame->status.start_ns = frame->status.end_ns;
-    if (frame->status.state == FRAME_RUNNING)
-        frame->status.state = FRAME_NONE;
-}
-
-void renderer_stop_frame(Renderer *renderer)
-{
-    monitor_lock(&renderer->monitor);
-    stop_frame(renderer);
-    monitor_unlock(&renderer->monitor);
-}
-
-void renderer_wind_down(Renderer *renderer)
-{
-    Frame *frame = &renderer->frame;
-    monitor_lock(&renderer->monitor);
-    if (frame->scheduler)
-        sched_wind_down(frame->scheduler);
-    // No device may be ready to notice.
-    if (frame->scheduler && pool_note_frame_end(renderer)) {
-        frame->status.state = FRAME_DONE;
-        stop_frame(renderer);
-    }
-    monitor_unlock(&renderer->monitor);
-}
-
 // How long to wait for the workers that still run.
 static int64_t parting_ns(const Renderer *renderer)
 {
@@ -144,7 +99,7 @@ bool renderer_destroy(Renderer *renderer)
         return true;
     watchdog_stop(renderer);
     monitor_lock(&renderer->monitor);
-    stop_frame(renderer);
+    pool_stop_frames(renderer);
     renderer->options.notifier = (Notifier){0};
     renderer->quitting = true;
     monitor_notify(&renderer->monitor);
@@ -185,7 +140,7 @@ void renderer_expect_features(Renderer *renderer, uint32_t features)
 void renderer_set_scene(Renderer *renderer, SceneOrder scene)
 {
     monitor_lock(&renderer->monitor);
-    stop_frame(renderer);
+    pool_stop_frames(renderer);
     PackedScene *before = renderer->scene.packed;
     renderer->scene = scene;
     packed_scene_retain(scene.packed);
@@ -195,43 +150,6 @@ void renderer_set_scene(Renderer *renderer, SceneOrder scene)
     monitor_notify(&renderer->monitor);
     monitor_unlock(&renderer->monitor);
     packed_scene_release(before);
-}
-
-// Paths in a scene with solids take further rounds: through boundaries within one medium, and for
-// the events that are free.
-static uint32_t extra_rounds(const FrameJob *job, const PackedScene *scene)
-{
-    const uint32_t most_hidden_boundaries = 16;
-    if (!scene || !(scene->features & FEATURE_SOLIDS))
-        return 0;
-    return job->glass_is_free ? MOST_FREE_EVENTS : most_hidden_boundaries;
-}
-
-static FrameConstants frame_constants(const FrameJob *job, const Tiling *tiling,
-                                      const PackedScene *scene)
-{
-    FilmShape shape = tiling->shape;
-    uint32_t bounces = MIN_OF(job->bounces, MAX_BOUNCES);
-    SourceChances chances = source_chances_checked(job->source_chances, &scene->header);
-    return (FrameConstants){.camera = job->camera,
-                            .pixel_size = {2.0f / (float)MAX_OF(shape.whole_width, shape.width),
-                                           2.0f / (float)MAX_OF(shape.whole_height, shape.height)},
-                            .origin = {shape.x, shape.y},
-                            .layers = shape.layers,
-                            .seed = job->seed,
-                            .bounces = bounces,
-                            .rounds = bounces + extra_rounds(job, scene),
-                            .glass_is_free = job->glass_is_free,
-                            .portal_use = job->portal_use,
-                            .photon_use = job->photon_use,
-                            .source_chances = {chances.of[0], chances.of[1], chances.of[2]},
-                            .shares_time = job->photon_use != PHOTONS_OFF &&
-                                           (scene->features & FEATURE_MOTION),
-                            .footprint = job->is_pilot || job->is_centered ? 0 : 1,
-                            .clamp = job->clamp > 0 ? job->clamp : FAR_AWAY,
-                            .tile_width = tiling->tile_width,
-                            .tile_height = tiling->tile_height,
-                            .two = 2};
 }
 
 // A large GPU would spend a shallow pass waiting for the host to merge it.
@@ -244,99 +162,6 @@ uint32_t renderer_least_depth(const Renderer *renderer)
             depth = CLAMPED(device->processors / 8, depth, 32);
     }
     return depth;
-}
-
-bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error)
-{
-    Tiling tiling = tiling_create(film_shape(job->film), job->tiles       ? job->tiles->edge
-                                                         : job->tile_edge ? job->tile_edge
-                                                                          : DEFAULT_TILE_EDGE);
-    tiling.chosen = job->tiles;
-    SchedParams params = {
-        .device_count = renderer->worker_count,
-        .paces = renderer->paces,
-        .tile_count = tiling_count(&tiling),
-        .tile_pixels = tiling.tile_width * tiling.tile_height,
-        .channels = (uint32_t)film_shape_channels(tiling.shape),
-        .group_count = job->eye_devices[0] && !job->tiles ? tiling.shape.eyes : 1,
-        .first_sample = job->first_sample,
-        .end_sample = job->end_sample,
-        .first_depth = job->interactive || job->budget_ns ? 1 : renderer_least_depth(renderer),
-        .unit_ns = (job->interactive ? 6 : 50) * NS_PER_MS,
-        .pass_ns = job->interactive ? 100 * NS_PER_MS : 2 * NS_PER_SECOND,
-        // The host takes some 5 ns to add a pixel to the film.
-        .least_ns_per_pixel = job->interactive ? 0 : 150,
-        .budget_ns = job->budget_ns,
-        .light_paths = frame_job_light_paths(job),
-        .lock_step = job->lock_step};
-    Scheduler *scheduler = sched_create(&params);
-    if (!scheduler)
-        return FAIL_MEMORY(error);
-    monitor_lock(&renderer->monitor);
-    stop_frame(renderer);
-    tile_list_retain(job->tiles);
-    renderer->frame =
-        (Frame){.number = renderer->frame.number + 1,
-                .scheduler = scheduler,
-                .job = *job,
-                .constants = frame_constants(job, &tiling, renderer->scene.packed),
-                .tiling = tiling,
-                .status = {.state = FRAME_RUNNING,
-                           .start_ns = job->continues ? renderer->frame.status.start_ns : 0}};
-    for (Worker *worker = renderer->workers; worker < renderer->workers + renderer->worker_count;
-         worker++) {
-        worker->status.work = job->continues ? worker->status.work : (DeviceWork){0};
-        worker->behind = !job->lock_step && (worker->units_in_flight || worker->finishing);
-    }
-    pool_update_members(renderer);
-    monitor_unlock(&renderer->monitor);
-    return true;
-}
-
-// The frame ends when the film is whole and every idle worker has drained its queue. One that is
-// still starting, or still running a race that it has lost, holds nothing that the frame needs.
-static FrameState judge_frame(Renderer *renderer)
-{
-    const Frame *frame = &renderer->frame;
-    dispute_review(renderer);
-    if (frame->audit.has_convicted)
-        return FRAME_SPOILED;
-    bool all_met = true, hope = false;
-    for (const Worker *worker = renderer->workers;
-         worker < renderer->workers + renderer->worker_count; worker++) {
-        all_met &= !worker_is_ready(worker) || worker->units_in_flight || worker->behind ||
-                   worker->met_frame == frame->number;
-        bool will_retry = worker->status.health == HEALTH_SKIPPED && worker->loaded_scene &&
-                          worker->loaded_scene != renderer->scene_number;
-        hope |= worker->status.health == HEALTH_OK || will_retry;
-    }
-    if (pool_note_frame_end(renderer))
-        return all_met ? FRAME_DONE : FRAME_RUNNING;
-    return hope || frame->merging ? FRAME_RUNNING : FRAME_NO_DEVICE;
-}
-
-FrameStatus renderer_wait(Renderer *renderer, int64_t deadline_ns)
-{
-    Frame *frame = &renderer->frame;
-    monitor_lock(&renderer->monitor);
-    for (bool running = frame->scheduler != NULL;;) {
-        if (frame->scheduler)
-            frame->status.state = judge_frame(renderer);
-        if (frame->status.state != FRAME_RUNNING)
-            stop_frame(renderer);
-        if (renderer->woken || clock_now_ns() >= deadline_ns || (running && !frame->scheduler))
-            break;
-        monitor_wait_until(&renderer->monitor, deadline_ns);
-    }
-    renderer->woken = false;
-    if (frame->scheduler) {
-        frame->status.progress = sched_progress(frame->scheduler, pool_awake_ns(renderer));
-        if (!frame->merging)
-            frame->status.complete_samples = sched_complete_samples(frame->scheduler);
-    }
-    FrameStatus status = frame->status;
-    monitor_unlock(&renderer->monitor);
-    return status;
 }
 
 void renderer_wake(Renderer *renderer)
@@ -359,8 +184,8 @@ int64_t renderer_suspended_ns(Renderer *renderer)
 void renderer_clear_work(Renderer *renderer)
 {
     monitor_lock(&renderer->monitor);
-    stop_frame(renderer);
-    renderer->frame.status = (FrameStatus){0};
+    pool_stop_frames(renderer);
+    renderer->frame->status = (FrameStatus){0};
     for (uint32_t place = 0; place < renderer->worker_count; place++)
         renderer->workers[place].status.work = (DeviceWork){0};
     monitor_unlock(&renderer->monitor);

@@ -92,16 +92,28 @@ unsigned renderer_layouts(const Renderer *renderer);
 // Lets kernels build while the scene is still being packed.
 void renderer_expect_features(Renderer *renderer, uint32_t features);
 
-// Stops the frame. The renderer takes a reference of its own.
+// Stops all frames. The renderer takes a reference of its own.
 void renderer_set_scene(Renderer *renderer, SceneOrder scene);
 
-// Stops the frame before it, and starts on whichever devices are ready. Needs a scene.
+// Stops the frames before it, and starts on whichever devices are ready. Needs a scene.
 bool renderer_start_frame(Renderer *renderer, const FrameJob *job, Error *error);
+
+#define MOST_QUEUED_FRAMES 3
+
+// Devices go on to this frame when those before it have no more for them, and so need not wait
+// while the host concludes one. Returns its number, or zero if it cannot be queued. It is stopped
+// with the current frame, unless that ends as FRAME_DONE.
+uint64_t renderer_queue_frame(Renderer *renderer, const FrameJob *job);
+
+// Stops the current frame, and makes the first of the queue the current one. If that has another
+// number, it stops all frames and returns false.
+bool renderer_turn_to_frame(Renderer *renderer, uint64_t number);
 
 // Lets the frame end as soon as every pixel has the same samples. `complete_samples` tells which.
 void renderer_wind_down(Renderer *renderer);
 
-// After this, nothing more reaches the film. Units still out are discarded when they arrive.
+// And those that are queued. After this, nothing more reaches their films. Units still out are
+// discarded when they arrive.
 void renderer_stop_frame(Renderer *renderer);
 
 // Sleeps until the frame has ended, the deadline has come, or renderer_wake is called.

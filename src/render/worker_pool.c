@@ -22,12 +22,19 @@ bool worker_is_ready(const Worker *worker)
            worker->loaded_scene == renderer->scene_number;
 }
 
+bool worker_holds_stale_unit(const Worker *worker)
+{
+    return worker->units_in_flight && !pool_find_frame(worker->renderer, worker->oldest_frame);
+}
+
 static void leave_frame(Worker *worker)
 {
     Renderer *renderer = worker->renderer;
-    if (renderer->frame.scheduler) {
-        sched_drop(renderer->frame.scheduler, worker->place);
-        audit_release_checks(&renderer->frame.audit, worker->place);
+    for (uint32_t turn = 0; turn <= renderer->queued_count; turn++) {
+        Frame *frame = pool_frame(renderer, turn);
+        if (frame->scheduler)
+            sched_drop(frame->scheduler, worker->place);
+        audit_release_checks(&frame->audit, worker->place);
     }
     pool_update_members(renderer);
 }
@@ -91,11 +98,21 @@ void worker_fail(Worker *worker, Health health, const char *reason)
     worker_restart(worker);
 }
 
-bool pool_note_frame_end(Renderer *renderer)
+Frame *pool_find_frame(Renderer *renderer, uint64_t number)
 {
-    Frame *frame = &renderer->frame;
+    for (uint32_t turn = 0; turn <= renderer->queued_count; turn++) {
+        Frame *frame = pool_frame(renderer, turn);
+        if (frame->scheduler && frame->number == number)
+            return frame;
+    }
+    return NULL;
+}
+
+bool pool_note_frame_end(Renderer *renderer, Frame *frame)
+{
     if (!frame->status.end_ns && frame->scheduler && !frame->merging &&
-        sched_is_done(frame->scheduler) && audit_concludes(renderer)) {
+        sched_is_done(frame->scheduler) &&
+        (frame != renderer->frame || audit_concludes(renderer))) {
         frame->status.end_ns = clock_now_ns();
         monitor_notify(&renderer->monitor);
     }
@@ -103,22 +120,21 @@ bool pool_note_frame_end(Renderer *renderer)
 }
 
 // Eyes keep their own devices for as long as both of those can work.
-static bool eyes_are_tied(const Renderer *renderer)
+static bool eyes_are_tied(const Renderer *renderer, const FrameJob *job)
 {
     for (int eye = 0; eye < 2; eye++) {
-        uint32_t tied = renderer->frame.job.eye_devices[eye];
+        uint32_t tied = job->eye_devices[eye];
         if (!tied || renderer->workers[tied - 1].status.health != HEALTH_OK ||
             !renderer->workers[tied - 1].status.enabled)
             return false;
     }
-    return true;
+    return !job->tiles;
 }
 
-void pool_update_members(Renderer *renderer)
+static void update_members(Renderer *renderer, const Frame *frame)
 {
-    const Frame *frame = &renderer->frame;
-    bool tied = frame->scheduler && !frame->job.tiles && eyes_are_tied(renderer);
-    for (uint32_t place = 0; frame->scheduler && place < renderer->worker_count; place++) {
+    bool tied = eyes_are_tied(renderer, &frame->job);
+    for (uint32_t place = 0; place < renderer->worker_count; place++) {
         bool left = frame->job.eye_devices[0] == place + 1,
              right = frame->job.eye_devices[1] == place + 1;
         Worker *worker = &renderer->workers[place];
@@ -132,6 +148,13 @@ void pool_update_members(Renderer *renderer)
         else
             sched_join(frame->scheduler, place, tied && left != right ? right : SCHED_ANY_GROUP);
     }
+}
+
+void pool_update_members(Renderer *renderer)
+{
+    for (uint32_t turn = 0; turn <= renderer->queued_count; turn++)
+        if (pool_frame(renderer, turn)->scheduler)
+            update_members(renderer, pool_frame(renderer, turn));
     monitor_notify(&renderer->monitor);
 }
 

@@ -15,8 +15,9 @@ struct Worker {
     int64_t patience_ns; // How long it was given.
     uint64_t loaded_scene, met_frame;
     uint32_t units_in_flight;
-    bool finishing; // It is in the barrier's clFinish.
-    bool behind;    // It is still busy with an earlier frame, so this one must not count on it.
+    uint64_t oldest_frame; // The number of the frame that the first of those belongs to.
+    bool finishing;        // It is in the barrier's clFinish.
+    bool behind; // It is still busy with an earlier frame, so this one must not count on it.
     int64_t expected_since_ns; // On the awake clock, by this frame or earlier ones; or zero.
     uint32_t queued_track;
     // Its backend is to go, and what that still gives counts for nothing. If its health is still
@@ -58,7 +59,10 @@ struct Renderer {
     uint32_t features;
     SceneOrder scene;
     uint64_t scene_number;
-    Frame frame;
+    Frame frames[1 + MOST_QUEUED_FRAMES]; // A ring, in which the queued ones follow the current.
+    Frame *frame;
+    uint32_t queued_count;
+    uint64_t frame_numbers; // Given so far.
     bool woken;
     Stopwatch awake; // The clock of deadlines and of the scheduler. The watchdog keeps it ticking.
     Watchdog watchdog;
@@ -78,8 +82,24 @@ static inline int64_t pool_awake_ns(Renderer *renderer)
     return stopwatch_read_ns(&renderer->awake);
 }
 
+// Turn 0 is the current frame, and the queued ones follow.
+static inline Frame *pool_frame(Renderer *renderer, uint32_t turn)
+{
+    size_t current = (size_t)(renderer->frame - renderer->frames);
+    return &renderer->frames[(current + turn) % COUNT_OF(renderer->frames)];
+}
+
+// NULL if it has been stopped.
+Frame *pool_find_frame(Renderer *renderer, uint64_t number);
+
+// It may let go of the lock for a while.
+void pool_stop_frames(Renderer *renderer);
+
 // Whether it is healthy, switched on and holds the current scene.
 bool worker_is_ready(const Worker *worker);
+
+// Whether a unit of a stopped frame heads its queue. No scheduler knows of that.
+bool worker_holds_stale_unit(const Worker *worker);
 
 // Takes the device out for good, unless it is out already, and warns.
 void worker_drop(Worker *worker, Health health, const char *reason);
@@ -91,9 +111,9 @@ void worker_restart(Worker *worker);
 void worker_fail(Worker *worker, Health health, const char *reason);
 
 // Sets the frame's end if its film is whole and has passed the audit. Tells whether it is set.
-bool pool_note_frame_end(Renderer *renderer);
+bool pool_note_frame_end(Renderer *renderer, Frame *frame);
 
-// Tells the scheduler which devices take part, after any change in that.
+// Tells the schedulers which devices take part, after any change in that.
 void pool_update_members(Renderer *renderer);
 
 // Drops a reference and the lock.

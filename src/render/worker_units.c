@@ -41,11 +41,11 @@ static void account_host_time(WorkerState *self)
     unlock(self);
     int64_t cpu_ns = clock_thread_cpu_ns(), starved_ns = clock_thread_starved_ns();
     lock(self);
-    if (self->accounted_frame == self->renderer->frame.number) {
+    if (self->accounted_frame == self->renderer->frame->number) {
         self->worker->status.work.host_cpu_ns += cpu_ns - self->accounted_cpu_ns;
         self->worker->status.work.host_starved_ns += starved_ns - self->accounted_starved_ns;
     }
-    self->accounted_frame = self->renderer->frame.number;
+    self->accounted_frame = self->renderer->frame->number;
     self->accounted_cpu_ns = cpu_ns;
     self->accounted_starved_ns = starved_ns;
 }
@@ -54,7 +54,7 @@ static void account_host_time(WorkerState *self)
 static int64_t stop_waiting(WorkerState *self)
 {
     int64_t now_ns = clock_now_ns();
-    const Frame *frame = &self->renderer->frame;
+    const Frame *frame = self->renderer->frame;
     if (self->waiting_from_ns && self->worker->units_in_flight) {
         worker_add_span(self, SPAN_WAIT, self->waiting_from_ns, now_ns, NULL);
     } else if (self->waiting_from_ns && frame->status.start_ns) {
@@ -66,19 +66,13 @@ static int64_t stop_waiting(WorkerState *self)
     return now_ns;
 }
 
-static bool take_unit(WorkerState *self, PendingUnit *pending)
+static bool take_unit_of(WorkerState *self, Frame *frame, PendingUnit *pending)
 {
-    Frame *frame = &self->renderer->frame;
-    // A unit of an older frame is still ahead in the queue, and the scheduler knows nothing of it.
-    bool blocked =
-        self->worker->units_in_flight && self->pending[self->oldest].frame_number != frame->number;
-    if (!frame->scheduler || blocked || self->worker->is_stopped)
-        return false;
     int64_t awake_ns = pool_awake_ns(self->renderer);
     UnitOrder order = {.constants = frame->constants,
                        .photon_plan = frame->job.photon_plan,
                        .tiling = frame->tiling};
-    uint64_t check = audit_take(self->worker, &order);
+    uint64_t check = frame == self->renderer->frame ? audit_take(self->worker, &order) : 0;
     if (!check && !sched_take(frame->scheduler, self->worker->place, awake_ns, &order.unit))
         return false;
     if (!check)
@@ -97,13 +91,28 @@ static bool take_unit(WorkerState *self, PendingUnit *pending)
     return true;
 }
 
+static bool take_unit(WorkerState *self, PendingUnit *pending)
+{
+    Renderer *renderer = self->renderer;
+    if (self->worker->is_stopped || worker_holds_stale_unit(self->worker))
+        return false;
+    for (uint32_t turn = 0; turn <= renderer->queued_count; turn++) {
+        Frame *frame = pool_frame(renderer, turn);
+        if (frame->scheduler && take_unit_of(self, frame, pending))
+            return true;
+    }
+    return false;
+}
+
 static bool submit_unit(WorkerState *self, unsigned slot)
 {
     PendingUnit *pending = &self->pending[slot];
-    bool lock_step = self->renderer->frame.job.lock_step;
-    if (!self->worker->units_in_flight++)
+    bool lock_step = pool_find_frame(self->renderer, pending->frame_number)->job.lock_step;
+    if (!self->worker->units_in_flight++) {
+        self->worker->oldest_frame = pending->frame_number;
         worker_expect_progress(self, 0);
-    if (self->accounted_frame != pending->frame_number)
+    }
+    if (self->accounted_frame != self->renderer->frame->number)
         account_host_time(self);
     unlock(self);
     bool ok = self->backend->submit(self->backend, slot, &pending->order, &self->error);
@@ -172,10 +181,10 @@ static int64_t time_for_whole_tiles(const UnitOrder *order, const UnitResult *re
                      (double)(result->times.end_ns - result->times.start_ns));
 }
 
-static void finish_unit(WorkerState *self, const PendingUnit *pending, const UnitResult *result)
+static void finish_unit(WorkerState *self, Frame *frame, const PendingUnit *pending,
+                        const UnitResult *result)
 {
     Worker *worker = self->worker;
-    Frame *frame = &self->renderer->frame;
     int64_t awake_ns = pool_awake_ns(self->renderer);
     int64_t busy_ns = time_for_whole_tiles(&pending->order, result);
     int64_t suspended_ns = self->renderer->awake.suspended_ns - pending->suspended_ns;
@@ -186,7 +195,8 @@ static void finish_unit(WorkerState *self, const PendingUnit *pending, const Uni
         count_unit(&worker->status.work, result, kept, frame->job.is_pilot);
     if (!kept)
         return;
-    audit_note_result(worker, &pending->order, result->sums);
+    if (frame == self->renderer->frame)
+        audit_note_result(worker, &pending->order, result->sums);
     FrameJob job = frame->job;
     frame->merging++;
     unlock(self);
@@ -199,8 +209,8 @@ static void finish_unit(WorkerState *self, const PendingUnit *pending, const Uni
 static void collect_unit(WorkerState *self, const UnitResult *result)
 {
     Worker *worker = self->worker;
-    Frame *frame = &self->renderer->frame;
     const PendingUnit *pending = &self->pending[self->oldest];
+    Frame *frame = pool_find_frame(self->renderer, pending->frame_number);
     int64_t seen_ns = stop_waiting(self);
     record_unit(self, pending, &result->times, seen_ns);
     worker_expect_progress(self, 0);
@@ -209,18 +219,19 @@ static void collect_unit(WorkerState *self, const UnitResult *result)
     worker->status.recovering_from = HEALTH_OK;
     worker->status.peak_memory_bytes =
         MAX_OF(worker->status.peak_memory_bytes, result->driver_peak_bytes);
-    if (pending->frame_number == frame->number && frame->scheduler) {
+    if (frame) {
         if (pending->check) {
             count_unit(&worker->status.work, result, false, true);
             audit_finish(worker, pending->check, row_order_digest(&pending->order, result->sums));
         } else {
-            finish_unit(self, pending, result);
+            finish_unit(self, frame, pending, result);
         }
-        pool_note_frame_end(self->renderer);
+        pool_note_frame_end(self->renderer, frame);
         worker_add_span(self, SPAN_MERGE, seen_ns, clock_now_ns(), pending);
     }
     tile_list_release(pending->order.tiling.chosen);
     self->oldest = (self->oldest + 1) % SCHED_UNITS_PER_DEVICE;
+    worker->oldest_frame = self->pending[self->oldest].frame_number;
     worker->units_in_flight--;
     monitor_notify(&self->renderer->monitor);
     account_host_time(self);
@@ -229,7 +240,7 @@ static void collect_unit(WorkerState *self, const UnitResult *result)
 // The frame's barrier: drain the queue, then tell the host.
 static bool meet_barrier(WorkerState *self)
 {
-    uint64_t number = self->renderer->frame.number;
+    uint64_t number = self->renderer->frame->number;
     int64_t start_ns = stop_waiting(self);
     worker_expect_progress(self, 0);
     self->worker->finishing = true;
@@ -245,10 +256,10 @@ static bool meet_barrier(WorkerState *self)
 
 static int64_t poll_interval(const WorkerState *self)
 {
-    const Frame *frame = &self->renderer->frame;
+    const Frame *frame = pool_find_frame(self->renderer, self->worker->oldest_frame);
     if (self->renderer->options.spin)
         return 0;
-    if (!frame->scheduler || self->pending[self->oldest].frame_number != frame->number)
+    if (!frame)
         return NS_PER_MS / 2;
     return poll_interval_ns(
         sched_time_to_drain(frame->scheduler, self->worker->place, pool_awake_ns(self->renderer)));
@@ -287,7 +298,7 @@ bool worker_do_units(WorkerState *self)
 {
     Renderer *renderer = self->renderer;
     Worker *worker = self->worker;
-    Frame *frame = &renderer->frame;
+    Frame *frame = renderer->frame;
     if (worker->units_in_flight)
         return tend_queue(self);
     worker->deadline_ns = 0;
@@ -295,16 +306,15 @@ bool worker_do_units(WorkerState *self)
         worker->behind = false;
         pool_update_members(renderer);
     }
-    bool in_frame =
-        frame->scheduler && worker_is_ready(worker) && worker->met_frame != frame->number;
-    if (!in_frame) {
+    bool in_frame = frame->scheduler && worker->met_frame != frame->number;
+    if (!worker_is_ready(worker) || (!in_frame && !renderer->queued_count)) {
         self->waiting_from_ns = 0;
         monitor_wait(&renderer->monitor);
         return true;
     }
     if (take_unit(self, &self->pending[self->oldest]))
         return submit_unit(self, self->oldest);
-    if (pool_note_frame_end(renderer))
+    if (in_frame && pool_note_frame_end(renderer, frame))
         return meet_barrier(self);
     self->waiting_from_ns = self->waiting_from_ns ? self->waiting_from_ns : clock_now_ns();
     monitor_wait_until(&renderer->monitor, clock_now_ns() + IDLE_NS);

@@ -93,6 +93,8 @@ static FrameStatus watch_range(JobState *self, const FrameJob *range)
     for (;;) {
         if (!self->start_ns)
             self->suspended_ns = renderer_suspended_ns(job->renderer);
+        if (range->end_sample == job->work.end_sample && !self->stopping)
+            job->queue_next(job->context);
         FrameStatus frame = renderer_wait(job->renderer, clock_now_ns() + WATCH_INTERVAL_NS);
         self->start_ns = frame.start_ns ? MAX_OF(frame.start_ns, self->begun_ns) : 0;
         if (frame.state != FRAME_RUNNING)
@@ -179,20 +181,10 @@ static bool watch_pilot(void *context)
 static bool run_pilot(JobState *self, ImageResult *result, Error *error)
 {
     const ImageJob *job = self->job;
-    FilmShape shape = film_shape(job->file->film);
-    Pilot pilot = {.renderer = job->renderer,
-                   .memory = job->pilot_memory,
-                   .survey = job->survey,
-                   .trials_ns = &result->pilot_ns,
-                   .work = job->work,
-                   .aspect = (double)shape.whole_width / shape.whole_height,
-                   .scene = job->scene,
-                   .windows = job->windows,
-                   .caustics = job->caustics,
-                   .needs_darkest = job->noise > 0,
-                   .image_pixels = (uint64_t)shape.whole_width * shape.whole_height,
-                   .goes_on = watch_pilot,
-                   .context = self};
+    Pilot pilot = job->pilot;
+    pilot.trials_ns = &result->pilot_ns;
+    pilot.goes_on = watch_pilot;
+    pilot.context = self;
     pilot.work.continues |= self->has_withdrawn;
     return pilot_run(&pilot, &self->findings, error);
 }
@@ -237,7 +229,7 @@ static void withdraw_samples(JobState *self, ImageResult *result)
     notifier_warn(
         &job->notifier,
         "all samples that this run has given the image are withdrawn, and rendered again");
-    *job->pilot_memory = (PilotMemory){0};
+    *job->pilot.memory = (PilotMemory){0};
     film_state_restore(&self->found, job->file);
     film_state_free(&self->even);
     renderer_withdraw_work(job->renderer);

@@ -10,12 +10,8 @@ typedef struct {
     // It goes on from the samples that this has, which must start at the work's first.
     FilmFile *file;
     FrameJob work;
-    const PackedScene *scene;
-    PilotMemory *pilot_memory; // That of this scene.
-    PilotSurvey survey;
-    WindowChoice windows;
-    CausticsChoice caustics;
-    double noise;                // Zero: every pixel gets all samples.
+    Pilot pilot;  // With its memory. The job gives it the rest of its optional parts.
+    double noise; // Zero: every pixel gets all samples.
     const char *checkpoint_path; // Optional.
     int64_t checkpoint_interval_ns;
     bool ends_evenly; // For a film file: it ends with every pixel at the same sample, whatever
@@ -23,6 +19,8 @@ typedef struct {
     Notifier notifier;
     // Called often, and after renderer_wake. Returns false to stop.
     bool (*watch)(void *context, const FrameStatus *status);
+    // Called while the last samples are rendered, behind which frames may be queued.
+    void (*queue_next)(void *context);
     void *context;
 } ImageJob;
 

@@ -3,105 +3,7 @@
 #include <xxhash.h>
 
 #include "session/pilot_photons.h"
-#include "session/pilot_trial.h"
-
-// Of the error without portals. The relative one has to pay for the time that they take.
-#define MOST_RELATIVE_ERROR 0.8
-#define MOST_ABSOLUTE_ERROR 1.05
-
-typedef struct {
-    double relative, absolute; // Sums of variances.
-    double light;              // The sum of the relative means, whose variance is `relative`.
-} Score;
-
-// Here and below, the uses from `first` on have had a trial.
-static Score score_trial(const Trial trials[PORTAL_USES], uint32_t first, uint32_t use,
-                         double darkest)
-{
-    Score score = {0};
-    double variances[PILOT_PIXELS];
-    size_t count = trials[use].count;
-    for (size_t i = 0; i < count; i++) {
-        double mean = 0;
-        for (uint32_t other = first; other < PORTAL_USES; other++)
-            mean += trials[other].pixels[i].mean / (PORTAL_USES - first);
-        Luminance pixel = trials[use].pixels[i];
-        double square = mean * mean + darkest * darkest;
-        variances[i] = pixel.variance;
-        if (square > 0) {
-            score.relative += pixel.variance / square;
-            score.light += pixel.mean / sqrt(square);
-        }
-    }
-    score.absolute = sum_without_outliers(variances, count);
-    return score;
-}
-
-// A trial that has missed light looks less noisy than it is. That light would come in samples so
-// rare that none of the trial's was one, which adds at least its square to the variance.
-static void charge_missed_light(Score scores[PORTAL_USES], uint32_t first)
-{
-    Score brightest = scores[first];
-    for (uint32_t use = first; use < PORTAL_USES; use++)
-        brightest = scores[use].light > brightest.light ? scores[use] : brightest;
-    for (uint32_t use = first; use < PORTAL_USES; use++) {
-        Score *score = &scores[use];
-        double missed =
-            brightest.light - score->light - 3 * sqrt(brightest.relative + score->relative);
-        if (missed > 0 && score->relative > 0)
-            score->absolute *= 1 + missed * missed / score->relative;
-        score->relative += missed > 0 ? missed * missed : 0;
-    }
-}
-
-static uint32_t choose_portal_use(const Trial trials[PORTAL_USES], uint32_t first)
-{
-    Score scores[PORTAL_USES];
-    double darkest = trial_darkest(&trials[PORTALS_CAUTIOUS]);
-    for (uint32_t use = first; use < PORTAL_USES; use++)
-        scores[use] = score_trial(trials, first, use, darkest);
-    charge_missed_light(scores, first);
-    uint32_t best = PORTALS_OFF;
-    double least = MOST_RELATIVE_ERROR * scores[PORTALS_OFF].relative;
-    for (uint32_t use = first; use < PORTALS_OFF; use++) {
-        if (scores[use].relative < least &&
-            scores[use].absolute <= MOST_ABSOLUTE_ERROR * scores[PORTALS_OFF].absolute) {
-            best = use;
-            least = scores[use].relative;
-        }
-    }
-    return best;
-}
-
-// Paths that follow portals make the fireflies of lamps brighter, which a trial would not see.
-static uint32_t boldest_portal_use(const PackedScene *scene)
-{
-    if (!scene->header.portal_count)
-        return PORTALS_OFF;
-    return scene->header.local_light_count ? PORTALS_CAUTIOUS : PORTALS_TRUSTED;
-}
-
-// Leaves the trial of the use that it chooses in `trials`, if it has run one.
-static bool find_portal_use(const Pilot *pilot, Trial trials[PORTAL_USES], PilotFindings *findings,
-                            Error *error)
-{
-    bool trusts = pilot->scene->header.portal_count && pilot->windows == WINDOWS_ON;
-    findings->portal_use = trusts ? PORTALS_TRUSTED : PORTALS_OFF;
-    uint32_t first =
-        pilot->windows == WINDOWS_AUTO ? boldest_portal_use(pilot->scene) : PORTALS_OFF;
-    if (first == PORTALS_OFF)
-        return true;
-    for (uint32_t use = first; use < PORTAL_USES; use++) {
-        TrialOrder order = trial_order(findings);
-        order.portal_use = use;
-        if (!trial_run(pilot, order, &trials[use], &findings->state, error))
-            return false;
-        if (findings->state != FRAME_DONE)
-            return true;
-    }
-    findings->portal_use = choose_portal_use(trials, first);
-    return true;
-}
+#include "session/pilot_portals.h"
 
 // `trial` is one of the chosen techniques, if there has been any.
 static bool find_darkest(const Pilot *pilot, Trial *trial, PilotFindings *findings, Error *error)
@@ -145,22 +47,6 @@ PilotSurvey pilot_survey(const Pilot *pilot)
     return survey;
 }
 
-static bool run_trials(const Pilot *pilot, const PilotSurvey *survey, PilotFindings *findings,
-                       Error *error)
-{
-    Trial *trials = NEW_ARRAY(Trial, PORTAL_USES);
-    if (!trials)
-        return FAIL_MEMORY(error);
-    bool ok = find_portal_use(pilot, trials, findings, error);
-    Trial *chosen = &trials[findings->portal_use];
-    if (ok && findings->state == FRAME_DONE && survey->targets.target_count)
-        ok = pilot_choose_photons(pilot, survey, chosen, findings, error);
-    if (ok && findings->state == FRAME_DONE && pilot->needs_darkest)
-        ok = find_darkest(pilot, chosen, findings, error);
-    free(trials);
-    return ok;
-}
-
 // Of all that the findings depend on, but for the scene.
 static uint64_t hash_view(const Pilot *pilot)
 {
@@ -174,20 +60,110 @@ static uint64_t hash_view(const Pilot *pilot)
            1;
 }
 
+static bool is_remembered(const Pilot *pilot)
+{
+    return pilot->memory && pilot->memory->view_hash == hash_view(pilot);
+}
+
+// What is known before any trial.
+static PilotFindings first_findings(const Pilot *pilot)
+{
+    const SceneHeader *header = &pilot->scene->header;
+    bool trusts = header->portal_count && pilot->windows == WINDOWS_ON;
+    return (PilotFindings){.state = FRAME_DONE,
+                           .source_chances =
+                               choose_source_chances(header, &pilot->survey.importance),
+                           .portal_use = trusts ? PORTALS_TRUSTED : PORTALS_OFF};
+}
+
+typedef struct {
+    uint32_t first, end;
+} UseRange;
+
+// Those that there is a choice between; or else the only one, if photons are to be compared to it.
+static UseRange uses_to_try(const Pilot *pilot)
+{
+    uint32_t boldest = pilot_boldest_portal_use(pilot->scene);
+    if (pilot->windows == WINDOWS_AUTO && boldest != PORTALS_OFF)
+        return (UseRange){boldest, PORTAL_USES};
+    uint32_t only = first_findings(pilot).portal_use;
+    return (UseRange){only, pilot->survey.targets.target_count ? only + 1 : only};
+}
+
+static TrialOrder first_order(const Pilot *pilot, uint32_t use)
+{
+    PilotFindings findings = first_findings(pilot);
+    findings.portal_use = use;
+    return trial_order(&findings);
+}
+
+void pilot_queue_trials(const Pilot *pilot)
+{
+    if (!pilot->survey.is_done || pilot->first->view_hash || is_remembered(pilot))
+        return;
+    UseRange uses = uses_to_try(pilot);
+    for (uint32_t use = uses.first; use < uses.end; use++)
+        pilot->first->of_use[use] = trial_queue(pilot, first_order(pilot, use));
+    pilot->first->view_hash = hash_view(pilot);
+}
+
+void pilot_drop_trials(Renderer *renderer, FirstTrials *first)
+{
+    for (uint32_t use = 0; use < PORTAL_USES; use++) {
+        if (first->of_use[use].number)
+            renderer_stop_frame(renderer);
+        film_destroy(first->of_use[use].film);
+    }
+    *first = (FirstTrials){0};
+}
+
+static bool run_first_trials(const Pilot *pilot, Trial trials[PORTAL_USES], PilotFindings *findings,
+                             Error *error)
+{
+    UseRange uses = uses_to_try(pilot);
+    pilot_queue_trials(pilot);
+    bool ok = true;
+    for (uint32_t use = uses.first; ok && findings->state == FRAME_DONE && use < uses.end; use++)
+        ok = trial_collect(pilot, first_order(pilot, use), &pilot->first->of_use[use], &trials[use],
+                           &findings->state, error);
+    pilot_drop_trials(pilot->renderer, pilot->first);
+    if (ok && findings->state == FRAME_DONE && uses.end > uses.first + 1)
+        findings->portal_use = pilot_choose_portal_use(trials, uses.first);
+    return ok;
+}
+
+static bool run_trials(const Pilot *pilot, PilotFindings *findings, Error *error)
+{
+    Trial *trials = NEW_ARRAY(Trial, PORTAL_USES);
+    if (!trials)
+        return FAIL_MEMORY(error);
+    bool ok = run_first_trials(pilot, trials, findings, error);
+    Trial *chosen = &trials[findings->portal_use];
+    if (ok && findings->state == FRAME_DONE && pilot->survey.targets.target_count)
+        ok = pilot_choose_photons(pilot, chosen, findings, error);
+    if (ok && findings->state == FRAME_DONE && pilot->needs_darkest)
+        ok = find_darkest(pilot, chosen, findings, error);
+    free(trials);
+    return ok;
+}
+
 bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error)
 {
-    uint64_t view_hash = hash_view(pilot);
-    if (pilot->memory && pilot->memory->view_hash == view_hash) {
+    FirstTrials own = {0};
+    Pilot complete = *pilot;
+    complete.first = pilot->first ? pilot->first : &own;
+    if (complete.first->view_hash != hash_view(pilot))
+        pilot_drop_trials(pilot->renderer, complete.first);
+    if (is_remembered(pilot)) {
         *findings = pilot->memory->findings;
         return true;
     }
-    PilotSurvey survey = pilot->survey.is_done ? pilot->survey : pilot_survey(pilot);
-    *findings = (PilotFindings){
-        .state = FRAME_DONE,
-        .source_chances = choose_source_chances(&pilot->scene->header, &survey.importance)};
-    bool ok = survey.is_done ? run_trials(pilot, &survey, findings, error) : FAIL_MEMORY(error);
+    if (!pilot->survey.is_done)
+        complete.survey = pilot_survey(pilot);
+    *findings = first_findings(&complete);
+    bool ok = complete.survey.is_done ? run_trials(&complete, findings, error) : FAIL_MEMORY(error);
     if (ok && pilot->memory && findings->state == FRAME_DONE)
-        *pilot->memory = (PilotMemory){.view_hash = view_hash, .findings = *findings};
+        *pilot->memory = (PilotMemory){.view_hash = hash_view(pilot), .findings = *findings};
     return ok;
 }
 

@@ -19,8 +19,20 @@ typedef struct {
 } PilotSurvey;
 
 typedef struct {
+    Film *film;
+    uint64_t number; // Of its frame.
+} QueuedTrial;
+
+// The first trials of a view, which depend on no other. All zeroes is none.
+typedef struct {
+    uint64_t view_hash;
+    QueuedTrial of_use[PORTAL_USES];
+} FirstTrials;
+
+typedef struct {
     Renderer *renderer;
     PilotMemory *memory; // Optional.
+    FirstTrials *first;  // Optional: see pilot_queue_trials.
     PilotSurvey survey;
     int64_t *trials_ns; // Optional: gets their time added, but not the wait for a device to start.
     FrameJob work;
@@ -51,6 +63,13 @@ struct PilotMemory {
 
 // Needs only the pilot's scene, work and caustics. It is not done if there is no memory.
 PilotSurvey pilot_survey(const Pilot *pilot);
+
+// Queues a surveyed view's first trials behind the current frame, unless `first` holds some. They
+// stay there until pilot_run or pilot_drop_trials.
+void pilot_queue_trials(const Pilot *pilot);
+
+// If there are any, it stops the renderer's frames.
+void pilot_drop_trials(Renderer *renderer, FirstTrials *first);
 
 // Renders nothing where there is nothing to find out.
 bool pilot_run(const Pilot *pilot, PilotFindings *findings, Error *error);

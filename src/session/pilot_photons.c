@@ -61,8 +61,9 @@ static void set_spread(PhotonPlan *plan, const CameraFrame *camera, double sprea
     plan->spread = (float)(camera->orthographic ? spread : fmin(spread, WIDEST_PHOTON_SPREAD));
 }
 
-static PhotonPlan make_plan(const Pilot *pilot, const PilotSurvey *survey)
+static PhotonPlan make_plan(const Pilot *pilot)
 {
+    const PilotSurvey *survey = &pilot->survey;
     const CameraFrame *camera = &pilot->work.camera;
     PhotonPlan plan = survey->targets;
     plan.path_count = light_paths_for(pilot->image_pixels);
@@ -227,25 +228,22 @@ static bool photons_are_likely(const Pilot *pilot, const Importance *importance)
            importance->caustic_share > LEAST_CAUSTIC_SHARE;
 }
 
-static bool try_photons(const Pilot *pilot, const PhotonPlan *plan, const Importance *importance,
-                        Trial *trial, PhotonTrials *trials, PilotFindings *findings, Error *error)
+static bool try_photons(const Pilot *pilot, Trial *trial, PhotonTrials *trials,
+                        PilotFindings *findings, Error *error)
 {
-    TrialOrder order = trial_order(findings);
-    if (!trial->count && !trial_run(pilot, order, trial, &findings->state, error))
-        return false;
-    if (findings->state != FRAME_DONE)
-        return true;
+    const Importance *importance = &pilot->survey.importance;
+    PhotonPlan plan = make_plan(pilot);
     find_scales(trial, trials->scales);
     if (!photons_are_likely(pilot, importance) &&
         relative_variance(trial, PILOT_SAMPLES, trials->scales) < LEAST_VARIANCE)
         return true;
-    if (!run_photon_trials(pilot, plan, trials, findings, error))
+    if (!run_photon_trials(pilot, &plan, trials, findings, error))
         return false;
     if (findings->state != FRAME_DONE)
         return true;
     Forecast forecast = make_forecast(trial, trials);
     forecast.path_cost = light_path_cost(pilot, importance);
-    decide(pilot, *plan, forecast, findings);
+    decide(pilot, plan, forecast, findings);
     if (findings->photons.light_paths)
         *trial = trials->merged;
     return true;
@@ -266,14 +264,10 @@ PhotonPlan pilot_aim_photons(const Pilot *pilot, Importance *importance)
     return photon_plan_targets(pilot->scene, importance);
 }
 
-bool pilot_choose_photons(const Pilot *pilot, const PilotSurvey *survey, Trial *trial,
-                          PilotFindings *findings, Error *error)
+bool pilot_choose_photons(const Pilot *pilot, Trial *trial, PilotFindings *findings, Error *error)
 {
-    PhotonPlan plan = make_plan(pilot, survey);
     PhotonTrials *trials = NEW(PhotonTrials);
-    bool ok = trials
-                  ? try_photons(pilot, &plan, &survey->importance, trial, trials, findings, error)
-                  : FAIL_MEMORY(error);
+    bool ok = trials ? try_photons(pilot, trial, trials, findings, error) : FAIL_MEMORY(error);
     free(trials);
     return ok;
 }

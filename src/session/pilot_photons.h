@@ -8,7 +8,6 @@ bool pilot_may_want_photons(const Pilot *pilot);
 // Gives no targets where photons are not worth a trial. It reorders the vertices.
 PhotonPlan pilot_aim_photons(const Pilot *pilot, Importance *importance);
 
-// The survey must have targets. `trial` is that of the path tracer with the findings' portals, or
-// has not been run. It is left as one of the chosen techniques, if there has been any.
-bool pilot_choose_photons(const Pilot *pilot, const PilotSurvey *survey, Trial *trial,
-                          PilotFindings *findings, Error *error);
+// The survey must have targets. `trial` is that of the path tracer with the findings' portals. It
+// is left as one of the chosen techniques.
+bool pilot_choose_photons(const Pilot *pilot, Trial *trial, PilotFindings *findings, Error *error);

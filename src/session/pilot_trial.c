@@ -40,7 +40,8 @@ static FrameStatus await_trial(const Pilot *pilot)
     }
 }
 
-bool trial_run(const Pilot *pilot, TrialOrder order, Trial *trial, FrameState *state, Error *error)
+// Its film is NULL on failure.
+static FrameJob plan_trial(const Pilot *pilot, TrialOrder order, Error *error)
 {
     uint32_t pixels = order.pixels;
     uint32_t width = (uint32_t)CLAMPED(sqrt(pixels * pilot->aspect), 1, pixels);
@@ -63,16 +64,51 @@ bool trial_run(const Pilot *pilot, TrialOrder order, Trial *trial, FrameState *s
     if (order.photon_use != PHOTONS_OFF)
         job.photon_plan = *order.photon_plan;
     job.camera.eye_offset = job.camera.eye_skew = 0;
+    return job;
+}
+
+// For the renderer's current frame. Destroys the film.
+static FrameState conclude_trial(const Pilot *pilot, Film *film, Trial *trial)
+{
     int64_t begun_ns = clock_now_ns();
-    bool ok = job.film && renderer_start_frame(pilot->renderer, &job, error);
-    FrameStatus frame = ok ? await_trial(pilot) : (FrameStatus){.state = FRAME_NONE};
-    *state = frame.state;
+    FrameStatus frame = await_trial(pilot);
     if (frame.state == FRAME_DONE)
-        read_trial(job.film, trial);
+        read_trial(film, trial);
     if (frame.state == FRAME_DONE && pilot->trials_ns)
-        *pilot->trials_ns += frame.end_ns - MAX_OF(frame.start_ns, begun_ns);
-    film_destroy(job.film);
-    return ok;
+        *pilot->trials_ns += MAX_OF(frame.end_ns - MAX_OF(frame.start_ns, begun_ns), 0);
+    film_destroy(film);
+    return frame.state;
+}
+
+bool trial_run(const Pilot *pilot, TrialOrder order, Trial *trial, FrameState *state, Error *error)
+{
+    FrameJob job = plan_trial(pilot, order, error);
+    if (!job.film || !renderer_start_frame(pilot->renderer, &job, error)) {
+        film_destroy(job.film);
+        *state = FRAME_NONE;
+        return false;
+    }
+    *state = conclude_trial(pilot, job.film, trial);
+    return true;
+}
+
+QueuedTrial trial_queue(const Pilot *pilot, TrialOrder order)
+{
+    FrameJob job = plan_trial(pilot, order, &(Error){0});
+    return (QueuedTrial){.film = job.film,
+                         .number = job.film ? renderer_queue_frame(pilot->renderer, &job) : 0};
+}
+
+bool trial_collect(const Pilot *pilot, TrialOrder order, QueuedTrial *queued, Trial *trial,
+                   FrameState *state, Error *error)
+{
+    bool is_queued = renderer_turn_to_frame(pilot->renderer, queued->number);
+    if (is_queued)
+        *state = conclude_trial(pilot, queued->film, trial);
+    else
+        film_destroy(queued->film);
+    *queued = (QueuedTrial){0};
+    return is_queued || trial_run(pilot, order, trial, state, error);
 }
 
 double trial_darkest(const Trial *trial)

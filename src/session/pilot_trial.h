@@ -25,6 +25,11 @@ typedef struct {
 // Only fills in the trial if it sets `state` to FRAME_DONE.
 bool trial_run(const Pilot *pilot, TrialOrder order, Trial *trial, FrameState *state, Error *error);
 
+// The same in two steps. A trial that could not be queued, or was stopped, is run in the second.
+QueuedTrial trial_queue(const Pilot *pilot, TrialOrder order);
+bool trial_collect(const Pilot *pilot, TrialOrder order, QueuedTrial *queued, Trial *trial,
+                   FrameState *state, Error *error);
+
 // What is much darker than the picture's highlights and its typical pixel shows little of its
 // noise.
 double trial_darkest(const Trial *trial);

@@ -157,6 +157,40 @@ static void end_image(Sequence *self, const PreparedScene *scene, const ImageRes
         sequence_note_unsaved(self, NULL);
 }
 
+static FrameJob plan_work(const Sequence *self, const PreparedScene *scene, const View *view)
+{
+    const Settings *settings = self->settings;
+    FrameJob work = self->work;
+    work.camera = view_camera_frame(view, scene);
+    if (settings->extra_layers & LAYER_BIT(LAYER_MOTION)) {
+        work.camera.is_instant = settings->shutter_frames == 0;
+        work.camera.time_per_frame = (float)(2 / settings_motion_frames(settings));
+    }
+    return work;
+}
+
+static Pilot plan_pilot(Sequence *self, const PreparedScene *scene, const View *view)
+{
+    return (Pilot){.renderer = self->session->devices.renderer,
+                   .memory = &self->session->pilot_memory,
+                   .first = &self->first_trials,
+                   .work = plan_work(self, scene, view),
+                   .aspect = (double)view->width / view->height,
+                   .scene = scene->packed,
+                   .windows = self->settings->windows,
+                   .caustics = self->settings->caustics,
+                   .needs_darkest = self->settings->noise > 0,
+                   .image_pixels = (uint64_t)view->width * view->height};
+}
+
+// The devices hold one scene, so only a frame that has the same can overlap with this one.
+static void queue_next_trials(void *context)
+{
+    Sequence *self = context;
+    if (self->next_is_surveyed && self->next_pilot.scene == self->session->shown.packed)
+        pilot_queue_trials(&self->next_pilot);
+}
+
 static bool render_image(Sequence *self, PreparedScene *scene, uint32_t frame,
                          const char *checkpoint_path, Error *error)
 {
@@ -170,25 +204,18 @@ static bool render_image(Sequence *self, PreparedScene *scene, uint32_t frame,
         return false;
     ImageJob job = {.renderer = session->devices.renderer,
                     .file = &self->current->snapshot->file,
-                    .work = self->work,
-                    .scene = scene->packed,
-                    .pilot_memory = &session->pilot_memory,
-                    .survey = self->survey,
-                    .windows = settings->windows,
-                    .caustics = settings->caustics,
+                    .work = plan_work(self, scene, &view),
+                    .pilot = plan_pilot(self, scene, &view),
                     .noise = settings->noise,
                     .checkpoint_path = checkpoint_path,
                     .checkpoint_interval_ns = ns_from_seconds(settings->checkpoint_seconds),
                     .ends_evenly = settings->checkpoint_path || outputs_include(settings, "film"),
                     .notifier = message_queue_warnings(&session->messages),
                     .watch = watch_progress,
+                    .queue_next = queue_next_trials,
                     .context = self};
-    job.work.camera = view_camera_frame(&view, scene);
-    if (settings->extra_layers & LAYER_BIT(LAYER_MOTION)) {
-        job.work.camera.is_instant = settings->shutter_frames == 0;
-        job.work.camera.time_per_frame = (float)(2 / settings_motion_frames(settings));
-    }
-    job.work.continues = self->rendered > 1;
+    job.pilot.survey = self->survey;
+    job.work.continues = job.pilot.work.continues = self->rendered > 1;
     ImageResult result;
     bool ok = image_job_run(&job, &result, error);
     end_image(self, scene, &result, ok);
@@ -244,10 +271,11 @@ static bool load_and_survey(void *context, Error *error)
     if (!frame_set_view(&self->frames, self->settings, &scene->framing, next_frame(self), &view,
                         error))
         return false;
-    Pilot pilot = {
-        .scene = scene->packed, .work = self->work, .caustics = self->settings->caustics};
-    pilot.work.camera = view_camera_frame(&view, scene);
-    self->next_survey = pilot_survey(&pilot);
+    self->next_pilot = plan_pilot(self, scene, &view);
+    self->next_pilot.work.continues = true;
+    self->next_pilot.survey = pilot_survey(&self->next_pilot);
+    self->next_is_surveyed = true;
+    renderer_wake(self->next_pilot.renderer);
     return true;
 }
 
@@ -327,7 +355,8 @@ static bool render_frames(Sequence *self, Error *error)
         PreparedScene *scene = self->next_scene;
         uint32_t frame = next_frame(self);
         self->next_scene = NULL;
-        self->survey = self->next_survey;
+        self->survey = self->next_pilot.survey;
+        self->next_is_surveyed = false;
         self->place = self->next_place;
         advance_to(self, self->place + 1);
         bool ok = render_frame(self, scene, frame, error);
@@ -361,6 +390,7 @@ JobState sequence_run(Session *session)
     if (ok)
         ok = open_frames(&self, &error) && render_frames(&self, &error);
     task_finish(&self.loader, &ignored);
+    pilot_drop_trials(session->devices.renderer, &self.first_trials);
     ok &= sequence_finish_check(&self, ok ? &error : &ignored);
     prepared_scene_release(self.next_scene);
     for (size_t i = 0; i < MOST_SAVERS; i++)

@@ -46,8 +46,10 @@ typedef struct {
     size_t place, next_place; // Among the frames.
     // The loader's, while it is busy.
     PreparedScene *next_scene;
-    PilotSurvey next_survey;
+    Pilot next_pilot;
+    atomic_bool next_is_surveyed; // From then on, the pilot may be read.
     BackgroundTask loader;
+    FirstTrials first_trials;
 
     Slot slots[MOST_SAVERS], *current;
     PilotSurvey survey; // For the current frame.

@@ -26,6 +26,14 @@ holds report.json '.windows > 0'
 expect 0 "$TESSERA" render "${mixed[@]}" -o got.pfm --kernel loop
 same expected.pfm got.pfm "indoors and outside"
 
+# A frame's trials may run behind the frame before. With --noise, each of their figures counts.
+turning=("${everything[@]}" --pose 1 --turntable --size 61x37 --spp 24 --noise 0.05 --env sky.hdr --caustics off --turn-frames 4)
+POCL_DEVICES="pthread basic" expect 0 "$TESSERA" render "${turning[@]}" --frames 0:4 -o 'together-#.pfm'
+for frame in 1 2 3; do
+    expect 0 "$TESSERA" render "${turning[@]}" --frames $frame -o 'alone-#.pfm'
+    same together-$frame.pfm alone-$frame.pfm "frame $frame"
+done
+
 # Both devices really take part, and the result is still the same.
 export POCL_DEVICES="pthread basic"
 expect 0 "$TESSERA" render "$medley" --size 1x1 -o warm.pfm --devices 1 # Or it is still building kernels.

@@ -84,6 +84,7 @@ TEST(no_picture_mixes_two_views)
             .height = 120,
             .stereo = random_below(&random, 4)};
         asked.lock_step = asked.view_number % 16 == 0;
+        asked.forces_overlap = asked.view_number / 10 % 2;
         // Some views are left at once, some while they refine, and some when they are done.
         bool to_the_end = asked.view_number % 25 == 1 || asked.view_number == VIEWS;
         asked.changed_ns = clock_now_ns() - random_below(&random, 2) * NS_PER_SECOND;

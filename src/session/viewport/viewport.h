@@ -25,6 +25,7 @@ typedef struct {
     uint32_t spp;
     uint32_t devices_off; // A bit for each place in the list.
     bool lock_step, paused, tinted;
+    bool forces_overlap;     // Of previews, which only a fast GPU would get. For tests.
     uint64_t capture_number; // Changes to ask for the linear picture, to save it.
 } ViewerRequest;
 
