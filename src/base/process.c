@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -189,10 +188,19 @@ char *process_find_helper(const char *name)
     return (char *)path.data;
 }
 
+// getrusage would give the peak of the program that started this one, where that is larger.
 uint64_t process_peak_memory_bytes(void)
 {
-    struct rusage usage;
-    return getrusage(RUSAGE_SELF, &usage) == 0 ? (uint64_t)usage.ru_maxrss * 1024 : 0;
+    static const char key[] = "VmHWM:";
+    FILE *file = fopen("/proc/self/status", "re");
+    if (!file)
+        return 0;
+    uint64_t kibibytes = 0;
+    for (char line[128]; !kibibytes && fgets(line, sizeof line, file);)
+        if (strncmp(line, key, strlen(key)) == 0)
+            kibibytes = strtoull(line + strlen(key), NULL, 10);
+    fclose(file);
+    return kibibytes * 1024;
 }
 
 void process_catch_interrupts(void (*handler)(int signal_number))

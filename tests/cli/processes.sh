@@ -58,3 +58,10 @@ no_home=(env -u POCL_CACHE_DIR -u XDG_CACHE_HOME HOME=/proc/nobody)
 expect 0 "${no_home[@]}" TMPDIR="$work" "$TESSERA" devices
 expect 1 "${no_home[@]}" TMPDIR=/proc/nowhere "$TESSERA" devices
 said '/proc/nobody'
+
+# The peak memory is the render's own, however large the program that started it.
+(
+    ballast=$(head -c 150000000 /dev/zero | tr '\0' x)
+    expect 0 "$TESSERA" bench --size 8x8 --spp 1 --devices 0 --json
+    holds out ".peak_memory_bytes > 1e6 and .peak_memory_bytes < ${#ballast}"
+)
