@@ -8,6 +8,8 @@
 // would add more to the delay of each than it gives in rate.
 #define LEAST_OVERLAPPED_PIXELS (1 << 19)
 #define LONGEST_OVERLAPPED_NS (9 * NS_PER_MS)
+// Such a preview has about two units. Before the first is in, no device has room for more.
+#define QUEUEING_PROGRESS 0.4
 // Refining starts after this long without a change, so that it does not delay the next preview.
 #define REST_NS (60 * NS_PER_MS)
 
@@ -44,6 +46,7 @@ static void note_start(Refinement *self, ViewFilm *target)
     self->running = target;
     self->queued = NULL;
     self->started_ns = clock_now_ns();
+    self->progress = 0;
     refinement_switch_devices(self);
 }
 
@@ -97,8 +100,8 @@ static bool previews_may_overlap(const Refinement *self)
     for (size_t i = 0; i < self->status.device_count; i++)
         if (self->status.devices[i].enabled && self->status.devices[i].health == HEALTH_OK)
             speed += self->speeds[i];
-    return self->request.forces_overlap ||
-           (pixels >= LEAST_OVERLAPPED_PIXELS && pixels <= speed * LONGEST_OVERLAPPED_NS);
+    bool pays = pixels >= LEAST_OVERLAPPED_PIXELS && pixels <= speed * LONGEST_OVERLAPPED_NS;
+    return self->request.forces_overlap || (pays && self->progress >= QUEUEING_PROGRESS);
 }
 
 // For a preview that is running.
@@ -220,6 +223,7 @@ static void note_progress(Refinement *self, const FrameStatus *frame)
         self->running = NULL;
         return;
     }
+    self->progress = frame->progress;
     target->samples =
         frame->end_ns ? target->end_sample : MAX_OF(target->samples, frame->complete_samples);
     if (target == &self->full && frame->merged_units != self->shown_units &&

@@ -26,6 +26,7 @@ typedef struct {
     PreviewPlanner planner;
     double exposure_ev;                // Of the last lit picture.
     int64_t started_ns;                // When the running film was started.
+    double progress;                   // Of that.
     double speeds[MOST_SHOWN_DEVICES]; // In paths a nanosecond; zero if unknown.
 
     DenoiseTask denoiser;
