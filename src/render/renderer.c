@@ -7,11 +7,17 @@
 #define PARTING_NS (500 * NS_PER_MS)
 #define ISOLATED_PARTING_NS (3 * NS_PER_SECOND)
 
+static uint32_t count_local_gpus(const DeviceList *devices)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < devices->count; i++)
+        count += device_is_discrete(&devices->items[i]) && !devices->items[i].remote;
+    return count;
+}
+
 uint32_t cpu_thread_allowance(const DeviceList *devices)
 {
-    uint32_t cores = thread_core_count(), feeders = 0;
-    for (size_t i = 0; i < devices->count; i++)
-        feeders += device_is_discrete(&devices->items[i]) && !devices->items[i].remote;
+    uint32_t cores = thread_core_count(), feeders = count_local_gpus(devices);
     feeders += feeders && cores > 4;
     return cores > feeders ? cores - feeders : 1;
 }
@@ -55,6 +61,7 @@ Renderer *renderer_create(const RendererOptions *options, Error *error)
                            .paces = paces,
                            .worker_count = (uint32_t)devices->count,
                            .cpu_threads = cpu_thread_allowance(devices),
+                           .has_gpu = count_local_gpus(devices) > 0,
                            .awake = stopwatch_start()};
     RendererOptions *own = &renderer->options;
     own->devices = NULL;

@@ -45,6 +45,7 @@ static bool open_device(WorkerState *self)
                                       .timeout_ns = options->build_timeout_ns},
                             .cancellation = {.is_set = is_stopped, .context = self},
                             .retest = options->retest,
+                            .has_gpu = self->renderer->has_gpu,
                             .announce = announce,
                             .context = self};
     self->backend = backend_create(&params);

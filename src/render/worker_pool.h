@@ -55,6 +55,7 @@ struct Renderer {
     Worker *workers;
     Pace *paces;
     uint32_t worker_count, cpu_threads;
+    bool has_gpu; // On this machine.
     bool features_known;
     uint32_t features;
     SceneOrder scene;

@@ -223,12 +223,14 @@ static bool remote_finish(Backend *backend, Error *error)
 }
 
 // An idle driver may tidy up, which is when some write their caches. A busy one may be hung. A
-// GPU's takes tenths of a second to give its memory back, which nobody needs to wait for.
+// GPU's takes tenths of a second to give its memory back, which nobody needs to wait for, and a
+// CPU's beside it must not make the run longer.
 static void remote_destroy(Backend *backend)
 {
     RemoteBackend *self = (RemoteBackend *)backend;
     bool is_idle = !self->is_busy && !self->in_flight;
-    if (self->channel && device_is_discrete(&self->params.device) && is_idle)
+    if (self->channel && is_idle &&
+        (device_is_discrete(&self->params.device) || self->params.has_gpu))
         channel_abandon(self->channel);
     else
         channel_close(self->channel, is_idle ? PARTING_NS : 0);
