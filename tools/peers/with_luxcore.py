@@ -135,8 +135,9 @@ def describe_gpu() -> Settings:
         "opencl.devices.select": "".join(str(int(kind == wanted)) for kind in kinds),
         "cuda.optix.devices.select": str(int(interface == "optix")) * kinds.count("CUDA_GPU"),
         "opencl.native.threads.count": 0,
-        # More are a little faster, but in a short render they leave pixels without a sample.
         "opencl.task.count": int(os.environ.get("LUXCORE_TASKS", 1 << 19)),
+        # A task works through its bucket's pixels in turn, so a short render would leave some out.
+        "sampler.sobol.bucketsize": 1,
     }
 
 
