@@ -26,7 +26,7 @@ typedef struct {
     KernelChoice kernel;
     uint32_t cpu_threads; // The most that the loop kernel may keep busy.
     bool retest;
-    bool has_gpu; // The renderer, on this machine.
+    bool has_gpu; // Its renderer uses one on this machine.
     BuildPolicy build;
     Cancellation cancellation; // Ends a wait for another process, with STATUS_INTERRUPTED.
     // Called before each step of start-up. The step may take `allowance_ns` longer than a unit.

@@ -10,8 +10,8 @@ typedef struct {
     // It goes on from the samples that this has, which must start at the work's first.
     FilmFile *file;
     FrameJob work;
-    Pilot pilot;  // With its memory. The job gives it the rest of its optional parts.
-    double noise; // Zero: every pixel gets all samples.
+    Pilot pilot;                 // Needs a memory. The job sets its clock and its callback.
+    double noise;                // Zero: every pixel gets all samples.
     const char *checkpoint_path; // Optional.
     int64_t checkpoint_interval_ns;
     bool ends_evenly; // For a film file: it ends with every pixel at the same sample, whatever

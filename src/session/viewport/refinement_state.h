@@ -26,7 +26,7 @@ typedef struct {
     PreviewPlanner planner;
     double exposure_ev;                // Of the last lit picture.
     int64_t started_ns;                // When the running film was started.
-    double progress;                   // Of that.
+    double progress;                   // Of the running film.
     double speeds[MOST_SHOWN_DEVICES]; // In paths a nanosecond; zero if unknown.
 
     DenoiseTask denoiser;
