@@ -51,7 +51,7 @@ static void charge_missed_light(Score scores[PORTAL_USES], uint32_t first)
 
 uint32_t pilot_choose_portal_use(const Trial trials[PORTAL_USES], uint32_t first)
 {
-    Score scores[PORTAL_USES];
+    Score scores[PORTAL_USES] = {0};
     double darkest = trial_darkest(&trials[PORTALS_CAUTIOUS]);
     for (uint32_t use = first; use < PORTAL_USES; use++)
         scores[use] = score_trial(trials, first, use, darkest);
