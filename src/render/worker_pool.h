@@ -14,10 +14,10 @@ struct Worker {
     int64_t deadline_ns; // On the awake clock, by which it must show progress; or zero.
     int64_t patience_ns; // How long it was given.
     uint64_t loaded_scene, met_frame;
+    uint64_t oldest_frame; // The number of the frame that its oldest unit in flight belongs to.
     uint32_t units_in_flight;
-    uint64_t oldest_frame; // The number of the frame that the first of those belongs to.
-    bool finishing;        // It is in the barrier's clFinish.
-    bool behind; // It is still busy with an earlier frame, so this one must not count on it.
+    bool finishing; // It is in the barrier's clFinish.
+    bool behind;    // It is still busy with an earlier frame, so this one must not count on it.
     int64_t expected_since_ns; // On the awake clock, by this frame or earlier ones; or zero.
     uint32_t queued_track;
     // Its backend is to go, and what that still gives counts for nothing. If its health is still
@@ -63,8 +63,8 @@ struct Renderer {
     Frame frames[1 + MOST_QUEUED_FRAMES]; // A ring, in which the queued ones follow the current.
     Frame *frame;
     uint32_t queued_count;
-    uint64_t frame_numbers; // Given so far.
     bool woken;
+    uint64_t frame_numbers; // Given so far.
     Stopwatch awake; // The clock of deadlines and of the scheduler. The watchdog keeps it ticking.
     Watchdog watchdog;
 };
