@@ -75,7 +75,7 @@ set_tests_properties(cli.bottlenecks PROPERTIES RUN_SERIAL ON)
 # These take minutes, most of them to compile, so tools/test.sh leaves them to CI.
 set_tests_properties(cli.rusticl cli.oclgrind cli.fault_sweep cli.features cli.pbrt_scenes cli.photons
   cli.general_kernels unit.lamp_shapes unit.media unit.motion cli.lab cli.large_textures python.module
-  cli.failures cli.cluster view.devices
+  cli.failures cli.cluster cli.vendors unit.repack view.devices
   python.wheel blender.addon PROPERTIES LABELS slow TIMEOUT 1800)
 # CI has no room for this one. Run it after a change to the kernels.
 set_tests_properties(cli.slow_pins PROPERTIES LABELS manual TIMEOUT 3600)
